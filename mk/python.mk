@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: MIT
+PYTHON_PACKAGE := bindings/python/src/threadbox
+
+PRODUCTS += build/python/threadbox/_ffi.abi3.so build/obj/python/copied
+
+# The extension compiles the library in; its objects stand for the sources and their headers.
+build/python/threadbox/_ffi.abi3.so: bindings/python/build_ffi.py $(wildcard bindings/python/*.h) \
+		$$(LIBRARY_OBJECTS)
+	$(SAY) Building $@
+	rm -rf build/obj/python/ffi
+	mkdir -p $(@D) build/obj/python/ffi
+	$(PYTHON) $< build/obj/python/ffi >build/obj/python/ffi.log
+	mv build/obj/python/ffi/threadbox/$(@F) $@
+
+build/obj/python/copied: $(shell find $(PYTHON_PACKAGE) -name __pycache__ -prune -o -print)
+	$(SAY) Building build/python/threadbox
+	$(NEED_PACKAGES) rsync
+	mkdir -p $(@D) build/python
+	rsync --recursive --times --delete --exclude=__pycache__ --exclude='*.so' \
+		$(PYTHON_PACKAGE) build/python/
+	$(PYTHON) -m compileall -q -f "$(CURDIR)/build/python/threadbox"
+	touch $@
