@@ -1,0 +1,39 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Adds Threadbox to a kernel source tree, or updates it there. Safe to repeat.
+set -euo pipefail
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+(($# == 1)) || die "usage: ${0##*/} KERNEL_TREE"
+tree=$1
+[[ -f $tree/security/Kconfig ]] || die "$tree is not a Linux source tree: it has no security/Kconfig"
+[[ -f $tree/include/linux/lsm_count.h ]] || die "$tree is older than Linux 6.12: use 6.12 or later"
+
+# edit FILE MARK SED_SCRIPT: runs the script once, and checks that it took.
+edit() {
+	grep -q "$2" "$tree/$1" && return
+	sed -i -E "$3" "$tree/$1"
+	grep -q "$2" "$tree/$1" || die "$tree/$1 has an unknown layout: add $2 to it by hand"
+}
+
+# By content, not by time, so that a second clone rebuilds only what differs.
+copy() {
+	rsync --recursive --checksum --delete "$@"
+}
+
+copy --exclude='*.o' --exclude='*.a' --exclude='.*.cmd' "$ROOT/security/threadbox/" "$tree/security/threadbox/"
+copy "$ROOT/include/uapi/linux/threadbox.h" "$tree/include/uapi/linux/"
+
+edit security/Kconfig security/threadbox/Kconfig \
+	'\|^source "security/landlock/Kconfig"|a source "security/threadbox/Kconfig"'
+# Last but for bpf: what another module refuses is then never a kill.
+edit security/Kconfig ',threadbox' '/^\tdefault "landlock,/s/(,bpf)?"( if|$)/,threadbox\1"\2/'
+# shellcheck disable=SC2016
+edit security/Makefile CONFIG_SECURITY_THREADBOX \
+	'/CONFIG_SECURITY_LANDLOCK/a obj-$(CONFIG_SECURITY_THREADBOX)\t+= threadbox/'
+edit include/linux/lsm_count.h CONFIG_SECURITY_THREADBOX '
+/^#if IS_ENABLED\(CONFIG_IMA\)/i #if IS_ENABLED(CONFIG_SECURITY_THREADBOX)\n#define THREADBOX_ENABLED 1,\n#else\n#define THREADBOX_ENABLED\n#endif\n
+/^\t\tLANDLOCK_ENABLED/a \\t\tTHREADBOX_ENABLED\t\\'
+# Far from the numbers that upstream hands out in order.
+edit include/uapi/linux/lsm.h LSM_ID_THREADBOX '/^#define LSM_ID_IPE/a #define LSM_ID_THREADBOX\t190'

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# Finding, configuring and building a kernel tree.
+
+# shellcheck source=scripts/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+
+# A caller's make flags and install paths are not meant for the kernel's build.
+unset MAKEFLAGS MAKELEVEL MFLAGS CFLAGS LDFLAGS
+
+need_kernel_tools() {
+	need_packages build-essential bc bison flex libelf-dev libssl-dev rsync
+}
+
+# unpack_kernel TARBALL DIRECTORY: all or nothing, so that an interrupted run can be repeated.
+unpack_kernel() {
+	need_packages xz-utils
+	say "Unpacking ${1##*/}"
+	rm -rf "$2.part"
+	mkdir -p "$2.part"
+	tar -I 'xz -T0' -xf "$1" -C "$2.part" --strip-components=1 || die "could not unpack $1"
+	mv "$2.part" "$2"
+}
+
+# Prints the source tree's path.
+kernel_tree() (
+	if [[ -n ${KERNEL_SRC:-} ]]; then
+		[[ -f $KERNEL_SRC/security/Kconfig ]] || die "KERNEL_SRC=$KERNEL_SRC is not a Linux source tree"
+		realpath "$KERNEL_SRC"
+		return
+	fi
+	lock source
+	if [[ ! -d $CACHE/linux-source-6.12 ]]; then
+		need_packages linux-source-6.12
+		unpack_kernel /usr/src/linux-source-6.12.tar.xz "$CACHE/linux-source-6.12"
+	fi
+	echo "$CACHE/linux-source-6.12"
+)
+
+# configure_kernel TREE BUILD FRAGMENT...: tinyconfig plus the fragments.
+configure_kernel() {
+	local tree=$1 build=$2
+
+	shift 2
+	# Only the final step may touch the generated headers, or everything would rebuild.
+	cat "$tree/kernel/configs/tiny-base.config" "$tree/kernel/configs/tiny.config" >"$build/wanted"
+	(cd "$build" && KCONFIG_CONFIG=wanted "$tree/scripts/kconfig/merge_config.sh" -m wanted "$@" >/dev/null)
+	make -s -C "$tree" O="$build" KCONFIG_ALLCONFIG="$build/wanted" allnoconfig >"$build/log" 2>&1 ||
+		die "could not configure the kernel: $(cat "$build/log")"
+	grep -qx CONFIG_SECURITY_THREADBOX=y "$build/.config" ||
+		die "the configuration in $build lost CONFIG_SECURITY_THREADBOX: check its dependencies"
+}
+
+# make_kernel TREE BUILD TARGET...: shows progress, and whatever the compiler says.
+make_kernel() {
+	local tree=$1 build=$2
+
+	shift 2
+	make -C "$tree" O="$build" -j"$(nproc)" "$@" |
+		awk '/^  CC/ && ++n % 100 == 0 { print "    " n " files compiled"; fflush() }' >&2 ||
+		die "the kernel did not build: see the errors above"
+}

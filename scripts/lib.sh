@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# Paths and helpers that every script shares.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+CACHE=${THREADBOX_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/threadbox}
+export ROOT CACHE
+
+say() {
+	echo "==> $*" >&2
+}
+
+die() {
+	echo "${0##*/}: $*" >&2
+	exit "${DIE_STATUS:-1}"
+}
+
+# Holds a lock in the cache until the calling shell ends.
+lock() {
+	mkdir -p "$CACHE"
+	exec 9>"$CACHE/$1.lock"
+	flock 9
+}
+
+# Installs whichever of the named Debian packages are missing.
+need_packages() {
+	local missing=() present package sudo=()
+
+	command -v dpkg-query >/dev/null ||
+		die "this is not Debian: install the equivalents of $* yourself"
+	present=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+	for package; do
+		grep -qxF "installed $package" <<<"$present" || missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	((EUID == 0)) || sudo=(sudo)
+	say "Installing ${missing[*]}"
+	"${sudo[@]}" apt-get -qq update >&2 || say "apt-get update failed; trying the lists at hand"
+	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -y -o DPkg::Lock::Timeout=600 \
+		install --no-install-recommends "${missing[@]}" >&2 ||
+		die "could not install ${missing[*]}: install them as root and run this again"
+}

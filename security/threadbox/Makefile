@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+obj-$(CONFIG_SECURITY_THREADBOX) := threadbox.o
+
+threadbox-y := setup.o promises.o policy.o thread.o table.o check.o log.o \
+	files.o sockets.o tasks.o ipc.o system.o \
+	prctl.o securityfs.o listing.o

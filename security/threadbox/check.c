@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Threadbox - the one path to a verdict
+ */
+
+#include <linux/cred.h>
+#include <linux/sched/signal.h>
+
+#include "check.h"
+#include "log.h"
+
+/*
+ * Overlayfs and the like borrow credentials to work on their own files, after
+ * the caller's access was judged. io_uring borrows them too, but for the caller.
+ */
+bool tb_kernel_is_acting(void)
+{
+	return current_cred() != current_real_cred() && !tb_uses_io_uring() &&
+	       !(current->flags & PF_DUMPCORE);
+}
+
+static enum tb_answer ask(const struct tb_layer *layer, struct tb_request *request)
+{
+	enum tb_answer answer;
+
+	if (request->ask)
+		answer = request->ask(layer, request);
+	else
+		answer = tb_promised(layer, request->promise) ? TB_GRANTED : TB_REFUSED;
+	/* A core dump is the kernel's doing, in a process that is dying already. */
+	if (answer == TB_REFUSED && (request->probe || current->flags & PF_DUMPCORE))
+		return TB_QUIET;
+	return answer;
+}
+
+/**
+ * tb_check() - ask every layer over the calling thread, and act on the answers
+ * @request: What the thread is about to do.
+ *
+ * Sleeps only if @request has a path: some hooks run under spinlocks.
+ *
+ * Return: 0 if it may go ahead, or a negative errno.
+ */
+int tb_check(struct tb_request *request)
+{
+	const struct tb_thread *thread = tb_thread(current);
+	struct tb_layer *layer = NULL, *strictest = NULL;
+	int err = 0;
+
+	while ((layer = tb_next_layer(thread, layer))) {
+		enum tb_answer answer = ask(layer, request);
+
+		if (answer == TB_EXEMPT)
+			continue;
+		if (!tb_enforces(layer)) {
+			if (answer != TB_QUIET && !request->probe && !request->dry_run)
+				tb_log_use(layer, request, answer == TB_GRANTED);
+		} else if (answer == TB_QUIET) {
+			err = -(request->quiet_error ?: EPERM);
+		} else if (answer == TB_REFUSED && (!strictest || layer->mode < strictest->mode)) {
+			strictest = layer;
+		}
+	}
+	if (!strictest)
+		return err;
+	if (request->dry_run)
+		return -EPERM;
+
+	tb_log_violation(strictest, request);
+	/* As from the kernel, so that the first process of a pid namespace dies too. */
+	if (strictest->mode == THREADBOX_MODE_KILL)
+		send_sig(SIGKILL, current, 1);
+	return -EPERM;
+}
+
+int tb_check_promise(u32 promise, const char *operation)
+{
+	struct tb_request request = { .promise = promise, .operation = operation };
+
+	return tb_check(&request);
+}
+
+int tb_check_probe(u32 promise, const char *operation)
+{
+	struct tb_request request = { .promise = promise, .operation = operation, .probe = true };
+
+	return tb_check(&request);
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Threadbox - the one path to a verdict
+ */
+#ifndef _SECURITY_THREADBOX_CHECK_H
+#define _SECURITY_THREADBOX_CHECK_H
+
+#include <linux/path.h>
+
+#include "thread.h"
+
+enum tb_answer {
+	/* The layer's promises or rules allow it. */
+	TB_GRANTED,
+	/* It needs no promise of this layer. */
+	TB_EXEMPT,
+	/* It fails, but is no violation. */
+	TB_QUIET,
+	TB_REFUSED,
+};
+
+/**
+ * struct tb_request - something that the calling thread is about to do
+ * @promise: The one promise that covers it, or TB_FORBIDDEN.
+ * @operation: Its name in the log.
+ * @ask: Answers for one layer; without it, the promise alone decides.
+ * @path: The file, if any. A hook that names one may sleep. Its mount may be NULL.
+ * @sk: The socket, if any.
+ * @address: The address, if any.
+ * @address_length: The size of @address.
+ * @quiet_error: The errno of a quiet refusal, if it is not EPERM.
+ * @probe: Programs and the kernel try it unasked, and survive losing it.
+ * @dry_run: Only say whether it would be refused.
+ */
+struct tb_request {
+	u32 promise;
+	const char *operation;
+	enum tb_answer (*ask)(const struct tb_layer *layer, struct tb_request *request);
+	const struct path *path;
+	const struct sock *sk;
+	const struct sockaddr *address;
+	int address_length;
+	int quiet_error;
+	bool probe;
+	bool dry_run;
+};
+
+int tb_check(struct tb_request *request);
+int tb_check_promise(u32 promise, const char *operation);
+int tb_check_probe(u32 promise, const char *operation);
+bool tb_kernel_is_acting(void);
+
+static inline bool tb_promised(const struct tb_layer *layer, u32 promise)
+{
+	return layer->policy->promises & promise;
+}
+
+static __always_inline int tb_require(u32 promise, const char *operation)
+{
+	return tb_watched(promise) ? tb_check_promise(promise, operation) : 0;
+}
+
+static __always_inline int tb_forbid(const char *operation)
+{
+	return tb_require(TB_FORBIDDEN, operation);
+}
+
+static __always_inline int tb_forbid_quietly(const char *operation)
+{
+	return tb_watched(TB_FORBIDDEN) ? tb_check_probe(TB_FORBIDDEN, operation) : 0;
+}
+
+#endif /* _SECURITY_THREADBOX_CHECK_H */

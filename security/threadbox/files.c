@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Threadbox - files: rpath and wpath
+ */
+
+#include <linux/fs.h>
+#include <linux/fiemap.h>
+#include <linux/magic.h>
+#include <linux/major.h>
+#include <linux/mount.h>
+#include <linux/slab.h>
+#include <linux/task_work.h>
+#include <linux/xattr.h>
+#include <asm/ioctls.h>
+
+#include "check.h"
+#include "compat.h"
+#include "ipc.h"
+#include "securityfs.h"
+#include "tasks.h"
+
+/* Pipes, memfds and pidfds have no place in the file tree, though they can be opened. */
+static bool is_exempt(const struct dentry *dentry)
+{
+	const struct inode *inode = d_backing_inode(dentry);
+
+	return dentry->d_sb->s_flags & SB_NOUSER || tb_kernel_is_acting() ||
+	       (inode && IS_PRIVATE(inode));
+}
+
+static int check_file(u32 promise, const char *operation, struct vfsmount *mnt,
+		      struct dentry *dentry)
+{
+	const struct path path = { .mnt = mnt, .dentry = dentry };
+	struct tb_request request = { .promise = promise, .operation = operation, .path = &path };
+
+	return is_exempt(dentry) ? 0 : tb_check(&request);
+}
+
+static __always_inline int require(u32 promise, const char *operation, struct vfsmount *mnt,
+				   struct dentry *dentry)
+{
+	return tb_watched(promise) ? check_file(promise, operation, mnt, dentry) : 0;
+}
+
+static bool is_harmless_device(const struct inode *inode)
+{
+	unsigned int minor = iminor(inode);
+
+	/* null, zero, random and urandom */
+	return S_ISCHR(inode->i_mode) && imajor(inode) == MEM_MAJOR &&
+	       (minor == 3 || minor == 5 || minor == 8 || minor == 9);
+}
+
+/* The ptrace hooks are not asked about a thread's own process. */
+static bool is_process_memory(const struct dentry *dentry)
+{
+	return dentry->d_sb->s_magic == PROC_SUPER_MAGIC && !strcmp(dentry->d_name.name, "mem");
+}
+
+static bool was_created(const struct file *file)
+{
+	const struct inode *inode = file_inode(file);
+	bool opens_atomically;
+
+	if (file->f_mode & FMODE_CREATED || file->f_flags & __O_TMPFILE)
+		return true;
+	if (!(file->f_flags & O_CREAT))
+		return false;
+	/* Network filesystems say that they created a file only after they have opened it. */
+	opens_atomically = d_inode(inode->i_sb->s_root)->i_op->atomic_open;
+	return opens_atomically && S_ISREG(inode->i_mode) && !i_size_read(inode);
+}
+
+static noinline int check_open(struct file *file)
+{
+	const struct inode *inode = file_inode(file);
+	struct dentry *dentry = file->f_path.dentry;
+	struct vfsmount *mnt = file->f_path.mnt;
+	/* Access mode 3 sets neither FMODE_READ nor FMODE_WRITE. */
+	bool read = ACC_MODE(file->f_flags) & MAY_READ;
+	bool write = ACC_MODE(file->f_flags) & MAY_WRITE || file->f_flags & O_TRUNC;
+	int err = 0;
+
+	if (S_ISBLK(inode->i_mode) || is_process_memory(dentry))
+		return require(TB_FORBIDDEN, "open", mnt, dentry);
+	if (tb_is_queue_fs(inode->i_sb) && S_ISREG(inode->i_mode))
+		return tb_require(TB_UNIX, "mq_open");
+	/* The exec hook judges a program; its interpreter comes with it. */
+	if (file->f_flags & __FMODE_EXEC || is_harmless_device(inode) || tb_is_control_file(inode))
+		return 0;
+	if (write)
+		err = require(TB_WPATH, file->f_flags & __O_TMPFILE ? "create" : "write", mnt, dentry);
+	if (!err && read && !was_created(file))
+		err = require(TB_RPATH, S_ISDIR(inode->i_mode) ? "list" : "read", mnt, dentry);
+	return err;
+}
+
+static int hook_file_open(struct file *file)
+{
+	return tb_watched(TB_FORBIDDEN) ? check_open(file) : 0;
+}
+
+struct deferred_create {
+	struct callback_head work;
+	struct path path;
+};
+
+static void judge_create(struct callback_head *work)
+{
+	struct deferred_create *create = container_of(work, struct deferred_create, work);
+
+	if (d_really_is_negative(create->path.dentry) && !(current->flags & PF_EXITING))
+		check_file(TB_WPATH, "create", create->path.mnt, create->path.dentry);
+	path_put(&create->path);
+	kfree(create);
+}
+
+/*
+ * open(O_CREAT) asks before it knows whether an uncached file exists, and opens
+ * the file despite a refusal if it does. So refuse now, but give the verdict on
+ * the way back to user space, when the look-up is done.
+ */
+static int check_uncached_create(struct vfsmount *mnt, struct dentry *dentry)
+{
+	const struct path path = { .mnt = mnt, .dentry = dentry };
+	struct tb_request request = { .promise = TB_WPATH, .path = &path, .dry_run = true };
+	struct deferred_create *create;
+	int err = is_exempt(dentry) ? 0 : tb_check(&request);
+
+	create = err ? kmalloc(sizeof(*create), GFP_KERNEL_ACCOUNT) : NULL;
+	if (!create)
+		return check_file(TB_WPATH, "create", mnt, dentry);
+	create->path = path;
+	path_get(&create->path);
+	init_task_work(&create->work, judge_create);
+	if (task_work_add(current, &create->work, TWA_RESUME))
+		judge_create(&create->work);
+	return err;
+}
+
+static int hook_path_mknod(const struct path *dir, struct dentry *dentry, umode_t mode,
+			   unsigned int dev)
+{
+	if (S_ISCHR(mode) || S_ISBLK(mode))
+		return require(TB_FORBIDDEN, "mknod", dir->mnt, dentry);
+	if (S_ISSOCK(mode))
+		return require(TB_UNIX, "bind", dir->mnt, dentry);
+	if (tb_watched(TB_WPATH) && d_in_lookup(dentry))
+		return check_uncached_create(dir->mnt, dentry);
+	return require(TB_WPATH, "create", dir->mnt, dentry);
+}
+
+static int hook_path_mkdir(const struct path *dir, struct dentry *dentry, umode_t mode)
+{
+	return require(TB_WPATH, "mkdir", dir->mnt, dentry);
+}
+
+static int hook_path_symlink(const struct path *dir, struct dentry *dentry, const char *target)
+{
+	return require(TB_WPATH, "symlink", dir->mnt, dentry);
+}
+
+static int hook_path_unlink(const struct path *dir, struct dentry *dentry)
+{
+	return require(TB_WPATH, "unlink", dir->mnt, dentry);
+}
+
+static int hook_path_rmdir(const struct path *dir, struct dentry *dentry)
+{
+	return require(TB_WPATH, "rmdir", dir->mnt, dentry);
+}
+
+static int hook_path_link(struct dentry *from, const struct path *dir, struct dentry *to)
+{
+	return require(TB_WPATH, "link", dir->mnt, to);
+}
+
+static int hook_path_rename(const struct path *from_dir, struct dentry *from,
+			    const struct path *to_dir, struct dentry *to, unsigned int flags)
+{
+	return require(TB_WPATH, "rename", from_dir->mnt, from);
+}
+
+/* ftruncate() needs a descriptor that is open for writing, and O_TRUNC is judged at open. */
+static int hook_path_truncate(const struct path *path)
+{
+	return require(TB_WPATH, "truncate", path->mnt, path->dentry);
+}
+
+static int hook_path_chmod(const struct path *path, umode_t mode)
+{
+	return require(TB_WPATH, "chmod", path->mnt, path->dentry);
+}
+
+static int hook_path_chown(const struct path *path, kuid_t uid, kgid_t gid)
+{
+	return require(TB_WPATH, "chown", path->mnt, path->dentry);
+}
+
+/* Every other change of attributes has a hook that knows the mount. */
+static int hook_inode_setattr(struct mnt_idmap *idmap, struct dentry *dentry, struct iattr *attr)
+{
+	if (!(attr->ia_valid & (ATTR_TOUCH | ATTR_TIMES_SET)))
+		return 0;
+	return require(TB_WPATH, "utimes", NULL, dentry);
+}
+
+static int hook_inode_setxattr(struct mnt_idmap *idmap, struct dentry *dentry, const char *name,
+			       const void *value, size_t size, int flags)
+{
+	return require(TB_WPATH, "setxattr", NULL, dentry);
+}
+
+static int hook_inode_removexattr(struct mnt_idmap *idmap, struct dentry *dentry, const char *name)
+{
+	return require(TB_WPATH, "removexattr", NULL, dentry);
+}
+
+static int hook_inode_set_acl(struct mnt_idmap *idmap, struct dentry *dentry, const char *name,
+			      struct posix_acl *acl)
+{
+	return require(TB_WPATH, "setacl", NULL, dentry);
+}
+
+static int hook_inode_remove_acl(struct mnt_idmap *idmap, struct dentry *dentry, const char *name)
+{
+	return require(TB_WPATH, "removeacl", NULL, dentry);
+}
+
+#ifdef TB_HAVE_FILE_SETATTR
+static int hook_inode_file_setattr(struct dentry *dentry, struct file_kattr *attr)
+{
+	return require(TB_WPATH, "chattr", NULL, dentry);
+}
+#endif
+
+/* User attributes are content. The rest are like stat(), and the kernel reads them unasked. */
+static int hook_inode_getxattr(struct dentry *dentry, const char *name)
+{
+	if (!tb_watched(TB_RPATH) || !str_has_prefix(name, XATTR_USER_PREFIX))
+		return 0;
+	return check_file(TB_RPATH, "getxattr", NULL, dentry);
+}
+
+static int hook_path_notify(const struct path *path, u64 mask, unsigned int obj_type)
+{
+	return require(TB_RPATH, "watch", path->mnt, path->dentry);
+}
+
+/* Filesystems take many commands that change a file through a read-only descriptor. */
+static bool ioctl_may_write(unsigned int cmd)
+{
+	switch (cmd) {
+	case FIGETBSZ:
+	case FS_IOC_FIEMAP:
+	case FS_IOC_FSGETXATTR:
+	case FS_IOC_GETFLAGS:
+	case FS_IOC_GETFSLABEL:
+	case FS_IOC_GETFSUUID:
+	case FS_IOC_GETVERSION:
+#ifdef CONFIG_64BIT
+	case FS_IOC32_GETFLAGS:
+	case FS_IOC32_GETVERSION:
+#endif
+	/* These two need a descriptor that is open for writing. */
+	case FICLONE:
+	case FICLONERANGE:
+		return false;
+	default:
+		/* Descriptor flags and terminal queries: isatty() tries them on any file. */
+		return _IOC_TYPE(cmd) != _IOC_TYPE(TCGETS) && _IOC_TYPE(cmd) != _IOC_TYPE(FIONREAD);
+	}
+}
+
+static int hook_file_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	umode_t mode;
+
+	if (!tb_watched(TB_FORBIDDEN))
+		return 0;
+	mode = file_inode(file)->i_mode;
+	if (S_ISSOCK(mode))
+		return tb_check_owner_ioctl(cmd, arg);
+	if (S_ISCHR(mode) && (cmd == TIOCSTI || cmd == TIOCLINUX))
+		return tb_forbid("inject");
+	if ((S_ISREG(mode) || S_ISDIR(mode)) && ioctl_may_write(cmd))
+		return require(TB_WPATH, "ioctl", file->f_path.mnt, file->f_path.dentry);
+	return 0;
+}
+
+static struct security_hook_list hooks[] __ro_after_init = {
+	LSM_HOOK_INIT(file_open, hook_file_open),
+	LSM_HOOK_INIT(file_ioctl, hook_file_ioctl),
+	LSM_HOOK_INIT(file_ioctl_compat, hook_file_ioctl),
+	LSM_HOOK_INIT(path_mknod, hook_path_mknod),
+	LSM_HOOK_INIT(path_mkdir, hook_path_mkdir),
+	LSM_HOOK_INIT(path_symlink, hook_path_symlink),
+	LSM_HOOK_INIT(path_unlink, hook_path_unlink),
+	LSM_HOOK_INIT(path_rmdir, hook_path_rmdir),
+	LSM_HOOK_INIT(path_link, hook_path_link),
+	LSM_HOOK_INIT(path_rename, hook_path_rename),
+	LSM_HOOK_INIT(path_truncate, hook_path_truncate),
+	LSM_HOOK_INIT(path_chmod, hook_path_chmod),
+	LSM_HOOK_INIT(path_chown, hook_path_chown),
+	LSM_HOOK_INIT(path_notify, hook_path_notify),
+	LSM_HOOK_INIT(inode_setattr, hook_inode_setattr),
+	LSM_HOOK_INIT(inode_getxattr, hook_inode_getxattr),
+	LSM_HOOK_INIT(inode_setxattr, hook_inode_setxattr),
+	LSM_HOOK_INIT(inode_removexattr, hook_inode_removexattr),
+	LSM_HOOK_INIT(inode_set_acl, hook_inode_set_acl),
+	LSM_HOOK_INIT(inode_remove_acl, hook_inode_remove_acl),
+#ifdef TB_HAVE_FILE_SETATTR
+	LSM_HOOK_INIT(inode_file_setattr, hook_inode_file_setattr),
+#endif
+};
+
+void __init tb_add_file_hooks(void)
+{
+	security_add_hooks(hooks, ARRAY_SIZE(hooks), &tb_lsmid);
+}

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Threadbox - compiled policies
+ */
+
+#include <linux/file.h>
+#include <linux/fs.h>
+#include <linux/net.h>
+#include <linux/slab.h>
+#include <linux/sock_diag.h>
+#include <linux/uaccess.h>
+#include <net/sock.h>
+
+#include "policy.h"
+
+atomic_t tb_policy_count;
+static atomic64_t last_id;
+
+bool tb_name_is_valid(const char *name, size_t length)
+{
+	for (size_t i = 0; i < length; i++)
+		if ((u8)name[i] < ' ' || name[i] == 0x7f)
+			return false;
+	return length < THREADBOX_NAME_SIZE;
+}
+
+/* A cookie names a socket for good without keeping it open. */
+static u64 socket_cookie(int fd)
+{
+	int err;
+	struct socket *sock = sockfd_lookup(fd, &err);
+	u64 cookie;
+
+	if (!sock)
+		return 0;
+	cookie = sock_gen_cookie(sock->sk);
+	sockfd_put(sock);
+	return cookie;
+}
+
+bool tb_policy_has_stdio(const struct tb_policy *policy, const struct sock *sk)
+{
+	u64 cookie = atomic64_read(&sk->sk_cookie);
+
+	for (size_t fd = 0; cookie && fd < ARRAY_SIZE(policy->stdio); fd++)
+		if (policy->stdio[fd] == cookie)
+			return true;
+	return false;
+}
+
+static void free_policy(struct work_struct *work)
+{
+	struct tb_policy *policy = container_of(work, struct tb_policy, free_work);
+
+	kfree(policy);
+	atomic_dec(&tb_policy_count);
+}
+
+void tb_policy_put(struct tb_policy *policy)
+{
+	if (policy && refcount_dec_and_test(&policy->usage))
+		schedule_work(&policy->free_work);
+}
+
+struct tb_policy *tb_policy_create(u32 promises, u32 mode, const char *name)
+{
+	size_t name_size = strlen(name) + 1;
+	struct tb_policy *policy;
+
+	policy = kzalloc(struct_size(policy, name, name_size), GFP_KERNEL_ACCOUNT);
+	if (!policy)
+		return ERR_PTR(-ENOMEM);
+	refcount_set(&policy->usage, 1);
+	policy->promises = promises;
+	policy->watch = TB_EVERYTHING & ~promises;
+	policy->mode = mode;
+	policy->id = atomic64_inc_return(&last_id);
+	for (size_t fd = 0; fd < ARRAY_SIZE(policy->stdio); fd++)
+		policy->stdio[fd] = socket_cookie(fd);
+	INIT_WORK(&policy->free_work, free_policy);
+	memcpy(policy->name, name, name_size);
+	atomic_inc(&tb_policy_count);
+	return policy;
+}
+
+bool tb_policy_same_rights(const struct tb_policy *a, const struct tb_policy *b)
+{
+	return a == b || (a->promises == b->promises && a->inherit == b->inherit);
+}
+
+/* Returns a counted reference. */
+struct tb_policy *tb_policy_from_fd(int fd, u64 id)
+{
+	struct tb_policy *policy;
+
+	CLASS(fd, f)(fd);
+	if (fd_empty(f) || fd_file(f)->f_op != &tb_policy_fops)
+		return ERR_PTR(-EBADF);
+	/* Pairs with the cmpxchg() in policy_ioctl(). */
+	policy = smp_load_acquire(&fd_file(f)->private_data);
+	if (!policy || policy->id != id)
+		return ERR_PTR(-EBADF);
+	return tb_policy_get(policy);
+}
+
+static struct tb_policy *compile(struct threadbox_policy_attr *attr)
+{
+	struct tb_policy *policy;
+
+	if (attr->promises & ~THREADBOX_PROMISE_ALL || attr->mode > THREADBOX_MODE_COMPLAIN ||
+	    attr->flags || attr->path_count || attr->address_count ||
+	    !tb_name_is_valid(attr->name, strnlen(attr->name, sizeof(attr->name))))
+		return ERR_PTR(-EINVAL);
+	policy = tb_policy_create(attr->promises, attr->mode, attr->name);
+	return policy;
+}
+
+static long policy_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	struct threadbox_policy_attr __user *user = (void __user *)arg;
+	struct threadbox_policy_attr attr;
+	struct tb_policy *policy;
+	int err = 0;
+
+	if (cmd != THREADBOX_IOC_COMPILE)
+		return -ENOTTY;
+	if (copy_from_user(&attr, user, sizeof(attr)))
+		return -EFAULT;
+	attr.failed_rule = -1;
+	policy = compile(&attr);
+	attr.id = IS_ERR(policy) ? 0 : policy->id;
+	if (copy_to_user(user, &attr, offsetof(struct threadbox_policy_attr, name)))
+		err = -EFAULT;
+	if (IS_ERR(policy))
+		return PTR_ERR(policy);
+	if (!err && cmpxchg(&file->private_data, NULL, policy))
+		err = -EEXIST;
+	if (err)
+		tb_policy_put(policy);
+	return err;
+}
+
+static int policy_release(struct inode *inode, struct file *file)
+{
+	tb_policy_put(file->private_data);
+	return 0;
+}
+
+const struct file_operations tb_policy_fops = {
+	.unlocked_ioctl = policy_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
+	.release = policy_release,
+};

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Threadbox - the files in /sys/kernel/security/threadbox
+ */
+#ifndef _SECURITY_THREADBOX_SECURITYFS_H
+#define _SECURITY_THREADBOX_SECURITYFS_H
+
+#include <linux/fs.h>
+
+extern const struct file_operations tb_threads_fops;
+
+int tb_securityfs_init(void);
+bool tb_is_control_file(const struct inode *inode);
+
+#endif /* _SECURITY_THREADBOX_SECURITYFS_H */

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Threadbox - registration
+ */
+
+#include <linux/init.h>
+#include <uapi/linux/lsm.h>
+
+#include "compat.h"
+#include "log.h"
+#include "securityfs.h"
+#include "setup.h"
+#include "thread.h"
+
+static bool enabled __initdata;
+
+struct lsm_blob_sizes tb_blob_sizes __ro_after_init = {
+	.lbs_task = sizeof(struct tb_thread),
+};
+
+const struct lsm_id tb_lsmid = {
+	.name = "threadbox",
+	.id = LSM_ID_THREADBOX,
+};
+
+static int __init tb_init(void)
+{
+	/* A clone is judged before the child's state is built. */
+	tb_add_task_hooks();
+	tb_add_thread_hooks();
+	tb_add_file_hooks();
+	tb_add_socket_hooks();
+	tb_add_ipc_hooks();
+	tb_add_system_hooks();
+	tb_add_prctl_hooks();
+	enabled = true;
+	return 0;
+}
+
+/* Filesystems come up after the security modules. */
+static int __init tb_init_files(void)
+{
+	if (!enabled)
+		return 0;
+	tb_log_init();
+	return tb_securityfs_init();
+}
+fs_initcall(tb_init_files);
+
+DEFINE_LSM(threadbox) = {
+	TB_LSM_IDENTITY,
+	.init = tb_init,
+	.blobs = &tb_blob_sizes,
+};

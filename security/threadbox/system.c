@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Threadbox - what no sandbox allows
+ */
+
+#include <linux/bpf.h>
+#include <linux/capability.h>
+#include <linux/cred.h>
+#include <linux/key.h>
+
+#include "check.h"
+#include "compat.h"
+
+/* These only widen operations that have a hook of their own, or lock memory. */
+#define ORDINARY_CAPS \
+	(BIT_ULL(CAP_CHOWN) | BIT_ULL(CAP_DAC_OVERRIDE) | BIT_ULL(CAP_DAC_READ_SEARCH) | \
+	 BIT_ULL(CAP_FOWNER) | BIT_ULL(CAP_FSETID) | BIT_ULL(CAP_KILL) | BIT_ULL(CAP_SETGID) | \
+	 BIT_ULL(CAP_SETUID) | BIT_ULL(CAP_NET_BIND_SERVICE) | BIT_ULL(CAP_IPC_LOCK) | \
+	 BIT_ULL(CAP_IPC_OWNER) | BIT_ULL(CAP_SYS_CHROOT) | BIT_ULL(CAP_SYS_NICE) | \
+	 BIT_ULL(CAP_LEASE))
+
+/*
+ * The only gate for modules, reboot, setns, the clock and much else. Ordinary
+ * calls ask it too, to choose between limits, so a refusal is never a violation.
+ */
+static int hook_capable(const struct cred *cred, struct user_namespace *ns, int cap,
+			unsigned int opts)
+{
+	if (!tb_watched(TB_FORBIDDEN) || BIT_ULL(cap) & ORDINARY_CAPS || !in_task() ||
+	    cred != current_cred() || tb_kernel_is_acting())
+		return 0;
+	return tb_check_probe(cap == CAP_SETPCAP ? TB_ID : TB_FORBIDDEN, "capability");
+}
+
+static int hook_sb_mount(const char *source, const struct path *path, const char *type,
+			 unsigned long flags, void *data)
+{
+	return tb_forbid("mount");
+}
+
+static int hook_path_chroot(const struct path *path)
+{
+	return tb_forbid("chroot");
+}
+
+static int hook_userns_create(const struct cred *cred)
+{
+	return tb_forbid("namespace");
+}
+
+static int hook_syslog(int type)
+{
+	return tb_forbid("syslog");
+}
+
+/* Runtimes ask for a ring or a userfaultfd to learn whether they can have one. */
+static int hook_inode_init_security_anon(struct inode *inode, const struct qstr *name,
+					 const struct inode *context)
+{
+	if (!tb_watched(TB_FORBIDDEN) ||
+	    (strcmp(name->name, "[io_uring]") && strcmp(name->name, "[userfaultfd]")))
+		return 0;
+	return tb_check_probe(TB_FORBIDDEN, "anon_inode");
+}
+
+#ifdef CONFIG_IO_URING
+/* On another thread's ring, a request runs through the usual hooks, but for these two. */
+static int hook_uring_override_creds(const struct cred *new)
+{
+	return tb_forbid_quietly("io_uring");
+}
+
+static int hook_uring_cmd(struct io_uring_cmd *cmd)
+{
+	return tb_forbid_quietly("io_uring");
+}
+#endif
+
+#ifdef CONFIG_KEYS
+/* Kerberos and PAM try the keyrings first, and filesystems find their keys there. */
+static int hook_key_alloc(struct key *key, const struct cred *cred, unsigned long flags)
+{
+	/* setuid() and upcalls make keys that no quota counts. */
+	return flags & KEY_ALLOC_NOT_IN_QUOTA ? 0 : tb_forbid_quietly("key");
+}
+
+static int hook_key_permission(key_ref_t key, const struct cred *cred, enum key_need_perm need)
+{
+	return need == KEY_NEED_SEARCH ? 0 : tb_forbid_quietly("key");
+}
+#endif
+
+#ifdef CONFIG_BPF_SYSCALL
+static int hook_bpf(TB_BPF_PARAMS)
+{
+	return tb_forbid("bpf");
+}
+#endif
+
+#ifdef CONFIG_PERF_EVENTS
+static int hook_perf_event_open(int type)
+{
+	return tb_forbid("perf");
+}
+#endif
+
+static struct security_hook_list hooks[] __ro_after_init = {
+	LSM_HOOK_INIT(capable, hook_capable),
+	LSM_HOOK_INIT(sb_mount, hook_sb_mount),
+	LSM_HOOK_INIT(path_chroot, hook_path_chroot),
+	LSM_HOOK_INIT(userns_create, hook_userns_create),
+	LSM_HOOK_INIT(syslog, hook_syslog),
+	LSM_HOOK_INIT(inode_init_security_anon, hook_inode_init_security_anon),
+#ifdef CONFIG_IO_URING
+	LSM_HOOK_INIT(uring_override_creds, hook_uring_override_creds),
+	LSM_HOOK_INIT(uring_cmd, hook_uring_cmd),
+#endif
+#ifdef CONFIG_KEYS
+	LSM_HOOK_INIT(key_alloc, hook_key_alloc),
+	LSM_HOOK_INIT(key_permission, hook_key_permission),
+#endif
+#ifdef CONFIG_BPF_SYSCALL
+	LSM_HOOK_INIT(bpf, hook_bpf),
+#endif
+#ifdef CONFIG_PERF_EVENTS
+	LSM_HOOK_INIT(perf_event_open, hook_perf_event_open),
+#endif
+};
+
+void __init tb_add_system_hooks(void)
+{
+	security_add_hooks(hooks, ARRAY_SIZE(hooks), &tb_lsmid);
+}
