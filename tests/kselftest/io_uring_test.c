@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A ring does nothing for a confined thread that the system call would not. */
+#include "common.h"
+
+#include <linux/io_uring.h>
+
+static struct io_uring_params ring;
+static struct io_uring_sqe *request;
+static char *queues;
+static int ring_fd;
+
+static void make_ring(void)
+{
+	ring_fd = must(syscall(SYS_io_uring_setup, 1, &ring));
+	queues = (void *)must(mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, ring_fd,
+				   IORING_OFF_SQ_RING));
+	request = (void *)must(mmap(NULL, sizeof(*request), PROT_READ | PROT_WRITE, MAP_SHARED,
+				    ring_fd, IORING_OFF_SQES));
+}
+
+/* Runs the ring's first and only request. */
+static int submit(void)
+{
+	__atomic_store_n((__u32 *)(queues + ring.sq_off.tail), 1, __ATOMIC_RELEASE);
+	must(syscall(SYS_io_uring_enter, ring_fd, 1, 1, IORING_ENTER_GETEVENTS, NULL, 0));
+	return ((struct io_uring_cqe *)(queues + ring.cq_off.cqes))->res;
+}
+
+FIXTURE(sibling) {};
+
+FIXTURE_VARIANT(sibling) {
+	unsigned int promise;
+	int open_flags;
+	int request_flags;
+	bool personality;
+};
+
+FIXTURE_VARIANT_ADD(sibling, in_line) { RPATH, O_RDONLY };
+FIXTURE_VARIANT_ADD(sibling, worker) { RPATH, O_RDONLY, IOSQE_ASYNC };
+FIXTURE_VARIANT_ADD(sibling, worker_truncates) { WPATH, O_WRONLY | O_TRUNC, IOSQE_ASYNC };
+FIXTURE_VARIANT_ADD(sibling, other_credentials) { RPATH, O_RDONLY, 0, true };
+
+FIXTURE_SETUP(sibling)
+{
+	enter_empty_directory();
+	make_file("file");
+	make_ring();
+	*request = (struct io_uring_sqe){
+		.opcode = IORING_OP_OPENAT, .fd = AT_FDCWD, .addr = (long)"file",
+		.open_flags = variant->open_flags, .flags = variant->request_flags,
+	};
+	if (variant->personality)
+		request->personality = must(syscall(SYS_io_uring_register, ring_fd,
+						    IORING_REGISTER_PERSONALITY, NULL, 0));
+}
+
+FIXTURE_TEARDOWN(sibling) {}
+
+static void *submit_confined(void *promises)
+{
+	confine((long)promises, DENY);
+	return (void *)(long)submit();
+}
+
+TEST_F(sibling, the_ring_keeps_to_the_promises)
+{
+	EXPECT_EQ(-EPERM, in_thread(submit_confined, (void *)(long)(ALL & ~variant->promise)));
+	EXPECT_EQ(4, status_of("file").st_size);
+}
+
+TEST_F(sibling, the_ring_works_within_them)
+{
+	long result = in_thread(submit_confined, (void *)(long)variant->promise);
+
+	/* Borrowed credentials are never allowed. */
+	if (variant->personality) {
+		EXPECT_EQ(-EPERM, result);
+	} else {
+		EXPECT_LE(0, result);
+	}
+}
+
+TEST(driver_commands_are_refused)
+{
+	make_ring();
+	*request = (struct io_uring_sqe){
+		.opcode = IORING_OP_URING_CMD, .fd = must(open("/dev/null", O_RDWR)),
+	};
+	EXPECT_EQ(-EPERM, in_thread(submit_confined, (void *)(long)ALL));
+}
+
+TEST(a_thread_that_used_a_ring_cannot_be_confined)
+{
+	make_ring();
+	ASSERT_EQ(0, submit());
+	EXPECT_EQ(EBUSY, declare(0, KILL));
+	EXPECT_EQ(EBUSY, promise("rpath"));
+	EXPECT_EQ(0, state().layers);
+}
+
+TEST_HARNESS_MAIN
