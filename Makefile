@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: MIT
 # Each part has a fragment in mk/, which adds to these lists:
-#   PRODUCTS      files under build/ that the guest needs
-#   GUEST_SUITES  test suites; HOST_SUITES likewise (see mk/test.mk)
-#   LINTERS       targets that `make lint` runs
+#   PRODUCTS  files under build/ that the guest needs
+#   SUITES    test suites (see mk/test.mk)
+#   LINTERS   targets that `make lint` runs
 
 SHELL := /bin/bash
 .SHELLFLAGS := -eu -o pipefail -c

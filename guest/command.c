@@ -11,11 +11,12 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "init.h"
 
-#define RETRY_MICROSECONDS 2000
+#define RETRY_NANOSECONDS 2000000
 
 /* A port opens only once, which would break /dev/stdout; so the command gets pipes. */
 struct relay {
@@ -52,7 +53,7 @@ int open_port(const char *name)
 	int fd;
 
 	while ((fd = find_port(name)) < 0)
-		usleep(RETRY_MICROSECONDS);
+		nanosleep(&(struct timespec){ .tv_nsec = RETRY_NANOSECONDS }, NULL);
 	return fd;
 }
 

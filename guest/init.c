@@ -27,11 +27,12 @@ static char **read_list(const char *path)
 
 	must(file ? 0 : -1, path);
 	for (size_t count = 0;; count++) {
+		char **grown = reallocarray(items, count + 1, sizeof(*items));
 		char *item = NULL;
 		size_t size = 0;
 
-		items = reallocarray(items, count + 1, sizeof(*items));
-		must(items ? 0 : -1, path);
+		must(grown ? 0 : -1, path);
+		items = grown;
 		if (getdelim(&item, &size, '\0', file) < 0) {
 			free(item);
 			fclose(file);

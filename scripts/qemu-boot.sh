@@ -61,6 +61,7 @@ fi
 [[ -f $BUILD/guest/init ]] || die "build/ is empty: run this without THREADBOX_NO_BUILD"
 
 run=$(mktemp -d -t threadbox-guest.XXXXXX)
+# shellcheck disable=SC2317 # The trap calls it.
 clean_up() {
 	local children
 

@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: MIT
+# A suite is a target run-suite-NAME, listed in SUITES as NAME:FORMAT. The format says how
+# scripts/run_tests.py counts its output. Each directory tests/NAME with test_*.py files is a
+# suite already, and runs in the guest; only tests/host runs outside it.
+
+PYTEST_SUITES := $(sort $(patsubst tests/%/,%,$(dir $(wildcard tests/*/test_*.py))))
+SUITES += kselftest:tap $(PYTEST_SUITES:%=%:pytest)
+
+GUEST := scripts/qemu-boot.sh --
+
+# ONLY holds a suite's directory, a file in it, or a pytest node id.
+ONLY_SUITE = $(word 2,$(subst /, ,$(ONLY)))
+suite_named = $(or $(filter $1:%,$(SUITES)),$(error no suite "$1" among: $(SUITES)))
+
+.PHONY: test kselftests run-suite-kselftest run-suite-host
+
+test: venv ## Run every test, or one file: ONLY=tests/python/test_x.py
+	@$(PYTHON) scripts/run_tests.py $(if $(ONLY),$(call suite_named,$(ONLY_SUITE)),$(SUITES))
+
+test-%: venv ## Run the suite in one directory of tests/, as in test-kselftest
+	@$(PYTHON) scripts/run_tests.py $(call suite_named,$*)
+
+run-suite-%:
+	$(GUEST) python3 -m pytest '$(or $(ONLY),tests/$*)' </dev/null
+
+run-suite-host: all
+	$(PYTHON) -m pytest '$(or $(ONLY),tests/host)'
+
+KSELFTESTS = $(or $(filter %.c,$(ONLY)),$(wildcard tests/kselftest/*_test.c))
+
+kselftests:
+	@. scripts/kernel-lib.sh && need_kernel_tools && tree=$$(kernel_tree) && \
+		lock kselftest && mkdir -p build/kselftest && \
+		make -s -j"$$(nproc)" -C tests/kselftest OUTPUT="$(CURDIR)/build/kselftest" \
+			KERNEL_TREE="$$tree"
+
+run-suite-kselftest: kselftests
+	$(GUEST) sh -c 'for test; do "$$test" || status=1; done; exit "$${status:-0}"' sh \
+		$(KSELFTESTS:tests/%.c=build/%) </dev/null

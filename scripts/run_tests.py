@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: MIT
+"""Runs the suites that mk/test.mk names, and adds up their results.
+
+Whatever did not pass has failed: a skip, a crash and an empty suite too.
+"""
+
+import re
+import subprocess
+import sys
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Tally(NamedTuple):
+    passed: int
+    failed: int
+
+    def __str__(self) -> str:
+        return f"{self.passed} passed, {self.failed} failed"
+
+
+def count_tap(output: str) -> Tally:
+    """Counts one or more TAP streams. A test that was planned and never reported has failed."""
+    plans = [int(count) for count in re.findall(r"^1\.\.(\d+)", output, re.MULTILINE)]
+    results = re.findall(r"^(?:not )?ok \d+.*", output, re.MULTILINE)
+    passed = sum(
+        line.startswith("ok") and not re.search(r"# *(SKIP|XFAIL|XPASS)", line, re.IGNORECASE)
+        for line in results
+    )
+    return Tally(passed, max(sum(plans), len(results)) - passed + plans.count(0))
+
+
+def count_pytest(output: str) -> Tally:
+    """Reads pytest's closing line."""
+    summaries = re.findall(r"^=+ (.*) in [\d.]+s.* =+$", output, re.MULTILINE)
+    closing = summaries[-1] if summaries else ""
+    counts = {word: int(count) for count, word in re.findall(r"(\d+) (\w+)", closing)}
+    not_passed = ("failed", "error", "errors", "skipped", "xfailed", "xpassed")
+    return Tally(counts.get("passed", 0), sum(counts.get(word, 0) for word in not_passed))
+
+
+FORMATS: dict[str, Callable[[str], Tally]] = {"tap": count_tap, "pytest": count_pytest}
+
+
+def run_suite(name: str, output_format: str) -> Tally:
+    print(f"==> Suite {name}", flush=True)
+    output = bytearray()
+    with subprocess.Popen(
+        ["make", "-s", f"run-suite-{name}"], stdout=subprocess.PIPE, bufsize=0
+    ) as suite:
+        assert suite.stdout
+        while chunk := suite.stdout.read(65536):
+            output += chunk
+            sys.stdout.buffer.write(chunk)
+            sys.stdout.buffer.flush()
+    plain = re.sub(r"\x1b\[[\d;]*m", "", output.decode(errors="replace"))
+    tally = FORMATS[output_format](plain)
+    broken = suite.returncode != 0 or tally.passed == 0
+    return Tally(tally.passed, max(tally.failed, int(broken)))
+
+
+def main(suites: list[str]) -> int:
+    tallies = {name: run_suite(name, kind) for name, kind in (s.split(":") for s in suites)}
+    print()
+    for name, tally in tallies.items():
+        print(f"{name}: {tally.passed} of {tally.passed + tally.failed}")
+    total = Tally(sum(t.passed for t in tallies.values()), sum(t.failed for t in tallies.values()))
+    print(total)
+    return int(total.failed > 0 or total.passed == 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

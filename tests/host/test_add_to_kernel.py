@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: MIT
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from support import ROOT
+
+EDITED = [
+    "security/Kconfig",
+    "security/Makefile",
+    "include/linux/lsm_count.h",
+    "include/uapi/linux/lsm.h",
+]
+
+
+@pytest.fixture
+def tree(tmp_path):
+    """The real tree's files that the script edits, with every trace of Threadbox taken out."""
+    script = ". scripts/kernel-lib.sh && kernel_tree"
+    source = Path(subprocess.check_output(["bash", "-c", script], cwd=ROOT, text=True).strip())
+    for name in EDITED:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source / name, tmp_path / name)
+    undo = r"s/,threadbox//; /^#if.*THREADBOX/,/^#endif/d; /threadbox/Id"
+    subprocess.run(["sed", "-i", undo, *EDITED], cwd=tmp_path, check=True)
+    return tmp_path
+
+
+def add(tree):
+    return subprocess.run(
+        [ROOT / "scripts/add-to-kernel.sh", tree], capture_output=True, text=True, check=False
+    )
+
+
+def snapshot(tree):
+    files = (path for path in tree.rglob("*") if path.is_file())
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in files}
+
+
+def test_adds_the_module(tree):
+    assert not any("threadbox" in (tree / name).read_text().lower() for name in EDITED)
+    assert add(tree).returncode == 0
+    assert all("threadbox" in (tree / name).read_text().lower() for name in EDITED)
+    for name in ("security/threadbox/Makefile", "include/uapi/linux/threadbox.h"):
+        assert (tree / name).read_bytes() == (ROOT / name).read_bytes()
+    lines = (tree / "security/Kconfig").read_text().splitlines()
+    defaults = [line for line in lines if 'default "landlock,' in line]
+    assert {line.count(",threadbox") for line in defaults} == {1}
+
+
+def test_a_second_run_touches_nothing(tree):
+    add(tree)
+    before = snapshot(tree)
+    assert add(tree).returncode == 0
+    assert snapshot(tree) == before
+
+
+def test_an_update_removes_old_sources_and_keeps_objects(tree):
+    add(tree)
+    module = tree / "security/threadbox"
+    (module / "old.c").touch()
+    (module / "built.o").touch()
+    assert add(tree).returncode == 0
+    assert not (module / "old.c").exists()
+    assert (module / "built.o").exists()
+
+
+@pytest.mark.parametrize(
+    ("missing", "message"),
+    [("security/Kconfig", "not a Linux source tree"), ("include/linux/lsm_count.h", "older than")],
+)
+def test_an_unsupported_tree_is_left_alone(tree, missing, message):
+    (tree / missing).unlink()
+    before = snapshot(tree)
+    done = add(tree)
+    assert done.returncode == 1
+    assert message in done.stderr
+    assert snapshot(tree) == before
+
+
+def test_an_unknown_layout_is_named(tree):
+    (tree / "security/Makefile").write_text("")
+    done = add(tree)
+    assert done.returncode == 1
+    assert "security/Makefile has an unknown layout" in done.stderr
