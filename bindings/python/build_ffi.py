@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: MIT
+"""Builds threadbox._ffi, with libthreadbox compiled in. Usage: build_ffi.py OUTDIR."""
+
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from cffi import FFI
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
+LIBRARY = ROOT / "userspace" / "libthreadbox"
+
+
+def declarations(header: Path) -> str:
+    """The exported part of a header, which is plain enough for cffi."""
+    text = header.read_text()
+    return re.split(r"#pragma GCC visibility .*\n", text)[1]
+
+
+ffi = FFI()
+ffi.cdef(declarations(LIBRARY / "include" / "threadbox.h") + declarations(HERE / "glue.h"))
+ffi.set_source(
+    "threadbox._ffi",
+    '#include <threadbox.h>\n#include "glue.h"',
+    sources=[*map(str, sorted((LIBRARY / "src").glob("*.c"))), str(HERE / "glue.c")],
+    include_dirs=[str(HERE), str(LIBRARY / "include"), str(ROOT / "include" / "uapi")],
+    define_macros=[
+        ("_GNU_SOURCE", "1"),
+        ("THREADBOX_VERSION", f'"{(ROOT / "VERSION").read_text().strip()}"'),
+    ],
+    extra_compile_args=["-fvisibility=hidden"],
+    # A libthreadbox that the program has loaded as well must not stand in for this one.
+    extra_link_args=["-Wl,-Bsymbolic"],
+    py_limited_api=True,
+)
+
+if __name__ == "__main__":
+    target = Path(sys.argv[1]).resolve() / "threadbox" / "_ffi.abi3.so"
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        Path(ffi.compile(tmpdir=scratch)).replace(target)

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: MIT
+"""Exceptions, and the passage of text and errors to and from libthreadbox."""
+
+import errno as codes
+import os
+
+from ._ffi import ffi, lib
+
+
+class ThreadboxError(Exception):
+    """A sandbox could not be applied as asked, and nothing has changed.
+
+    It is no OSError, so that `except OSError` cannot let code run on unconfined.
+    """
+
+    __module__ = "threadbox"
+
+    def __init__(self, message: str, errno: int = codes.EINVAL) -> None:
+        super().__init__(message)
+        self.errno = errno
+
+
+class PolicyError(ThreadboxError, ValueError):
+    """A promise, name, option or rule is wrong."""
+
+    __module__ = "threadbox"
+
+
+class ArgumentError(ThreadboxError, TypeError):
+    """An argument is of the wrong kind."""
+
+    __module__ = "threadbox"
+
+
+class UnavailableError(ThreadboxError):
+    """This kernel cannot enforce it, or cannot be reached."""
+
+    __module__ = "threadbox"
+
+
+def last_error() -> ThreadboxError:
+    """The failure of the calling thread's last call into the library."""
+    code = ffi.errno
+    message = from_c(lib.threadbox_error())
+    if code == codes.EINVAL:
+        return PolicyError(message)
+    if code in (codes.ENOSYS, codes.ENOENT, codes.EOPNOTSUPP):
+        return UnavailableError(message, code)
+    return ThreadboxError(message, code)
+
+
+def from_c(text: object) -> str:
+    raw: bytes = ffi.string(text)
+    return raw.decode(errors="replace")
+
+
+def to_c(what: str, text: object) -> bytes:
+    if not isinstance(text, str | bytes | os.PathLike):
+        raise ArgumentError(f"{what} must be a string, not {text!r}")
+    try:
+        raw = os.fsencode(text)
+    except UnicodeError as error:
+        raise PolicyError(f"{what} {text!r} cannot be encoded: {error}") from None
+    if b"\0" in raw:
+        raise PolicyError(f"{what} {text!r} holds a NUL character: remove it")
+    return raw

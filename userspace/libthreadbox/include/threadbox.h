@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Threadbox: a thread promises what it will do, and the kernel holds it to that.
+ *
+ * A function that fails returns -1 or NULL, sets errno, leaves a message for
+ * threadbox_error(), and has changed nothing: do not run the guarded code.
+ * Every function is thread-safe, and usable after fork().
+ */
+#ifndef THREADBOX_H
+#define THREADBOX_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/*
+ * Confines the calling thread for good. @promises is words such as "net rpath".
+ * @name is for the log, and may be NULL. With @complain, nothing is stopped and
+ * each promise that the thread uses is logged.
+ *
+ * EINVAL: a bad word or name. EPERM: it asks for more than the thread has.
+ * ENOSYS: the kernel cannot sandbox. ENOENT: securityfs is out of reach.
+ * EBUSY: the thread has used io_uring. E2BIG: too many layers.
+ */
+int threadbox_permissions(const char *promises, const char *name, bool complain);
+
+/* Notes in the kernel's log that this process will sandbox threads. Never required. */
+int threadbox_sandbox_ps(void);
+
+/* The cause and cure of the calling thread's last failure. */
+const char *threadbox_error(void);
+
+/* What enforces sandboxes here: "lsm". */
+const char *threadbox_backend(void);
+
+const char *threadbox_version(void);
+
+/* A policy is described, compiled once, and then entered by any number of threads. */
+struct threadbox_policy;
+
+struct threadbox_policy *threadbox_policy_new(const char *promises, const char *name);
+
+/*
+ * Sets an option, until the policy is compiled:
+ *   promises, name          as for threadbox_permissions()
+ *   on_violation            "kill" (the default) or "deny"
+ *   complain                "true" or "false"
+ */
+int threadbox_policy_set(struct threadbox_policy *policy, const char *option, const char *value);
+
+/* Reports errors early; entering a policy compiles it otherwise. */
+int threadbox_policy_compile(struct threadbox_policy *policy);
+
+/* Like threadbox_permissions(). */
+int threadbox_policy_apply(struct threadbox_policy *policy);
+
+/* Sandboxes made from the policy stay as they are. */
+void threadbox_policy_free(struct threadbox_policy *policy);
+
+struct threadbox_sandbox {
+	/* What all of its layers promise, apart by blanks. */
+	char promises[64];
+	/* The name of the innermost layer that has one. */
+	char name[256];
+	/* The strictest mode: "kill", "deny" or "complain". */
+	char mode[16];
+	/* The thread's own layers, scopes included. */
+	uint32_t layers;
+	uint32_t scopes;
+	uint32_t ceilings;
+	bool inherit;
+	bool has_rules;
+	bool learning;
+	uint8_t reserved[65];
+};
+
+/* Returns 1 and describes the calling thread's sandbox, or returns 0 if it has none. */
+int threadbox_current(struct threadbox_sandbox *sandbox);
+
+#pragma GCC visibility pop
+
+/* Define THREADBOX_NO_SHORT_NAMES if the program has other uses for these. */
+#ifndef THREADBOX_NO_SHORT_NAMES
+static inline int permissions(const char *promises, const char *name, bool complain)
+{
+	return threadbox_permissions(promises, name, complain);
+}
+
+static inline int sandbox_ps(void)
+{
+	return threadbox_sandbox_ps();
+}
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

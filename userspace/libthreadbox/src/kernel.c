@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: MIT
+/* The security module's files and commands. */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "error.h"
+#include "kernel.h"
+
+int tb_kernel_check(void)
+{
+	if (tb_prctl(THREADBOX_GET_ABI, NULL) >= THREADBOX_ABI_VERSION)
+		return 0;
+	return tb_fail(ENOSYS,
+		       "this kernel does not run Threadbox: boot one built with "
+		       "CONFIG_SECURITY_THREADBOX=y, with \"threadbox\" in its lsm= list");
+}
+
+/* A program that has closed its standard streams expects to get their numbers back. */
+static int above_stdio(int fd)
+{
+	int moved, error;
+
+	if (fd < 0 || fd > STDERR_FILENO)
+		return fd;
+	moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	error = errno;
+	close(fd);
+	errno = error;
+	return moved;
+}
+
+int tb_kernel_open(const char *name, int flags)
+{
+	char path[sizeof(TB_SECURITYFS) + 16];
+	int fd, error;
+
+	snprintf(path, sizeof(path), TB_SECURITYFS "/%s", name);
+	fd = above_stdio(open(path, flags | O_CLOEXEC));
+	if (fd >= 0)
+		return fd;
+	error = errno;
+	if (tb_kernel_check() < 0)
+		return -1;
+	if (error == ENOENT)
+		return tb_fail(ENOENT,
+			       "securityfs is not mounted: as root, run \"mount -t securityfs "
+			       "securityfs /sys/kernel/security\", or bind " TB_SECURITYFS
+			       " into the container");
+	return tb_fail(error, "cannot open %s: %s: %s", path, tb_describe(error),
+		       error == EMFILE || error == ENFILE ?
+			       "close some files or policies, or raise the limit" :
+			       "let this process reach it");
+}
+
+int tb_handle_compile(struct tb_handle *handle, struct threadbox_policy_attr *attr)
+{
+	int fd = tb_kernel_open("policy", O_RDONLY);
+	int error;
+
+	attr->failed_rule = -1;
+	if (fd < 0)
+		return -1;
+	if (ioctl(fd, THREADBOX_IOC_COMPILE, attr) == 0) {
+		handle->fd = fd;
+		handle->id = attr->id;
+		return 0;
+	}
+	error = errno;
+	close(fd);
+	if (error == ENOMEM)
+		return tb_fail_no_memory();
+	return tb_fail(error, "the kernel refused the policy: %s", tb_describe(error));
+}
+
+bool tb_handle_is_open(const struct tb_handle *handle)
+{
+	struct threadbox_enter args = {
+		.policy_fd = handle->fd,
+		.policy_id = handle->id,
+		.baseline_fd = -1,
+	};
+
+	return args.policy_id && tb_prctl(THREADBOX_CHECK_POLICY, &args) == 0;
+}
+
+void tb_handle_close(struct tb_handle *handle)
+{
+	int error = errno;
+
+	if (tb_handle_is_open(handle))
+		close(handle->fd);
+	handle->id = 0;
+	errno = error;
+}

@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+/* Putting the calling thread in a sandbox, and asking which one it is in. */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "error.h"
+#include "policy.h"
+#include "promises.h"
+
+static int explain_widening(const struct threadbox_policy *policy)
+{
+	char more[TB_PROMISES_SIZE], held[TB_PROMISES_SIZE];
+	struct threadbox_state state = { 0 };
+
+	tb_prctl(THREADBOX_GET_STATE, &state);
+	return tb_fail(EPERM,
+		       "this thread is confined to \"%s\", and cannot add \"%s\": a sandbox only "
+		       "narrows. Where a thread is reused, give each task a scope instead",
+		       tb_format_promises(state.usable, held),
+		       tb_format_promises(policy->promises & ~state.usable, more));
+}
+
+static int explain(const struct threadbox_policy *policy, int error)
+{
+	switch (error) {
+	case EPERM:
+		return explain_widening(policy);
+	case EBUSY:
+		return tb_fail(EBUSY, "this thread has used io_uring, whose workers would keep its "
+			       "rights: confine a fresh thread instead");
+	case E2BIG:
+		return tb_fail(E2BIG, "a sandbox has at most %d layers: nest fewer scopes, or "
+			       "declare fewer different policies", THREADBOX_LAYERS_MAX);
+	case ENOMEM:
+		return tb_fail_no_memory();
+	default:
+		return tb_fail(error, "the kernel refused the sandbox: %s", tb_describe(error));
+	}
+}
+
+static int try_enter(const struct threadbox_policy *policy, unsigned long command,
+		     struct threadbox_enter *args)
+{
+	*args = (struct threadbox_enter) {
+		.policy_id = policy->handle.id,
+		.policy_fd = policy->handle.fd,
+		.baseline_fd = -1,
+	};
+	errno = EBADF;
+	return args->policy_id ? tb_prctl(command, args) : -1;
+}
+
+/* With a compiled policy this is one system call, and takes no lock. */
+static int enter(struct threadbox_policy *policy, unsigned long command,
+		 struct threadbox_enter *args)
+{
+	if (!policy)
+		return threadbox_policy_compile(policy);
+	while (try_enter(policy, command, args) < 0) {
+		if (errno != EBADF)
+			return explain(policy, errno);
+		if (threadbox_policy_compile(policy) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int threadbox_policy_apply(struct threadbox_policy *policy)
+{
+	struct threadbox_enter args;
+
+	return enter(policy, THREADBOX_DECLARE, &args);
+}
+
+int threadbox_permissions(const char *promises, const char *name, bool complain)
+{
+	struct threadbox_policy *policy = threadbox_policy_new(promises, name);
+	int result;
+
+	if (!policy)
+		return -1;
+	policy->complain = complain;
+	result = threadbox_policy_apply(policy);
+	threadbox_policy_free(policy);
+	return result;
+}
+
+int threadbox_sandbox_ps(void)
+{
+	int fd = tb_kernel_open("sandbox_ps", O_WRONLY);
+	int error;
+
+	if (fd < 0)
+		return -1;
+	error = write(fd, "1", 1) < 0 ? errno : 0;
+	close(fd);
+	return error ? tb_fail(error, "cannot announce the process: %s", tb_describe(error)) : 0;
+}
+
+int threadbox_current(struct threadbox_sandbox *sandbox)
+{
+	struct threadbox_state state = { 0 };
+
+	/* Where there is no module, nothing is confined by it. */
+	if (tb_prctl(THREADBOX_GET_STATE, &state) < 0 || !(state.layers + state.ceilings))
+		return 0;
+	*sandbox = (struct threadbox_sandbox) {
+		.layers = state.layers,
+		.scopes = state.scopes,
+		.ceilings = state.ceilings,
+		.inherit = state.flags & THREADBOX_STATE_INHERIT,
+		.has_rules = state.flags & THREADBOX_STATE_RULES,
+		.learning = state.flags & THREADBOX_STATE_LEARNING,
+	};
+	tb_format_promises(state.promises, sandbox->promises);
+	memcpy(sandbox->name, state.name, sizeof(sandbox->name));
+	snprintf(sandbox->mode, sizeof(sandbox->mode), "%s", tb_mode_name(state.mode));
+	return 1;
+}
+
+const char *threadbox_backend(void)
+{
+	int fd = tb_kernel_open("abi", O_RDONLY);
+
+	if (fd < 0)
+		return NULL;
+	close(fd);
+	return "lsm";
+}
+
+const char *threadbox_version(void)
+{
+	return THREADBOX_VERSION;
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: MIT */
+/* Small helpers for text. */
+#ifndef THREADBOX_TEXT_H
+#define THREADBOX_TEXT_H
+
+#include <stdbool.h>
+#include <string.h>
+
+#define TB_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+
+/* @word is in lower case. strncasecmp() would not match "ID" in a Turkish locale. */
+static inline bool tb_is_word(const char *text, size_t length, const char *word)
+{
+	if (strlen(word) != length)
+		return false;
+	for (size_t i = 0; i < length; i++)
+		if ((text[i] >= 'A' && text[i] <= 'Z' ? text[i] - 'A' + 'a' : text[i]) != word[i])
+			return false;
+	return true;
+}
+
+static inline bool tb_is(const char *text, const char *word)
+{
+	return tb_is_word(text, strlen(text), word);
+}
+
+#endif
