@@ -134,7 +134,8 @@ ALWAYS(own_limit, nothing, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 77, 77 }))
 ALWAYS(own_group, nothing, setpgid(0, 0));
 ALWAYS(own_name, nothing, prctl(PR_SET_NAME, "test"));
 ALWAYS(own_sigio, open_file, fcntl(held, F_SETOWN, getpid()));
-ALWAYS(narrow, nothing, -promise(" "));
+ALWAYS(narrow_by_file, nothing, -promise(" "));
+ALWAYS(narrow_by_policy, nothing, -declare(0, KILL));
 
 ALWAYS(pidfd, nothing, syscall(SYS_pidfd_open, getppid(), 0));
 ALWAYS(same_user, nothing, setuid(0) ?: setreuid(0, 0));

@@ -28,7 +28,7 @@ static int helper_fd;
 static pid_t harness_pid;
 static char usual_burst[32];
 
-static inline __attribute__((format(printf, 1, 2))) char *format(const char *pattern, ...)
+static inline __printf(1, 2) char *format(const char *pattern, ...)
 {
 	va_list arguments;
 	char *text;
@@ -118,7 +118,7 @@ static inline void become(uid_t user)
 
 static inline int exec_helper(void)
 {
-	char *arguments[] = { "exit_with_promises", NULL };
+	static const char *const arguments[] = { "exit_with_promises", NULL };
 
 	return syscall(SYS_execveat, helper_fd, "", arguments, arguments + 1, AT_EMPTY_PATH);
 }

@@ -167,7 +167,7 @@ TEST(bad_declarations_change_nothing)
 	EXPECT_EQ(EFAULT, enter(THREADBOX_DECLARE, NULL));
 	policy.policy_fd = policy_of(ALL, DENY).policy_fd;
 	EXPECT_EQ(EBADF, enter(THREADBOX_DECLARE, &policy));
-	policy.policy_fd = must(open(CONTROL "policy", O_RDWR));
+	policy.policy_fd = must(open(CONTROL "policy", O_RDONLY));
 	EXPECT_EQ(EBADF, enter(THREADBOX_DECLARE, &policy));
 	policy.policy_fd = must(open("/dev/null", O_RDWR));
 	EXPECT_EQ(EBADF, enter(THREADBOX_DECLARE, &policy));

@@ -72,9 +72,10 @@ static int set_xflags(void)
 static int set_xflags_by_path(void)
 {
 	__u64 attr[3] = { FS_XFLAG_NODUMP };
-	int result = syscall(NR_FILE_SETATTR, AT_FDCWD, "file", attr, sizeof(attr), 0);
+	bool has_call = error_of(syscall(NR_FILE_SETATTR, AT_FDCWD, "", attr, 0, 0)) == EINVAL;
 
-	return error_of(result) == ENOSYS ? set_xflags() : result;
+	return has_call ? syscall(NR_FILE_SETATTR, AT_FDCWD, "file", attr, sizeof(attr), 0) :
+			  set_xflags();
 }
 
 static long read_from(int fd)
@@ -93,10 +94,10 @@ static long write_to(int fd)
 NEEDS(RPATH, open_to_read, files, read_from(open("file", O_RDONLY)), WAS_READ);
 NEEDS(RPATH, open_directory, files, open("dir", O_RDONLY | O_DIRECTORY), SUCCEEDED);
 NEEDS(RPATH, reopen_through_proc, files,
-      read_from(open(format("/proc/self/fd/%d", held), O_RDONLY)), WAS_READ);
+	read_from(open(format("/proc/self/fd/%d", held), O_RDONLY)), WAS_READ);
 NEEDS(RPATH, read_half_of_rdwr, files, read_from(open("file", O_RDWR)), WAS_READ, .also = WPATH);
 NEEDS(RPATH, read_half_of_rdwr_creat, files, read_from(open("file", O_RDWR | O_CREAT, 0644)),
-      WAS_READ, .also = WPATH);
+	WAS_READ, .also = WPATH);
 NEEDS(RPATH, read_xattr, files, getxattr("file", "user.old", outcome->data, 4), WAS_READ);
 NEEDS(RPATH, watch, files, inotify_add_watch(inotify_init(), "dir", IN_CREATE), SUCCEEDED);
 
@@ -107,7 +108,7 @@ NEEDS(WPATH, open_to_truncate, files, open("file", O_RDONLY | O_TRUNC), RESIZED,
 NEEDS(WPATH, create, files, creat("new", 0644), exists("new"));
 NEEDS(WPATH, create_rdwr, files, open("new", O_RDWR | O_CREAT, 0644), exists("new"));
 NEEDS(WPATH, create_read_only, files, open("new", O_RDONLY | O_CREAT, 0644), exists("new"),
-      .also = RPATH);
+	.also = RPATH);
 NEEDS(WPATH, create_unnamed, files, open(".", O_RDWR | O_TMPFILE, 0644), SUCCEEDED);
 NEEDS(WPATH, make_node, files, mknod("new", S_IFREG | 0644, 0), exists("new"));
 NEEDS(WPATH, make_fifo, files, mkfifo("new", 0644), exists("new"));
@@ -118,14 +119,14 @@ NEEDS(WPATH, symlink, files, symlink("file", "new"), exists("new"));
 NEEDS(WPATH, link, files, link("file", "dir/new"), exists("dir/new"));
 NEEDS(WPATH, rename, files, rename("file", "dir/new"), !exists("file"));
 NEEDS(WPATH, exchange, files, renameat2(AT_FDCWD, "file", AT_FDCWD, "dir", RENAME_EXCHANGE),
-      S_ISDIR(status_of("file").st_mode));
+	S_ISDIR(status_of("file").st_mode));
 NEEDS(WPATH, truncate, files, truncate("file", 0), RESIZED);
 NEEDS(WPATH, chmod, files, chmod("file", 0700), status_of("file").st_mode & 0100);
 NEEDS(WPATH, fchmod, files, fchmod(held, 0700), status_of("file").st_mode & 0100);
 NEEDS(WPATH, chown, files, chown("file", NOBODY, -1), status_of("file").st_uid);
 NEEDS(WPATH, fchown, files, fchown(held, -1, NOBODY), status_of("file").st_gid);
 NEEDS(WPATH, set_times, files, utimensat(AT_FDCWD, "file", long_ago, 0),
-      status_of("file").st_mtime == 1);
+	status_of("file").st_mtime == 1);
 NEEDS(WPATH, touch, old_file, futimens(held, NULL), status_of("file").st_mtime != 1);
 NEEDS(WPATH, set_xattr, files, setxattr("file", "user.new", "x", 1, 0), has_xattr("user.new"));
 NEEDS(WPATH, remove_xattr, files, removexattr("file", "user.old"), !has_xattr("user.old"));

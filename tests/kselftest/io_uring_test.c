@@ -73,11 +73,7 @@ TEST_F(sibling, the_ring_works_within_them)
 	long result = in_thread(submit_confined, (void *)(long)variant->promise);
 
 	/* Borrowed credentials are never allowed. */
-	if (variant->personality) {
-		EXPECT_EQ(-EPERM, result);
-	} else {
-		EXPECT_LE(0, result);
-	}
+	EXPECT_EQ(variant->personality ? -EPERM : 0, result < 0 ? result : 0);
 }
 
 TEST(driver_commands_are_refused)

@@ -38,7 +38,7 @@ NEEDS(UNIX, shm_remove, objects, shmctl(memory, IPC_RMID, NULL), shmget(OLD_KEY,
 NEEDS(UNIX, sem_create, objects, semget(NEW_KEY, 1, IPC_CREAT), semget(NEW_KEY, 0, 0) >= 0);
 NEEDS(UNIX, sem_find, objects, semget(OLD_KEY, 0, 0), SUCCEEDED);
 NEEDS(UNIX, sem_raise, objects, semop(semaphore, &(struct sembuf){ .sem_op = 1 }, 1),
-      semctl(semaphore, 0, GETVAL) == 1);
+	semctl(semaphore, 0, GETVAL) == 1);
 NEEDS(UNIX, sem_remove, objects, semctl(semaphore, 0, IPC_RMID), semget(OLD_KEY, 0, 0) < 0);
 NEEDS(UNIX, msg_create, objects, msgget(NEW_KEY, IPC_CREAT), msgget(NEW_KEY, 0) >= 0);
 NEEDS(UNIX, msg_find, objects, msgget(OLD_KEY, 0), SUCCEEDED);
@@ -46,7 +46,7 @@ NEEDS(UNIX, msg_send, objects, msgsnd(queue, &message, 1, 0), queued() == 2);
 NEEDS(UNIX, msg_receive, objects, msgrcv(queue, &message, 1, 0, 0), queued() == 0);
 NEEDS(UNIX, msg_remove, objects, msgctl(queue, IPC_RMID, NULL), msgget(OLD_KEY, 0) < 0);
 NEEDS(UNIX, mq_create, objects, mq_open("/new", O_RDWR | O_CREAT, 0600, NULL),
-      mq_open("/new", O_RDWR) >= 0);
+	mq_open("/new", O_RDWR) >= 0);
 NEEDS(UNIX, mq_open, objects, mq_open("/old", O_RDWR), SUCCEEDED);
 /* glibc would turn EPERM into EACCES. */
 NEEDS(UNIX, mq_remove, objects, syscall(SYS_mq_unlink, "old"), mq_open("/old", O_RDWR) < 0);

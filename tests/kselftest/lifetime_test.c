@@ -137,15 +137,13 @@ TEST(a_reused_id_carries_no_sandbox)
 TEST(ids_are_those_of_the_readers_namespace)
 {
 	pid_t child = fork_into_pid_namespace();
-	int status;
 
 	if (!child) {
-		confine(RPATH, KILL);
+		confine(RPATH | WPATH, KILL);
 		_exit(!strstr(look_up(1), "pid=1 tid=1 ") ||
 		      count_of(read_text(CONTROL "threads"), "\n") != 1);
 	}
-	must(waitpid(child, &status, 0));
-	EXPECT_EQ(0, status);
+	EXPECT_EQ(0, fate_of(child));
 }
 
 TEST(the_first_process_of_a_namespace_is_killed_too)
@@ -159,20 +157,21 @@ TEST(the_first_process_of_a_namespace_is_killed_too)
 
 TEST(the_list_describes_a_thread)
 {
-	const char *line = format("pid=%d tid=%d uid=0 mode=kill promises=rpath,net layers=1 %s\n",
+	const char *line = format("pid=%d tid=%d uid=0 mode=kill promises=rpath,wpath %s\n",
 				  getpid(), gettid(),
-				  "scopes=0 ceilings=0 comm=x name=Login\\x20module");
+				  "layers=1 scopes=0 ceilings=0 comm=x name=Login\\x20module");
 
 	EXPECT_STREQ("", look_up(gettid()));
 	must(prctl(PR_SET_NAME, "x"));
 	ASSERT_EQ(0, write_text(CONTROL "debug", "Login module"));
-	ASSERT_EQ(0, promise("net rpath"));
+	ASSERT_EQ(0, promise("wpath rpath"));
 	EXPECT_HAS(read_text(CONTROL "threads"), "%s", line);
 	EXPECT_STREQ(line, look_up(gettid()));
 }
 
 TEST(an_unprivileged_user_is_confined_and_sees_only_its_own)
 {
+	int log = log_open();
 	pid_t child;
 
 	confine(ALL, KILL);
@@ -181,13 +180,14 @@ TEST(an_unprivileged_user_is_confined_and_sees_only_its_own)
 		become(NOBODY);
 		if (error_of(open(CONTROL "stats", O_RDONLY)) != EACCES)
 			_exit(1);
-		if (promise("rpath") || *look_up(getppid()))
+		if (promise("rpath wpath") || *look_up(getppid()))
 			_exit(2);
 		if (count_of(read_text(CONTROL "threads"), "\n") != 1)
 			_exit(3);
 		_exit(fork() < 0);
 	}
 	EXPECT_EQ(KILLED, fate_of(child));
+	EXPECT_HAS(log_lines(log, false), " operation=fork\n");
 }
 
 TEST(landlock_still_refuses)

@@ -15,7 +15,9 @@
 
 /* Set aside for local use, so no driver answers. */
 #define NO_DISK			makedev(60, 0)
+#define SYSLOG_SIZE_UNREAD	9
 #define SYSLOG_SIZE_BUFFER	10
+#define DMESG_RESTRICT		"/proc/sys/kernel/dmesg_restrict"
 
 FIXTURE(forbidden) {};
 
@@ -78,6 +80,19 @@ static void own_hostname(void)
 static void packet_socket(void)
 {
 	held = must(socket(AF_PACKET, SOCK_DGRAM, 0));
+}
+
+/* With dmesg_restrict set, the capability check refuses first, and quietly. */
+static void public_log(void)
+{
+	held = atoi(read_text(DMESG_RESTRICT));
+	must(-write_text(DMESG_RESTRICT, "0"));
+}
+
+static bool restore_log(bool result)
+{
+	must(-write_text(DMESG_RESTRICT, format("%d", held)));
+	return result;
 }
 
 static long add_key(void)
@@ -149,21 +164,22 @@ FORBIDDEN(make_block_device, nothing, mknod("new", S_IFBLK, NO_DISK), exists("ne
 FORBIDDEN(open_block_device, disk, open("disk", O_RDONLY), SUCCEEDED, .usual_error = ENXIO);
 FORBIDDEN(tiocsti, terminal, ioctl(held, TIOCSTI, "x"), SUCCEEDED);
 FORBIDDEN(tioclinux, terminal, ioctl(held, TIOCLINUX, "x"), SUCCEEDED, .usual_error = ENOTTY);
-FORBIDDEN(syslog, nothing, klogctl(SYSLOG_SIZE_BUFFER, NULL, 0), SUCCEEDED);
+FORBIDDEN(syslog, public_log, klogctl(SYSLOG_SIZE_BUFFER, NULL, 0), restore_log(SUCCEEDED));
 
 QUIET(io_uring, nothing, syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){}), SUCCEEDED);
 QUIET(userfaultfd, nothing, syscall(SYS_userfaultfd, 1), SUCCEEDED);
 QUIET(add_key, nothing, add_key(), SUCCEEDED);
 QUIET(read_key, nothing, syscall(SYS_keyctl, KEYCTL_READ, held, outcome->data, 1),
-      outcome->data[0], .before = own_key);
+	outcome->data[0], .before = own_key, .refusal = ENOKEY);
 QUIET(netlink, nothing, socket(AF_NETLINK, SOCK_RAW, NETLINK_KOBJECT_UEVENT), SUCCEEDED);
 QUIET(inspect_process, neighbour, readlink(format("/proc/%d/cwd", other), outcome->data, 8),
-      outcome->data[0]);
+	outcome->data[0], .refusal = EACCES);
 QUIET(unshare_mounts, nothing, unshare(CLONE_NEWNS), SUCCEEDED);
 QUIET(join_namespace, mounts, setns(held, 0), SUCCEEDED);
 QUIET(unmount, mounts, umount("mounted"), !exists("mounted/file"));
 QUIET(fsopen, nothing, syscall(SYS_fsopen, "tmpfs", 0), SUCCEEDED);
 QUIET(set_hostname, own_hostname, sethostname("test", 4), SUCCEEDED);
+QUIET(privileged_syslog, nothing, klogctl(SYSLOG_SIZE_UNREAD, NULL, 0), SUCCEEDED);
 QUIET(raw_socket, nothing, socket(AF_INET, SOCK_RAW, IPPROTO_ICMP), SUCCEEDED);
 /* These three are asked in a way that changes nothing even when it is allowed. */
 QUIET(load_module, nothing, syscall(SYS_init_module, "", 0, ""), SUCCEEDED, .usual_error = ENOEXEC);
@@ -179,17 +195,13 @@ TEST_F(forbidden, works_unconfined)
 TEST_F(forbidden, kills_under_every_promise)
 {
 	try_operation(&variant->row, ALL, KILL);
-	expect_stopped(_metadata, KILL, "forbidden operation");
+	expect_stopped(_metadata, &variant->row, KILL, "forbidden operation");
 }
 
 TEST_F(forbidden, fails_in_deny_mode)
 {
 	try_operation(&variant->row, ALL, DENY);
-	EXPECT_EQ(0, outcome->fate);
-	EXPECT_FALSE(outcome->happened);
-	/* procfs reports every refusal of access to memory as EACCES. */
-	EXPECT_EQ(variant->row.attempt == attempt_other_mem_file ? EACCES : EPERM, outcome->error);
-	EXPECT_HAS(outcome->log, "threadbox: forbidden operation: denied for Thread: ");
+	expect_stopped(_metadata, &variant->row, DENY, "forbidden operation");
 }
 
 TEST_F(quiet, works_unconfined)
@@ -202,8 +214,7 @@ TEST_F(quiet, is_refused_without_a_kill)
 {
 	try_operation(&variant->row, ALL, KILL);
 	EXPECT_EQ(0, outcome->fate);
-	EXPECT_TRUE(outcome->error == EPERM || outcome->error == EACCES)
-		TH_LOG("error %d", outcome->error);
+	EXPECT_EQ(variant->row.refusal ?: EPERM, outcome->error);
 	EXPECT_FALSE(outcome->happened);
 	EXPECT_STREQ("", outcome->log);
 }

@@ -14,6 +14,7 @@
  * @promise: The promise under test.
  * @also: Other promises that the operation needs.
  * @usual_error: The error that it ends in when nothing stops it.
+ * @refusal: The error that the kernel puts in place of EPERM, if any.
  */
 struct operation {
 	void (*prepare)(void);
@@ -23,6 +24,7 @@ struct operation {
 	unsigned int promise;
 	unsigned int also;
 	int usual_error;
+	int refusal;
 };
 
 struct outcome {
@@ -87,7 +89,8 @@ static inline void expect_done(struct __test_metadata *_metadata, const struct o
 }
 
 /* @subject is what the log says was denied. */
-static inline void expect_stopped(struct __test_metadata *_metadata, int mode, const char *subject)
+static inline void expect_stopped(struct __test_metadata *_metadata, const struct operation *row,
+				  int mode, const char *subject)
 {
 	EXPECT_FALSE(outcome->happened);
 	EXPECT_HAS(outcome->log, "threadbox: %s: denied for Thread: %s pid=%d tid=%d ",
@@ -99,7 +102,7 @@ static inline void expect_stopped(struct __test_metadata *_metadata, int mode, c
 			   outcome->pid, outcome->pid);
 	} else {
 		EXPECT_EQ(0, outcome->fate);
-		EXPECT_EQ(EPERM, outcome->error);
+		EXPECT_EQ(row->refusal ?: EPERM, outcome->error);
 		EXPECT_EQ(0, count_of(outcome->log, "killing"));
 	}
 }

@@ -28,13 +28,15 @@ TEST_F(promise, works_with_it_alone)
 TEST_F(promise, kills_without_it)
 {
 	try_operation(&variant->row, ALL & ~variant->row.promise, KILL);
-	expect_stopped(_metadata, KILL, format("%s promise", promise_word(variant->row.promise)));
+	expect_stopped(_metadata, &variant->row, KILL,
+		       format("%s promise", promise_word(variant->row.promise)));
 }
 
 TEST_F(promise, fails_in_deny_mode)
 {
 	try_operation(&variant->row, ALL & ~variant->row.promise, DENY);
-	expect_stopped(_metadata, DENY, format("%s promise", promise_word(variant->row.promise)));
+	expect_stopped(_metadata, &variant->row, DENY,
+		       format("%s promise", promise_word(variant->row.promise)));
 }
 
 TEST_F(promise, is_logged_in_complain_mode)

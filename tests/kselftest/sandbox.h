@@ -112,7 +112,7 @@ static inline int promise(const char *words)
 static inline struct threadbox_enter compile(struct threadbox_policy_attr *attr)
 {
 	struct threadbox_enter policy = { .policy_fd = -1, .baseline_fd = -1 };
-	int fd = must(open(CONTROL "policy", O_RDWR | O_CLOEXEC));
+	int fd = must(open(CONTROL "policy", O_RDONLY | O_CLOEXEC));
 
 	if (ioctl(fd, THREADBOX_IOC_COMPILE, attr) < 0) {
 		close(fd);
@@ -165,7 +165,7 @@ static inline struct threadbox_state state(void)
 	return now;
 }
 
-/* The line of "threads" for one thread, or "". */
+/* The line of "threads" for one thread, or "". Takes rpath and wpath. */
 static inline char *look_up(pid_t tid)
 {
 	int fd = must(open(CONTROL "threads", O_RDWR));

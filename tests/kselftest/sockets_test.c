@@ -84,12 +84,12 @@ NEEDS(NET, read, v4_connected, read(client, outcome->data, 1), !readable(client,
 NEEDS(NET, splice_to, v4_connected, splice(channel[0], NULL, client, NULL, 1, 0), REACHED(peer));
 NEEDS(NET, map, v4_connected, mmap(NULL, 4096, PROT_READ, MAP_SHARED, client, 0), SUCCEEDED);
 NEEDS(NET, fast_open, v4_stream, sendto(client, "x", 1, MSG_FASTOPEN, &target.any, target.size),
-      REACHED(server));
+	REACHED(server));
 NEEDS(NET, set_option, v4_stream,
-      setsockopt(client, SOL_SOCKET, SO_KEEPALIVE, &(int){ 1 }, sizeof(int)),
-      socket_option(client, SO_KEEPALIVE));
+	setsockopt(client, SOL_SOCKET, SO_KEEPALIVE, &(int){ 1 }, sizeof(int)),
+	socket_option(client, SO_KEEPALIVE));
 NEEDS(NET, get_option, v4_stream,
-      getsockopt(client, IPPROTO_IP, IP_TTL, outcome->data, &(socklen_t){ 4 }), SUCCEEDED);
+	getsockopt(client, IPPROTO_IP, IP_TTL, outcome->data, &(socklen_t){ 4 }), SUCCEEDED);
 NEEDS(NET, shut_down, v4_connected, shutdown(client, SHUT_WR), REACHED(peer));
 
 TEST(route_netlink_works_under_net)

@@ -90,22 +90,22 @@ NEEDS(PROC, exec, nothing, exec_helper(), outcome->fate >= 0 && !outcome->return
 NEEDS(PROC, kill, neighbour, kill(other, SIGUSR1), signalled());
 NEEDS(PROC, tgkill, neighbour, tgkill(other, other, SIGUSR1), signalled());
 NEEDS(PROC, signal_by_pidfd, neighbour,
-      syscall(SYS_pidfd_send_signal, syscall(SYS_pidfd_open, other, 0), SIGUSR1, NULL, 0),
-      signalled());
+	syscall(SYS_pidfd_send_signal, syscall(SYS_pidfd_open, other, 0), SIGUSR1, NULL, 0),
+	signalled());
 NEEDS(PROC, renice, neighbour, setpriority(PRIO_PROCESS, other, 7),
-      getpriority(PRIO_PROCESS, other) == 7);
+	getpriority(PRIO_PROCESS, other) == 7);
 NEEDS(PROC, set_io_priority, neighbour, syscall(SYS_ioprio_set, IOPRIO_WHO_PROCESS, other, IDLE_IO),
-      syscall(SYS_ioprio_get, IOPRIO_WHO_PROCESS, other) == IDLE_IO);
+	syscall(SYS_ioprio_get, IOPRIO_WHO_PROCESS, other) == IDLE_IO);
 NEEDS(PROC, set_scheduler, neighbour,
-      sched_setscheduler(other, SCHED_BATCH, &(struct sched_param){}),
-      sched_getscheduler(other) == SCHED_BATCH);
+	sched_setscheduler(other, SCHED_BATCH, &(struct sched_param){}),
+	sched_getscheduler(other) == SCHED_BATCH);
 NEEDS(PROC, set_affinity, neighbour, pin(), SUCCEEDED);
 NEEDS(PROC, set_limit, neighbour, prlimit(other, RLIMIT_NOFILE, &(struct rlimit){ 77, 77 }, NULL),
-      file_limit() == 77);
+	file_limit() == 77);
 NEEDS(PROC, set_group, nothing, setpgid(other, other), SUCCEEDED, .before = neighbour);
 NEEDS(PROC, set_owner, neighbour, fcntl(owned, F_SETOWN, other), OWNED);
 NEEDS(PROC, set_owner_ex, neighbour,
-      fcntl(owned, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_PID, other }), OWNED);
+	fcntl(owned, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_PID, other }), OWNED);
 NEEDS(PROC, set_owner_by_ioctl, neighbour, ioctl(owned, FIOSETOWN, &other), OWNED);
 NEEDS(PROC, set_socket_group, neighbour, ioctl(owned, SIOCSPGRP, &other), OWNED);
 
@@ -139,6 +139,7 @@ TEST(a_terminal_signals_its_group_only_under_proc)
 }
 
 static struct __user_cap_header_struct cap_header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+static struct __user_cap_data_struct no_caps[2];
 
 /* Credentials die with the child, so it reports on them itself. */
 static long note_ids(long result)
@@ -171,7 +172,6 @@ NEEDS(ID, setgid, nothing, note_ids(setgid(NOBODY)), MARKED);
 NEEDS(ID, setegid, nothing, note_ids(setegid(NOBODY)), MARKED);
 NEEDS(ID, setfsgid, nothing, note_ids(set_fs_id(setfsgid)), MARKED);
 NEEDS(ID, setgroups, nothing, note_ids(setgroups(1, &(gid_t){ NOBODY })), MARKED);
-NEEDS(ID, capset, nothing,
-      note_ids(syscall(SYS_capset, &cap_header, (struct __user_cap_data_struct[2]){})), MARKED);
+NEEDS(ID, capset, nothing, note_ids(syscall(SYS_capset, &cap_header, no_caps)), MARKED);
 
 TEST_HARNESS_MAIN
