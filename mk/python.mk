@@ -4,8 +4,8 @@ PYTHON_PACKAGE := bindings/python/src/threadbox
 PRODUCTS += build/python/threadbox/_ffi.abi3.so build/obj/python/copied
 
 # The extension compiles the library in; its objects stand for the sources and their headers.
-build/python/threadbox/_ffi.abi3.so: bindings/python/build_ffi.py $(wildcard bindings/python/*.h) \
-		$$(LIBRARY_OBJECTS)
+build/python/threadbox/_ffi.abi3.so: bindings/python/build_ffi.py \
+		$(wildcard bindings/python/*.[ch]) $$(LIBRARY_OBJECTS)
 	$(SAY) Building $@
 	rm -rf build/obj/python/ffi
 	mkdir -p $(@D) build/obj/python/ffi
