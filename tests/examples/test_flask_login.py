@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: MIT
+import sys
+
+from support import ROOT, run
+
+
+def test_the_sandbox_stops_the_payload_and_nothing_else():
+    result = run([sys.executable, ROOT / "examples/flask-login/demo.py"])
+
+    assert result.status == 0, result
+    off, on = result.stdout.split("== Sandbox on ==")
+    for reply in ("200 registered ada", "200 welcome ada", "200 goodbye ada"):
+        assert reply in off
+        assert reply in on
+    assert "The command ran." in off
+    assert "The command did not run." in on
+    denial, kill = result.log
+    assert denial.startswith("threadbox: proc promise: denied for Thread: Register module")
+    assert kill.startswith("threadbox: killing a process pid ")
+    assert denial in on
+    assert kill in on
