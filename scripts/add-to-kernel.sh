@@ -32,6 +32,7 @@ edit security/Kconfig ',threadbox' '/^\tdefault "landlock,/s/(,bpf)?"( if|$)/,th
 # shellcheck disable=SC2016
 edit security/Makefile CONFIG_SECURITY_THREADBOX \
 	'/CONFIG_SECURITY_LANDLOCK/a obj-$(CONFIG_SECURITY_THREADBOX)\t+= threadbox/'
+# shellcheck disable=SC1003
 edit include/linux/lsm_count.h CONFIG_SECURITY_THREADBOX '
 /^#if IS_ENABLED\(CONFIG_IMA\)/i #if IS_ENABLED(CONFIG_SECURITY_THREADBOX)\n#define THREADBOX_ENABLED 1,\n#else\n#define THREADBOX_ENABLED\n#endif\n
 /^\t\tLANDLOCK_ENABLED/a \\t\tTHREADBOX_ENABLED\t\\'

@@ -8,7 +8,8 @@
 #include <linux/fs.h>
 #include <linux/version.h>
 
-#define TB_KERNEL_SINCE(major, minor) (LINUX_VERSION_CODE >= KERNEL_VERSION(major, minor, 0))
+#define TB_KERNEL_SINCE(major, minor) \
+	(LINUX_VERSION_MAJOR * 100 + LINUX_VERSION_PATCHLEVEL >= (major) * 100 + (minor))
 
 /* A wrong guess at a signature stops the build, so versions will do for these. */
 #if TB_KERNEL_SINCE(6, 15)

@@ -90,7 +90,7 @@ static noinline int check_open(struct file *file)
 	if (file->f_flags & __FMODE_EXEC || is_harmless_device(inode) || tb_is_control_file(inode))
 		return 0;
 	if (write)
-		err = require(TB_WPATH, file->f_flags & __O_TMPFILE ? "create" : "write", mnt, dentry);
+		err = require(TB_WPATH, "write", mnt, dentry);
 	if (!err && read && !was_created(file))
 		err = require(TB_RPATH, S_ISDIR(inode->i_mode) ? "list" : "read", mnt, dentry);
 	return err;
@@ -269,7 +269,8 @@ static bool ioctl_may_write(unsigned int cmd)
 		return false;
 	default:
 		/* Descriptor flags and terminal queries: isatty() tries them on any file. */
-		return _IOC_TYPE(cmd) != _IOC_TYPE(TCGETS) && _IOC_TYPE(cmd) != _IOC_TYPE(FIONREAD);
+		return _IOC_TYPE(cmd) != _IOC_TYPE(TCGETS) &&
+		       _IOC_TYPE(cmd) != _IOC_TYPE(FIONREAD);
 	}
 }
 
@@ -284,7 +285,8 @@ static int hook_file_ioctl(struct file *file, unsigned int cmd, unsigned long ar
 		return tb_check_owner_ioctl(cmd, arg);
 	if (S_ISCHR(mode) && (cmd == TIOCSTI || cmd == TIOCLINUX))
 		return tb_forbid("inject");
-	if ((S_ISREG(mode) || S_ISDIR(mode)) && ioctl_may_write(cmd))
+	if ((S_ISREG(mode) || S_ISDIR(mode)) && ioctl_may_write(cmd) &&
+	    !tb_is_control_file(file_inode(file)))
 		return require(TB_WPATH, "ioctl", file->f_path.mnt, file->f_path.dentry);
 	return 0;
 }

@@ -6,10 +6,34 @@
 #include "check.h"
 #include "ipc.h"
 
-/* Every look-up of an existing object that grants anything passes through here. */
+/*
+ * A refusal here reaches the caller as EACCES, so the hooks below do the work where
+ * they can. msgrcv() has no other that runs as the caller, and asks like any reader.
+ */
 static int hook_ipc_permission(struct kern_ipc_perm *object, short flag)
 {
-	return tb_require(TB_UNIX, "ipc");
+	return flag == 0444 ? tb_require(TB_UNIX, "ipc_read") : 0;
+}
+
+static int hook_associate(struct kern_ipc_perm *object, int flags)
+{
+	return tb_require(TB_UNIX, "ipc_get");
+}
+
+static int hook_msg_queue_msgsnd(struct kern_ipc_perm *object, struct msg_msg *msg, int flags)
+{
+	return tb_require(TB_UNIX, "msgsnd");
+}
+
+static int hook_sem_semop(struct kern_ipc_perm *object, struct sembuf *operations,
+			  unsigned int count, int alter)
+{
+	return tb_require(TB_UNIX, "semop");
+}
+
+static int hook_shm_shmat(struct kern_ipc_perm *object, char __user *address, int flags)
+{
+	return tb_require(TB_UNIX, "shmat");
 }
 
 static int hook_create(struct kern_ipc_perm *object)
@@ -43,6 +67,12 @@ static struct security_hook_list hooks[] __ro_after_init = {
 	LSM_HOOK_INIT(msg_queue_alloc_security, hook_create),
 	LSM_HOOK_INIT(sem_alloc_security, hook_create),
 	LSM_HOOK_INIT(shm_alloc_security, hook_create),
+	LSM_HOOK_INIT(msg_queue_associate, hook_associate),
+	LSM_HOOK_INIT(sem_associate, hook_associate),
+	LSM_HOOK_INIT(shm_associate, hook_associate),
+	LSM_HOOK_INIT(msg_queue_msgsnd, hook_msg_queue_msgsnd),
+	LSM_HOOK_INIT(sem_semop, hook_sem_semop),
+	LSM_HOOK_INIT(shm_shmat, hook_shm_shmat),
 	LSM_HOOK_INIT(msg_queue_msgctl, hook_control),
 	LSM_HOOK_INIT(sem_semctl, hook_control),
 	LSM_HOOK_INIT(shm_shmctl, hook_control),

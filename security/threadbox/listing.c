@@ -74,7 +74,8 @@ static int listing_show(struct seq_file *file, void *entry)
 	seq_buf_init(&out, listing->line, sizeof(listing->line));
 	seq_buf_printf(&out, "pid=%d tid=%d uid=%u mode=%s promises=",
 		       task_tgid_nr_ns(task, listing->ns), tid,
-		       from_kuid_munged(seq_user_ns(file), task_uid(task)), tb_mode_name(state.mode));
+		       from_kuid_munged(seq_user_ns(file), task_uid(task)),
+		       tb_mode_name(state.mode));
 	tb_print_promises(&out, state.promises);
 	seq_buf_printf(&out, " layers=%u scopes=%u ceilings=%u comm=", state.layers, state.scopes,
 		       state.ceilings);

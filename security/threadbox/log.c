@@ -156,15 +156,15 @@ static void log_request(const struct tb_layer *layer, const struct tb_request *r
 			bool granted)
 {
 	gfp_t gfp = (request->path ? GFP_KERNEL : GFP_ATOMIC) | __GFP_NOWARN;
-	char *path_buffer __free(kfree) = request->path ? kmalloc(PATH_MAX, gfp) : NULL;
+	char *path_buffer = request->path ? kmalloc(PATH_MAX, gfp) : NULL;
 	const char *path = spell_path(request->path, path_buffer);
 	size_t size = LINE_SIZE + (path ? ESCAPED(strlen(path)) : 0);
-	char *line __free(kfree) = kmalloc(size, gfp);
+	char *line = kmalloc(size, gfp);
 	struct seq_buf out;
 
 	if (!line) {
 		drop_line();
-		return;
+		goto out;
 	}
 	seq_buf_init(&out, line, size);
 	tb_print_promises(&out, request->promise);
@@ -178,6 +178,9 @@ static void log_request(const struct tb_layer *layer, const struct tb_request *r
 		pr_warn("%s\n", seq_buf_str(&out));
 	else
 		pr_info("%s\n", seq_buf_str(&out));
+	kfree(line);
+out:
+	kfree(path_buffer);
 }
 
 void tb_log_violation(const struct tb_layer *layer, const struct tb_request *request)

@@ -56,7 +56,7 @@ struct tb_layer {
  */
 struct tb_thread {
 	u32 watch;
-	spinlock_t lock;
+	spinlock_t lock; /* nests inside all others */
 	struct tb_layer *layers;
 	struct task_struct *task;
 	struct hlist_node node;

@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: MIT
+PRODUCTS += build/tests/library-shared build/tests/library-static
+
+PKG_CONFIG_HERE := PKG_CONFIG_PATH=build/lib/pkgconfig pkg-config
+LIBRARY_FOR_USERS := $(addprefix build/,lib/libthreadbox.so lib/libthreadbox.a \
+	include/threadbox.h lib/pkgconfig/threadbox.pc)
+
+build/tests/library-shared: tests/library/cases.c $(LIBRARY_FOR_USERS)
+	mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) -o $@ $< $$($(PKG_CONFIG_HERE) --cflags --libs threadbox)
+
+build/tests/library-static: tests/library/cases.c $(LIBRARY_FOR_USERS)
+	mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) -o $@ $< \
+		-Wl,-Bstatic $$($(PKG_CONFIG_HERE) --static --cflags --libs threadbox) -Wl,-Bdynamic

@@ -1,0 +1,39 @@
+# SPDX-License-Identifier: MIT
+"""Boots with other lists of security modules."""
+
+import subprocess
+
+from support import ROOT
+
+
+def python_with(modules, source):
+    boot = [ROOT / "scripts" / "qemu-boot.sh", "--append", f"lsm={modules}", "--"]
+    return subprocess.run(
+        [*boot, "python3", "-uc", source],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+
+
+def test_a_kernel_without_threadbox_fails_closed():
+    result = python_with("yama", "import threadbox; threadbox.sandbox_function('')(print)('ran')")
+    assert (result.returncode, result.stdout) == (1, "")
+    assert "UnavailableError: this kernel does not run Threadbox" in result.stderr
+    assert "lsm=" in result.stderr
+
+
+def test_it_stacks_with_apparmor():
+    result = python_with(
+        "landlock,yama,apparmor,threadbox",
+        """if True:
+        import threadbox
+        print(open("/sys/kernel/security/lsm").read())
+        threadbox.permissions("rpath")
+        print(open("/proc/self/attr/apparmor/current").read())
+        open("/tmp/file", "w")
+        """,
+    )
+    assert result.stdout.split() == ["capability,landlock,yama,apparmor,threadbox", "unconfined"]
+    assert result.returncode == 137
