@@ -4,6 +4,9 @@
 #define Py_LIMITED_API 0x030a0000
 #include <Python.h>
 
+#include <string.h>
+#include <threadbox.h>
+
 #include "glue.h"
 
 void glue_interrupt(unsigned long thread)
@@ -11,5 +14,34 @@ void glue_interrupt(unsigned long thread)
 	PyGILState_STATE state = PyGILState_Ensure();
 
 	PyThreadState_SetAsyncExc(thread, PyExc_KeyboardInterrupt);
+	PyGILState_Release(state);
+}
+
+/* In C, because a Python callback would receive a pending Ctrl-C, and the collector drop it. */
+static PyObject *on_collection(PyObject *self, PyObject *arguments)
+{
+	const char *phase;
+	PyObject *details;
+
+	if (!PyArg_ParseTuple(arguments, "sO", &phase, &details))
+		return NULL;
+	threadbox_collecting(strcmp(phase, "start") == 0);
+	Py_RETURN_NONE;
+}
+
+void glue_watch_collector(void)
+{
+	static PyMethodDef method = { "threadbox_collecting", on_collection, METH_VARARGS, NULL };
+	PyGILState_STATE state = PyGILState_Ensure();
+	PyObject *gc = PyImport_ImportModule("gc");
+	PyObject *callbacks = gc ? PyObject_GetAttrString(gc, "callbacks") : NULL;
+	PyObject *callback = callbacks ? PyCFunction_New(&method, NULL) : NULL;
+
+	/* Without the callback a sandbox is only stricter. */
+	if (!callback || PyList_Append(callbacks, callback) < 0)
+		PyErr_WriteUnraisable(NULL);
+	Py_XDECREF(callback);
+	Py_XDECREF(callbacks);
+	Py_XDECREF(gc);
 	PyGILState_Release(state);
 }

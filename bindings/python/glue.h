@@ -8,6 +8,9 @@
 /* Raises KeyboardInterrupt in a thread, when it next runs Python code. */
 void glue_interrupt(unsigned long thread);
 
+/* Tells the kernel from now on when a thread is collecting garbage. */
+void glue_watch_collector(void);
+
 #pragma GCC visibility pop
 
 #endif

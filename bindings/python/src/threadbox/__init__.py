@@ -3,11 +3,13 @@
 
 from ._decorator import sandbox_function
 from ._errors import PolicyError, ThreadboxError, UnavailableError
+from ._policy import Policy
 from ._sandbox import Sandbox, backend, current, permissions, sandbox_ps, version
 
 __version__ = version()
 
 __all__ = [
+    "Policy",
     "PolicyError",
     "Sandbox",
     "ThreadboxError",

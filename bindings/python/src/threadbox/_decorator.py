@@ -7,10 +7,11 @@ import functools
 import inspect
 import types
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from ._errors import ArgumentError
-from ._policy import Name, Options, Policy
+from ._errors import ArgumentError, UnavailableError
+from ._policy import Name, Options, Policy, as_policy
 from ._thread import call_in_thread
 
 if TYPE_CHECKING:
@@ -27,11 +28,21 @@ def default_name(function: object) -> str:
     return name.encode()[-255:].decode(errors="ignore")
 
 
+def policy_for(function: object, policy: Policy, debug: Name) -> Policy:
+    """Name and compile a decorator's policy."""
+    if debug in (None, True) and not policy.name:
+        policy = as_policy(policy, default_name(function), False, {})
+    # The call reports this instead, so that a module still imports on a kernel without Threadbox.
+    with suppress(UnavailableError):
+        policy._compile()
+    return policy
+
+
 def sandbox_function(
-    promises: str, debug: Name = None, complain: bool = False, **options: Unpack[Options]
+    promises: str | Policy, debug: Name = None, complain: bool = False, **options: Unpack[Options]
 ) -> Callable[[Callable[P, R]], Callable[P, R]]:
     """Run each call of the decorated function in a fresh confined thread."""
-    Policy(promises, debug, complain, **options)
+    described = as_policy(promises, debug, complain, options)
 
     def decorate(function: Any) -> Any:
         if isinstance(function, staticmethod | classmethod):
@@ -44,7 +55,7 @@ def sandbox_function(
             or inspect.isasyncgenfunction(function)
         ):
             raise ArgumentError(refusal)
-        policy = Policy(promises, name if debug in (None, True) else debug, complain, **options)
+        policy = policy_for(function, described, debug)
 
         @functools.wraps(function)
         def confined(*args: Any, **kwargs: Any) -> Any:

@@ -1,36 +1,163 @@
 # SPDX-License-Identifier: MIT
 """Policies."""
 
-import functools
-from typing import Any, Literal, TypedDict
+from __future__ import annotations
 
-from ._errors import ArgumentError, last_error, to_c
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+from ._errors import ArgumentError, PolicyError, from_c, last_error, to_c
 from ._ffi import ffi, lib
 
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
 Name = str | bool | None
+Entry = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+Entries = Entry | Iterable[Entry] | None
+Setting = tuple[str, bytes]
+
+RULES = ("read", "write", "execute", "hide", "connect", "bind")
+# Besides a name and `hide`, all that is sure not to widen a policy.
+TIGHTENING = {("on_violation", b"kill"), ("inherit", b"true"), ("baseline", b"false")}
 
 
 class Options(TypedDict, total=False):
     """The keyword arguments that every way of making a sandbox takes."""
 
     on_violation: Literal["kill", "deny"]
+    inherit: bool
+    baseline: bool
+    read: Entries
+    write: Entries
+    execute: Entries
+    hide: Entries
+    connect: Entries
+    bind: Entries
 
 
 class Policy:
+    """Promises and rules, compiled once. It stands wherever a promise string does.
+
+    `Policy("", "db", connect=["127.0.0.1:5432"])` takes the arguments of `permissions()`.
+    Given another Policy, it makes a copy that is renamed or stricter.
+    """
+
+    __module__ = "threadbox"
+
+    _handle: Any
+    # For repr(): the call that made the library's object, and what was set on that.
+    _origin: str
+    _settings: list[Setting]
+
     def __init__(
-        self, promises: str, debug: Name = None, complain: bool = False, **options: Any
+        self,
+        promises: str | Policy,
+        debug: Name = None,
+        complain: bool = False,
+        **options: Unpack[Options],
     ) -> None:
-        if debug is not None and not isinstance(debug, str | bool):
-            raise ArgumentError(f"debug must be a name or False, not {debug!r}")
-        name = to_c("the name", debug) if isinstance(debug, str) else ffi.NULL
-        handle = lib.threadbox_policy_new(to_c("the promise string", promises), name)
+        self._describe(promises, debug, complain, options)
+        self._compile()
+
+    @classmethod
+    def load(cls, path: Entry) -> Policy:
+        """Read a policy file. An error names the file and the line."""
+        policy = cls.__new__(cls)
+        handle = lib.threadbox_policy_load(to_c("the policy file's path", path))
+        policy._own(handle, f"Policy.load({os.fsdecode(path)!r})")
+        policy._compile()
+        return policy
+
+    @property
+    def name(self) -> str | None:
+        """What the log calls it."""
+        return from_c(lib.threadbox_policy_name(self._handle)) or None
+
+    def __repr__(self) -> str:
+        if not self._settings and self._origin.startswith("Policy"):
+            return self._origin
+        values: dict[str, list[str]] = {}
+        for option, value in self._settings:
+            values.setdefault(option, []).append(os.fsdecode(value))
+        shown = [_as_argument(option, texts) for option, texts in values.items()]
+        return f"Policy({', '.join([self._origin, *shown])})"
+
+    def _own(self, handle: Any, origin: str) -> None:
         if not handle:
             raise last_error()
         self._handle = ffi.gc(handle, lib.threadbox_policy_free)
-        for option, value in {"complain": complain, **options}.items():
-            text = str(value) if isinstance(value, bool) else value
-            if lib.threadbox_policy_set(handle, option.encode(), to_c(option, text)) < 0:
+        self._origin = origin
+        self._settings = []
+
+    def _describe(
+        self, promises: str | Policy, debug: Name, complain: bool, options: Mapping[str, object]
+    ) -> None:
+        if isinstance(promises, Policy):
+            self._own(lib.threadbox_policy_copy(promises._handle), repr(promises))
+        else:
+            text = to_c("the promise string", promises)
+            self._own(lib.threadbox_policy_new(text, ffi.NULL), repr(promises))
+        for option, value in _settings(debug, complain, options):
+            if lib.threadbox_policy_set(self._handle, to_c("an option", option), value) < 0:
                 raise last_error()
+            if isinstance(promises, Policy) and not _tightens(option, value):
+                raise PolicyError(
+                    f"{option}={os.fsdecode(value)!r} beside a Policy could allow more than that "
+                    "Policy does: put it in the Policy itself, or make another"
+                )
+            self._settings.append((option, value))
+
+    def _compile(self) -> None:
+        if lib.threadbox_policy_compile(self._handle) < 0:
+            raise last_error()
 
 
-cached_policy = functools.lru_cache(maxsize=64, typed=True)(Policy)
+def as_policy(
+    promises: str | Policy, debug: Name, complain: bool, options: Mapping[str, object]
+) -> Policy:
+    """The policy that these arguments mean. If it is new, entering it will compile it."""
+    if isinstance(promises, Policy) and debug is None and complain is False and not options:
+        return promises
+    policy = Policy.__new__(Policy)
+    policy._describe(promises, debug, complain, options)
+    return policy
+
+
+def _settings(debug: Name, complain: bool, options: Mapping[str, object]) -> Iterator[Setting]:
+    if isinstance(debug, str) or debug is False:
+        yield "name", to_c("the name", debug or "")
+    elif debug is not None and debug is not True:
+        raise ArgumentError(f"debug must be a name or False, not {debug!r}")
+    if complain is not False:
+        options = {"complain": complain, **options}
+    for option, value in options.items():
+        if option.lower() in RULES:
+            for entry in _entries(value):
+                yield option, to_c(f"an entry of {option}", entry)
+        elif isinstance(value, str | bytes):
+            yield option, to_c(option, value)
+        else:
+            # The library judges it, and so gets to name an unknown option whatever its value.
+            yield option, to_c(option, str(value).lower())
+
+
+def _entries(value: object) -> Iterable[object]:
+    if value is None:
+        return ()
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | os.PathLike):
+        return value
+    return (value,)
+
+
+def _tightens(option: str, value: bytes) -> bool:
+    return option in ("name", "hide") or (option, value.lower()) in TIGHTENING
+
+
+def _as_argument(option: str, texts: list[str]) -> str:
+    if option in RULES:
+        return f"{option}={texts!r}"
+    if option == "name":
+        return f"debug={texts[-1]!r}"
+    return f"{option}={ {'true': True, 'false': False}.get(texts[-1], texts[-1])!r}"

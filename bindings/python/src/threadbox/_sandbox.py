@@ -5,9 +5,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
+from ._baseline import refresh_baseline
 from ._errors import from_c, last_error
 from ._ffi import ffi, lib
-from ._policy import Name, Options, Policy
+from ._policy import Name, Options, Policy, as_policy
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -28,14 +29,15 @@ class Sandbox(NamedTuple):
 
 
 def permissions(
-    promises: str, debug: Name = None, complain: bool = False, **options: Unpack[Options]
+    promises: str | Policy, debug: Name = None, complain: bool = False, **options: Unpack[Options]
 ) -> None:
     """Confine the calling thread for good: `permissions("net rpath", "Login")`.
 
     `debug` names the sandbox in the log. With `complain` nothing is stopped, and
     each promise that the thread uses is logged. A later call can only narrow.
     """
-    policy = Policy(promises, debug, complain, **options)
+    policy = as_policy(promises, debug, complain, options)
+    refresh_baseline()
     if lib.threadbox_policy_apply(policy._handle) < 0:
         raise last_error()
 

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from ._baseline import refresh_baseline
 from ._errors import last_error
 from ._ffi import lib
 from ._policy import Policy
@@ -44,6 +45,7 @@ class ConfinedCall(threading.Thread):
 
 
 def call_in_thread(policy: Policy, call: Callable[[], R]) -> R:
+    refresh_baseline()
     thread = ConfinedCall(policy, call)
     try:
         thread.start()
