@@ -48,15 +48,17 @@ int tb_check(struct tb_request *request)
 	int err = 0;
 
 	while ((layer = tb_next_layer(thread, layer))) {
-		enum tb_answer answer = ask(layer, request);
+		enum tb_answer answer;
 
+		request->quiet_error = EPERM;
+		answer = ask(layer, request);
 		if (answer == TB_EXEMPT)
 			continue;
 		if (!tb_enforces(layer)) {
 			if (answer != TB_QUIET && !request->probe && !request->dry_run)
 				tb_log_use(layer, request, answer == TB_GRANTED);
 		} else if (answer == TB_QUIET) {
-			err = -(request->quiet_error ?: EPERM);
+			err = -request->quiet_error;
 		} else if (answer == TB_REFUSED && (!strictest || layer->mode < strictest->mode)) {
 			strictest = layer;
 		}

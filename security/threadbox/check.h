@@ -19,28 +19,40 @@ enum tb_answer {
 	TB_REFUSED,
 };
 
+struct tb_request;
+
+typedef enum tb_answer tb_ask_t(const struct tb_layer *layer, struct tb_request *request);
+
 /**
  * struct tb_request - something that the calling thread is about to do
  * @promise: The one promise that covers it, or TB_FORBIDDEN.
+ * @access: The one access that a rule would have to grant.
  * @operation: Its name in the log.
  * @ask: Answers for one layer; without it, the promise alone decides.
  * @path: The file, if any. A hook that names one may sleep. Its mount may be NULL.
+ * @new_path: The name that @path is to get.
  * @sk: The socket, if any.
- * @address: The address, if any.
+ * @address: The address, if any, checked to be whole.
  * @address_length: The size of @address.
- * @quiet_error: The errno of a quiet refusal, if it is not EPERM.
+ * @quiet_error: @ask may change the errno of its quiet refusal from EPERM.
+ * @needs_promise: No rule can stand for the promise.
+ * @verify_peer: Out: an answer depended on which file the address leads to.
  * @probe: Programs and the kernel try it unasked, and survive losing it.
  * @dry_run: Only say whether it would be refused.
  */
 struct tb_request {
 	u32 promise;
+	u32 access;
 	const char *operation;
-	enum tb_answer (*ask)(const struct tb_layer *layer, struct tb_request *request);
+	tb_ask_t *ask;
 	const struct path *path;
+	const struct path *new_path;
 	const struct sock *sk;
 	const struct sockaddr *address;
 	int address_length;
 	int quiet_error;
+	bool needs_promise;
+	bool verify_peer;
 	bool probe;
 	bool dry_run;
 };

@@ -13,8 +13,8 @@
 #include <linux/xattr.h>
 #include <asm/ioctls.h>
 
-#include "check.h"
 #include "compat.h"
+#include "file_access.h"
 #include "ipc.h"
 #include "securityfs.h"
 #include "tasks.h"
@@ -28,11 +28,29 @@ static bool is_exempt(const struct dentry *dentry)
 	       (inode && IS_PRIVATE(inode));
 }
 
+static u32 access_for(u32 promise, const struct dentry *dentry)
+{
+	if (promise == TB_RPATH)
+		return d_is_dir(dentry) ? TB_LIST : TB_READ;
+	return promise == TB_UNIX ? TB_BIND : TB_WRITE;
+}
+
+static struct tb_request request_for(u32 promise, const char *operation, const struct path *path)
+{
+	return (struct tb_request) {
+		.promise = promise,
+		.access = access_for(promise, path->dentry),
+		.operation = operation,
+		.ask = promise == TB_FORBIDDEN ? NULL : tb_ask_file,
+		.path = path,
+	};
+}
+
 static int check_file(u32 promise, const char *operation, struct vfsmount *mnt,
 		      struct dentry *dentry)
 {
 	const struct path path = { .mnt = mnt, .dentry = dentry };
-	struct tb_request request = { .promise = promise, .operation = operation, .path = &path };
+	struct tb_request request = request_for(promise, operation, &path);
 
 	return is_exempt(dentry) ? 0 : tb_check(&request);
 }
@@ -72,6 +90,20 @@ static bool was_created(const struct file *file)
 	return opens_atomically && S_ISREG(inode->i_mode) && !i_size_read(inode);
 }
 
+/* This opens programs and their interpreters; the exec hook judges the program itself. */
+static int check_load(const struct path *path)
+{
+	struct tb_request request = {
+		.promise = TB_PROC,
+		.access = TB_EXECUTE,
+		.operation = "exec",
+		.ask = tb_ask_interpreter,
+		.path = path,
+	};
+
+	return tb_watched(TB_PROC) && !is_exempt(path->dentry) ? tb_check(&request) : 0;
+}
+
 static noinline int check_open(struct file *file)
 {
 	const struct inode *inode = file_inode(file);
@@ -86,8 +118,9 @@ static noinline int check_open(struct file *file)
 		return require(TB_FORBIDDEN, "open", mnt, dentry);
 	if (tb_is_queue_fs(inode->i_sb) && S_ISREG(inode->i_mode))
 		return tb_require(TB_UNIX, "mq_open");
-	/* The exec hook judges a program; its interpreter comes with it. */
-	if (file->f_flags & __FMODE_EXEC || is_harmless_device(inode) || tb_is_control_file(inode))
+	if (file->f_flags & __FMODE_EXEC)
+		return check_load(&file->f_path);
+	if (is_harmless_device(inode) || tb_is_control_file(inode))
 		return 0;
 	if (write)
 		err = require(TB_WPATH, "write", mnt, dentry);
@@ -124,10 +157,12 @@ static void judge_create(struct callback_head *work)
 static int check_uncached_create(struct vfsmount *mnt, struct dentry *dentry)
 {
 	const struct path path = { .mnt = mnt, .dentry = dentry };
-	struct tb_request request = { .promise = TB_WPATH, .path = &path, .dry_run = true };
+	struct tb_request request = request_for(TB_WPATH, "create", &path);
 	struct deferred_create *create;
-	int err = is_exempt(dentry) ? 0 : tb_check(&request);
+	int err;
 
+	request.dry_run = true;
+	err = is_exempt(dentry) ? 0 : tb_check(&request);
 	create = err ? kmalloc(sizeof(*create), GFP_KERNEL_ACCOUNT) : NULL;
 	if (!create)
 		return check_file(TB_WPATH, "create", mnt, dentry);
@@ -171,15 +206,27 @@ static int hook_path_rmdir(const struct path *dir, struct dentry *dentry)
 	return require(TB_WPATH, "rmdir", dir->mnt, dentry);
 }
 
+/* A new name can bring a file under a rule that reads it, or connects to it. */
+static bool moves_are_watched(void)
+{
+	return tb_watched(TB_RPATH | TB_WPATH | TB_UNIX) && !tb_kernel_is_acting();
+}
+
 static int hook_path_link(struct dentry *from, const struct path *dir, struct dentry *to)
 {
-	return require(TB_WPATH, "link", dir->mnt, to);
+	const struct path old = { .mnt = dir->mnt, .dentry = from };
+	const struct path new = { .mnt = dir->mnt, .dentry = to };
+
+	return moves_are_watched() ? tb_check_link(&old, &new) : 0;
 }
 
 static int hook_path_rename(const struct path *from_dir, struct dentry *from,
 			    const struct path *to_dir, struct dentry *to, unsigned int flags)
 {
-	return require(TB_WPATH, "rename", from_dir->mnt, from);
+	const struct path old = { .mnt = from_dir->mnt, .dentry = from };
+	const struct path new = { .mnt = to_dir->mnt, .dentry = to };
+
+	return moves_are_watched() ? tb_check_rename(&old, &new, flags & RENAME_EXCHANGE) : 0;
 }
 
 /* ftruncate() needs a descriptor that is open for writing, and O_TRUNC is judged at open. */

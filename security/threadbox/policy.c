@@ -52,6 +52,8 @@ static void free_policy(struct work_struct *work)
 {
 	struct tb_policy *policy = container_of(work, struct tb_policy, free_work);
 
+	tb_paths_free(&policy->paths);
+	tb_addresses_free(&policy->addresses);
 	kfree(policy);
 	atomic_dec(&tb_policy_count);
 }
@@ -72,6 +74,7 @@ struct tb_policy *tb_policy_create(u32 promises, u32 mode, const char *name)
 		return ERR_PTR(-ENOMEM);
 	refcount_set(&policy->usage, 1);
 	policy->promises = promises;
+	policy->reach = promises;
 	policy->watch = TB_EVERYTHING & ~promises;
 	policy->mode = mode;
 	policy->id = atomic64_inc_return(&last_id);
@@ -85,7 +88,10 @@ struct tb_policy *tb_policy_create(u32 promises, u32 mode, const char *name)
 
 bool tb_policy_same_rights(const struct tb_policy *a, const struct tb_policy *b)
 {
-	return a == b || (a->promises == b->promises && a->inherit == b->inherit);
+	return a == b ||
+	       (a->promises == b->promises && a->inherit == b->inherit &&
+		tb_paths_equal(&a->paths, &b->paths) &&
+		tb_addresses_equal(&a->addresses, &b->addresses));
 }
 
 /* Returns a counted reference. */
@@ -103,15 +109,43 @@ struct tb_policy *tb_policy_from_fd(int fd, u64 id)
 	return tb_policy_get(policy);
 }
 
+static int compile_rules(struct tb_policy *policy, struct threadbox_policy_attr *attr)
+{
+	int err = tb_paths_compile(&policy->paths, attr) ?:
+		  tb_addresses_compile(&policy->addresses, attr);
+
+	if (err)
+		return err;
+	policy->reach |= policy->addresses.promises;
+	if (policy->paths.granted & (TB_CONNECT | TB_BIND))
+		policy->reach |= TB_UNIX;
+	if (policy->paths.granted & TB_EXECUTE)
+		policy->watch |= TB_PROC;
+	if (policy->paths.guard_count)
+		policy->watch |= TB_RPATH | TB_WPATH | TB_UNIX | TB_PROC;
+	return 0;
+}
+
 static struct tb_policy *compile(struct threadbox_policy_attr *attr)
 {
 	struct tb_policy *policy;
+	int err;
 
 	if (attr->promises & ~THREADBOX_PROMISE_ALL || attr->mode > THREADBOX_MODE_COMPLAIN ||
-	    attr->flags || attr->path_count || attr->address_count ||
+	    attr->flags & ~THREADBOX_POLICY_INHERIT ||
 	    !tb_name_is_valid(attr->name, strnlen(attr->name, sizeof(attr->name))))
 		return ERR_PTR(-EINVAL);
+	if (attr->path_count > THREADBOX_RULES_MAX || attr->address_count > THREADBOX_RULES_MAX)
+		return ERR_PTR(-E2BIG);
 	policy = tb_policy_create(attr->promises, attr->mode, attr->name);
+	if (IS_ERR(policy))
+		return policy;
+	policy->inherit = attr->flags & THREADBOX_POLICY_INHERIT;
+	err = compile_rules(policy, attr);
+	if (err) {
+		tb_policy_put(policy);
+		return ERR_PTR(err);
+	}
 	return policy;
 }
 

@@ -8,6 +8,7 @@
 #include <linux/refcount.h>
 #include <linux/workqueue.h>
 
+#include "address_rules.h"
 #include "promises.h"
 
 struct sock;
@@ -16,9 +17,12 @@ struct sock;
  * struct tb_policy - what a sandbox allows; never changes once it is shared
  * @usage: Held by its descriptor and by each layer.
  * @promises: What it promises.
+ * @reach: @promises, and those of net and unix that it has rules for.
  * @watch: The promises, and TB_FORBIDDEN, that it does not grant outright.
  * @mode: THREADBOX_MODE_*.
  * @inherit: New threads and processes keep it.
+ * @paths: Its rules on files.
+ * @addresses: Its rules on socket addresses.
  * @id: Never used twice.
  * @stdio: Cookies of the sockets that were the standard streams, or 0.
  * @free_work: The last reference may go in a context that cannot sleep.
@@ -27,9 +31,12 @@ struct sock;
 struct tb_policy {
 	refcount_t usage;
 	u32 promises;
+	u32 reach;
 	u32 watch;
 	u8 mode;
 	bool inherit;
+	struct tb_paths paths;
+	struct tb_addresses addresses;
 	u64 id;
 	u64 stdio[3];
 	struct work_struct free_work;

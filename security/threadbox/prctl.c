@@ -54,6 +54,9 @@ static int hook_task_prctl(int option, unsigned long command, unsigned long arg,
 	case THREADBOX_DECLARE:
 	case THREADBOX_CHECK_POLICY:
 		return enter(command, (void __user *)arg);
+	case THREADBOX_SET_COLLECTING:
+		tb_thread(current)->collecting = arg ? THREADBOX_WHEN_COLLECTING : 0;
+		return 0;
 	default:
 		return -EOPNOTSUPP;
 	}

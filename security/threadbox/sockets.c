@@ -4,148 +4,139 @@
  */
 
 #include <linux/net.h>
-#include <linux/netlink.h>
-#include <net/af_unix.h>
+#include <net/ipv6.h>
 #include <net/sock.h>
 
-#include "check.h"
+#include "socket_access.h"
 
-/* The promise that a socket falls under. A caller's sockaddr never decides it. */
-static u32 promise_for(int family, int protocol)
+static __always_inline int require(struct socket *sock, const char *operation)
 {
-	switch (family) {
-	case AF_UNIX:
-		return TB_UNIX;
-	case AF_INET:
-	case AF_INET6:
-		return TB_NET;
-	case AF_NETLINK:
-		return protocol == NETLINK_ROUTE ? TB_NET : TB_FORBIDDEN;
-	default:
-		return TB_FORBIDDEN;
-	}
-}
-
-static bool is_named(struct sock *sk)
-{
-	return READ_ONCE(unix_sk(sk)->addr);
-}
-
-/* True of a socketpair, and of a socket that is not yet connected: the rest have a named end. */
-static bool is_private(struct sock *sk)
-{
-	struct sock *peer = unix_peer_get(sk);
-	bool private;
-
-	if (!peer)
-		return !is_named(sk);
-	/* SO_PASSCRED names a datagram pair, but no other datagram socket has peer credentials. */
-	private = (!is_named(sk) && !is_named(peer)) ||
-		  (sk->sk_type == SOCK_DGRAM && READ_ONCE(sk->sk_peer_pid) &&
-		   READ_ONCE(unix_sk(peer)->peer) == sk);
-	sock_put(peer);
-	return private;
-}
-
-static enum tb_answer ask_use(const struct tb_layer *layer, struct tb_request *request)
-{
-	if (tb_policy_has_stdio(layer->policy, request->sk))
-		return TB_EXEMPT;
-	return tb_promised(layer, request->promise) ? TB_GRANTED : TB_REFUSED;
-}
-
-/* With an @address, the socket is being turned somewhere new. */
-static noinline int check_socket(struct sock *sk, const char *operation,
-				 const struct sockaddr *address, int length)
-{
-	struct tb_request request;
-	u32 promise = promise_for(sk->sk_family, sk->sk_protocol);
-
-	/* NFS and CIFS use their own sockets in the caller's context. */
-	if (!tb_watched(promise) || sk->sk_kern_sock || !in_task())
-		return 0;
-	if (promise == TB_UNIX && !address && is_private(sk))
-		return 0;
-	request = (struct tb_request) {
-		.promise = promise,
-		.operation = operation,
-		.ask = address ? NULL : ask_use,
-		.sk = sk,
-		.address = address,
-		.address_length = length,
-		.probe = sk->sk_family == AF_NETLINK,
-	};
-	return tb_check(&request);
-}
-
-static __always_inline int require(struct socket *sock, const char *operation,
-				   const struct sockaddr *address, int length)
-{
-	return tb_watched(TB_FORBIDDEN) ? check_socket(sock->sk, operation, address, length) : 0;
+	return tb_watched(TB_FORBIDDEN) ? tb_check_socket(sock->sk, operation, false) : 0;
 }
 
 static int hook_socket_create(int family, int type, int protocol, int kern)
 {
-	/* A unix socket reaches nothing until it is bound or connected. */
-	if (!tb_watched(TB_FORBIDDEN) || kern || family == AF_UNIX)
-		return 0;
-	/* glibc and PAM try netlink unasked. */
-	if (family == AF_NETLINK)
-		return tb_check_probe(promise_for(family, protocol), "socket");
-	return tb_require(promise_for(family, protocol), "socket");
+	return tb_watched(TB_FORBIDDEN) && !kern ? tb_check_new_socket(family, type, protocol) : 0;
 }
 
 static int hook_socket_bind(struct socket *sock, struct sockaddr *address, int length)
 {
-	return require(sock, "bind", address, length);
+	if (!tb_watched(TB_FORBIDDEN))
+		return 0;
+	return tb_check_address(sock->sk, "bind", TB_BIND, address, length);
+}
+
+static bool is_unspecified(const struct sockaddr *address, int length)
+{
+	return length >= sizeof(address->sa_family) && address->sa_family == AF_UNSPEC;
 }
 
 static int hook_socket_connect(struct socket *sock, struct sockaddr *address, int length)
 {
-	return require(sock, "connect", address, length);
+	if (!tb_watched(TB_FORBIDDEN))
+		return 0;
+	if (is_unspecified(address, length))
+		return tb_check_socket(sock->sk, "disconnect", false);
+	return tb_check_address(sock->sk, "connect", TB_CONNECT, address, length);
 }
 
+/* listen() binds a socket that is not bound yet, and passes no other hook. */
 static int hook_socket_listen(struct socket *sock, int backlog)
 {
-	return require(sock, "listen", NULL, 0);
+	struct sockaddr_storage local;
+	int length;
+
+	if (!tb_watched(TB_NET) || !sk_is_inet(sock->sk))
+		return require(sock, "listen");
+	length = kernel_getsockname(sock, (struct sockaddr *)&local);
+	return tb_check_address(sock->sk, "listen", TB_BIND, (struct sockaddr *)&local, length);
 }
 
 static int hook_socket_accept(struct socket *sock, struct socket *accepted)
 {
-	return require(sock, "accept", NULL, 0);
+	return require(sock, "accept");
+}
+
+/* Source routes choose the first host that a packet goes to. */
+static bool is_routing_option(int level, int name)
+{
+	if (level == SOL_IP)
+		return name == IP_OPTIONS || name == IP_RETOPTS;
+	return level == SOL_IPV6 &&
+	       (name == IPV6_RTHDR || name == IPV6_2292RTHDR || name == IPV6_2292PKTOPTIONS);
+}
+
+static bool has_routing_option(struct msghdr *msg)
+{
+	struct cmsghdr *cmsg;
+
+	/* sendmsg() copies it first; were it in user memory, it could change. */
+	if (msg->msg_control_is_user)
+		return true;
+	for_each_cmsghdr(cmsg, msg)
+		if (!CMSG_OK(msg, cmsg) || is_routing_option(cmsg->cmsg_level, cmsg->cmsg_type))
+			return true;
+	return false;
+}
+
+static noinline int check_send(struct sock *sk, struct msghdr *msg)
+{
+	if (msg->msg_controllen && sk_is_inet(sk) && has_routing_option(msg)) {
+		int err = tb_check_socket(sk, "source_route", true);
+
+		if (err)
+			return err;
+	}
+	/* This covers fast open too, which connects without connect(). */
+	if (!msg->msg_name || !msg->msg_namelen ||
+	    (sk->sk_family == AF_INET6 && is_unspecified(msg->msg_name, msg->msg_namelen)))
+		return tb_check_socket(sk, "send", false);
+	return tb_check_address(sk, "send", TB_CONNECT, msg->msg_name, msg->msg_namelen);
 }
 
 static int hook_socket_sendmsg(struct socket *sock, struct msghdr *msg, int size)
 {
-	return require(sock, "send", msg->msg_namelen ? msg->msg_name : NULL, msg->msg_namelen);
+	return tb_watched(TB_FORBIDDEN) ? check_send(sock->sk, msg) : 0;
 }
 
 static int hook_socket_recvmsg(struct socket *sock, struct msghdr *msg, int size, int flags)
 {
-	return require(sock, "receive", NULL, 0);
+	return require(sock, "receive");
 }
 
 static int hook_socket_setsockopt(struct socket *sock, int level, int name)
 {
-	return require(sock, "setsockopt", NULL, 0);
+	if (tb_watched(TB_NET) && is_routing_option(level, name))
+		return tb_check_socket(sock->sk, "source_route", true);
+	return require(sock, "setsockopt");
 }
 
 /* Plain options only describe a socket; a protocol's can connect it (SCTP) or read from it. */
 static int hook_socket_getsockopt(struct socket *sock, int level, int name)
 {
-	return level == SOL_SOCKET ? 0 : require(sock, "getsockopt", NULL, 0);
+	return level == SOL_SOCKET ? 0 : require(sock, "getsockopt");
 }
 
 static int hook_socket_shutdown(struct socket *sock, int how)
 {
-	return require(sock, "shutdown", NULL, 0);
+	return require(sock, "shutdown");
+}
+
+static int hook_unix_stream_connect(struct sock *sk, struct sock *peer, struct sock *accepted)
+{
+	return tb_watched(TB_UNIX) ? tb_check_peer(sk, peer) : 0;
+}
+
+static int hook_unix_may_send(struct socket *sock, struct socket *peer)
+{
+	return tb_watched(TB_UNIX) ? tb_check_peer(sock->sk, peer->sk) : 0;
 }
 
 static int check_socket_file(struct file *file, const char *operation)
 {
 	struct socket *sock = sock_from_file(file);
 
-	return sock ? check_socket(sock->sk, operation, NULL, 0) : 0;
+	return sock ? tb_check_socket(sock->sk, operation, false) : 0;
 }
 
 /* splice() from a socket passes no socket hook. */
@@ -172,6 +163,8 @@ static struct security_hook_list hooks[] __ro_after_init = {
 	LSM_HOOK_INIT(socket_setsockopt, hook_socket_setsockopt),
 	LSM_HOOK_INIT(socket_getsockopt, hook_socket_getsockopt),
 	LSM_HOOK_INIT(socket_shutdown, hook_socket_shutdown),
+	LSM_HOOK_INIT(unix_stream_connect, hook_unix_stream_connect),
+	LSM_HOOK_INIT(unix_may_send, hook_unix_may_send),
 	LSM_HOOK_INIT(file_permission, hook_file_permission),
 	LSM_HOOK_INIT(mmap_file, hook_mmap_file),
 };

@@ -12,8 +12,8 @@
 #include <linux/sockios.h>
 #include <linux/uaccess.h>
 
-#include "check.h"
 #include "compat.h"
+#include "file_access.h"
 #include "tasks.h"
 
 #define CLONE_NAMESPACES \
@@ -36,7 +36,9 @@ static int hook_bprm_creds_for_exec(struct linux_binprm *bprm)
 {
 	struct tb_request request = {
 		.promise = TB_PROC,
+		.access = TB_EXECUTE,
 		.operation = "exec",
+		.ask = tb_ask_program,
 		.path = &bprm->file->f_path,
 	};
 

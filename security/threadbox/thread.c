@@ -27,6 +27,7 @@ struct tb_layer *tb_layer_create(enum tb_layer_kind kind, struct tb_policy *poli
 		.policy = tb_policy_get(policy),
 		.baseline = tb_policy_get(baseline),
 		.label = tb_policy_get(policy),
+		.since = ktime_get_coarse_real_ns(),
 	};
 	atomic_inc(&tb_layer_count);
 	return layer;
@@ -151,6 +152,8 @@ void tb_thread_describe(struct tb_thread *thread, struct threadbox_state *state)
 		state->ceilings += layer->kind == TB_LAYER_CEILING;
 		if (layer->policy->inherit)
 			state->flags |= THREADBOX_STATE_INHERIT;
+		if (layer->policy->paths.count || layer->policy->addresses.count)
+			state->flags |= THREADBOX_STATE_RULES;
 		if (!state->name[0])
 			strscpy(state->name, layer->label->name);
 	}
@@ -178,6 +181,7 @@ static int inherit_layers(struct tb_thread *child, const struct tb_layer *from, 
 		if (!copy)
 			return -ENOMEM;
 		copy->mode = from->mode;
+		copy->since = from->since;
 		tb_policy_put(copy->label);
 		copy->label = tb_policy_get(from->label);
 		*tail = copy;

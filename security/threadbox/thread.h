@@ -27,6 +27,7 @@ enum tb_layer_kind {
  * @policy: What it allows.
  * @baseline: Asked about what @policy would refuse; may be NULL.
  * @label: The policy whose name it bears.
+ * @since: When it was entered, in nanoseconds of the real-time clock.
  * @logged: Which uses complain mode has logged.
  */
 struct tb_layer {
@@ -38,6 +39,7 @@ struct tb_layer {
 	struct tb_policy *policy;
 	struct tb_policy *baseline;
 	struct tb_policy *label;
+	s64 since;
 	unsigned long logged;
 };
 
@@ -51,6 +53,8 @@ struct tb_layer {
  * @node: In the table; under the table's lock, as are @tid and @tgid.
  * @tid: The key, in the initial namespace; 0 until the thread has an id.
  * @tgid: The rest of the key.
+ * @collecting: THREADBOX_WHEN_COLLECTING, or 0.
+ * @expected_peer: See tb_check_peer(). Only ever compared.
  * @next_name: For the next write to "promises".
  * @next_complain: Likewise.
  */
@@ -62,6 +66,8 @@ struct tb_thread {
 	struct hlist_node node;
 	pid_t tid;
 	pid_t tgid;
+	u32 collecting;
+	const struct inode *expected_peer;
 	char *next_name;
 	bool next_complain;
 };

@@ -36,6 +36,78 @@
 /* Path rules in a policy, and address rules in a policy. */
 #define THREADBOX_RULES_MAX		65536
 
+#define THREADBOX_ACCESS_READ		(1U << 0)
+#define THREADBOX_ACCESS_LIST		(1U << 1)
+#define THREADBOX_ACCESS_WRITE		(1U << 2)
+#define THREADBOX_ACCESS_EXECUTE	(1U << 3)
+#define THREADBOX_ACCESS_CONNECT	(1U << 4)
+#define THREADBOX_ACCESS_BIND		(1U << 5)
+
+/* Of these three, the nearest one above a file decides. */
+#define THREADBOX_RULE_READ		1
+#define THREADBOX_RULE_WRITE		2
+#define THREADBOX_RULE_HIDE		3
+/* Grants the rule's access. One that grants EXECUTE limits exec to such rules. */
+#define THREADBOX_RULE_GRANT		4
+/* In a baseline: that access fails with the rule's error, and is no violation. */
+#define THREADBOX_RULE_QUIET		5
+
+/* A path that does not resolve is passed over. */
+#define THREADBOX_PATH_OPTIONAL		(1U << 0)
+/* Only the directory's own entries match. */
+#define THREADBOX_PATH_SHALLOW		(1U << 1)
+/* Only what was created after the thread entered the policy matches. */
+#define THREADBOX_PATH_NEWER		(1U << 2)
+
+/* A condition, beside the promises: see THREADBOX_SET_COLLECTING. */
+#define THREADBOX_WHEN_COLLECTING	(1U << 31)
+
+/**
+ * struct threadbox_path_rule - a rule on a file, or on all beneath a directory
+ * @path: Pointer to its path. It is resolved once: the rule follows the object.
+ * @pattern: Pointer to a glob that the file's own name must match, or 0.
+ * @kind: THREADBOX_RULE_*. The fields that follow, and @pattern, are for GRANT and QUIET.
+ * @flags: THREADBOX_PATH_* bits. OPTIONAL suits every kind.
+ * @access: THREADBOX_ACCESS_* bits.
+ * @when: If not 0, the rule needs one of these promises (or rules that stand for
+ *	it), or THREADBOX_WHEN_COLLECTING.
+ * @error: The errno of a QUIET rule.
+ * @reserved: Zero.
+ */
+struct threadbox_path_rule {
+	__aligned_u64 path;
+	__aligned_u64 pattern;
+	__u32 kind;
+	__u32 flags;
+	__u32 access;
+	__u32 when;
+	__u32 error;
+	__u32 reserved;
+};
+
+#define THREADBOX_ADDRESS_ANY_PORT	(1U << 0)
+
+/**
+ * struct threadbox_address_rule - a rule on socket addresses
+ * @kind: THREADBOX_RULE_GRANT; or THREADBOX_RULE_QUIET, which gives ECONNREFUSED.
+ * @access: THREADBOX_ACCESS_CONNECT, THREADBOX_ACCESS_BIND or both.
+ * @flags: THREADBOX_ADDRESS_* bits.
+ * @family: AF_INET, AF_INET6, AF_UNSPEC for any host of either, or AF_UNIX.
+ * @port: In host order.
+ * @length: Leading bits of @address that must match; for AF_UNIX, its bytes.
+ * @address: In network order. For AF_UNIX, an abstract name with its leading NUL;
+ *	a QUIET rule may spell a path, but only a path rule can grant one.
+ */
+struct threadbox_address_rule {
+	__u32 kind;
+	__u32 access;
+	__u32 flags;
+	__u16 family;
+	__u16 port;
+	__u32 length;
+	__u8 address[108];
+};
+
 /* New threads and processes keep the policy. */
 #define THREADBOX_POLICY_INHERIT	(1U << 0)
 
@@ -123,5 +195,7 @@ struct threadbox_state {
 #define THREADBOX_DECLARE		2
 /* Takes a struct threadbox_enter: only checks that the descriptors are still those policies. */
 #define THREADBOX_CHECK_POLICY		3
+/* Takes 1 or 0: the thread runs finalizers for garbage that may be another thread's. */
+#define THREADBOX_SET_COLLECTING	4
 
 #endif /* _UAPI_LINUX_THREADBOX_H */

@@ -46,11 +46,23 @@ struct threadbox_policy;
 
 struct threadbox_policy *threadbox_policy_new(const char *promises, const char *name);
 
+/* Reads a policy file. An error names its line. */
+struct threadbox_policy *threadbox_policy_load(const char *path);
+
+/* The copy is not compiled, so its options can be set. */
+struct threadbox_policy *threadbox_policy_copy(const struct threadbox_policy *policy);
+
+/* "" if it has none. */
+const char *threadbox_policy_name(const struct threadbox_policy *policy);
+
 /*
  * Sets an option, until the policy is compiled:
  *   promises, name          as for threadbox_permissions()
  *   on_violation            "kill" (the default) or "deny"
- *   complain                "true" or "false"
+ *   complain, baseline      "true" or "false"
+ * or adds a rule:
+ *   read, write, execute, hide    a file or directory that exists
+ *   connect, bind                 HOST:PORT, CIDR:PORT, [V6]:PORT or unix:PATH
  */
 int threadbox_policy_set(struct threadbox_policy *policy, const char *option, const char *value);
 
@@ -62,6 +74,23 @@ int threadbox_policy_apply(struct threadbox_policy *policy);
 
 /* Sandboxes made from the policy stay as they are. */
 void threadbox_policy_free(struct threadbox_policy *policy);
+
+/*
+ * For a language binding: adds what its runtime opens unasked to the baseline of
+ * sandboxes entered from now on. @action is "read", "list", "use" (read and write),
+ * "quiet-read" or "quiet-write". It covers @path and all beneath it or, with a glob
+ * for @pattern, the files there whose names match. A missing @path is passed over.
+ */
+int threadbox_baseline_add(const char *action, const char *path, const char *pattern);
+
+/* The baseline as text, a rule a line. The caller frees it. */
+char *threadbox_baseline_describe(void);
+
+/*
+ * For a language binding: while a garbage collector runs finalizers on this thread,
+ * removing temporary files is refused quietly, since they may be another thread's.
+ */
+void threadbox_collecting(bool collecting);
 
 struct threadbox_sandbox {
 	/* What all of its layers promise, apart by blanks. */

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Threadbox - the address rules of a policy
+ */
+#ifndef _SECURITY_THREADBOX_ADDRESS_RULES_H
+#define _SECURITY_THREADBOX_ADDRESS_RULES_H
+
+#include <linux/socket.h>
+
+#include "path_walk.h"
+
+/**
+ * struct tb_addresses - rules on socket addresses
+ * @rules: As the caller gave them.
+ * @count: Entries at @rules.
+ * @promises: The promises, of net and unix, that some GRANT rule stands for.
+ */
+struct tb_addresses {
+	struct threadbox_address_rule *rules;
+	u32 count;
+	u32 promises;
+};
+
+int tb_addresses_compile(struct tb_addresses *addresses, const struct threadbox_policy_attr *attr);
+void tb_addresses_free(struct tb_addresses *addresses);
+bool tb_addresses_equal(const struct tb_addresses *a, const struct tb_addresses *b);
+enum tb_match tb_addresses_match(const struct tb_addresses *addresses, u32 access,
+				 const struct sockaddr *address, int length);
+
+#endif /* _SECURITY_THREADBOX_ADDRESS_RULES_H */

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Threadbox - how a layer answers for a file
+ */
+
+#include <linux/fs.h>
+
+#include "file_access.h"
+
+/* @tier is the layer's policy or its baseline. */
+enum tb_match tb_match_path(const struct tb_layer *layer, const struct tb_policy *tier,
+			    struct tb_request *request)
+{
+	struct tb_query query = {
+		.path = request->path,
+		.access = request->access,
+		.conditions = layer->policy->reach | tb_thread(current)->collecting,
+		.since = layer->since,
+	};
+	enum tb_match match = tb_paths_match(&tier->paths, &query);
+
+	if (match == TB_MATCH_QUIET)
+		request->quiet_error = query.grant->error;
+	return match;
+}
+
+/* The last word on a request that the layer's policy has @granted, or not. */
+enum tb_answer tb_ask_baseline(const struct tb_layer *layer, struct tb_request *request,
+			       bool granted)
+{
+	enum tb_match match = TB_MATCH_NONE;
+
+	/* Complain mode asks even so: what the baseline covers is no use of a promise. */
+	if (!layer->baseline || (granted && tb_enforces(layer)))
+		return granted ? TB_GRANTED : TB_REFUSED;
+	if (request->path)
+		match = tb_match_path(layer, layer->baseline, request);
+	if (match == TB_MATCH_NONE && request->address) {
+		match = tb_addresses_match(&layer->baseline->addresses, request->access,
+					   request->address, request->address_length);
+		if (match == TB_MATCH_QUIET)
+			request->quiet_error = ECONNREFUSED;
+	}
+	if (match == TB_MATCH_GRANT)
+		return TB_EXEMPT;
+	if (match == TB_MATCH_QUIET)
+		return TB_QUIET;
+	return granted ? TB_GRANTED : TB_REFUSED;
+}
+
+enum tb_answer tb_ask_file(const struct tb_layer *layer, struct tb_request *request)
+{
+	bool promised = tb_promised(layer, request->promise);
+	enum tb_match match = TB_MATCH_NONE;
+
+	if (!promised || layer->policy->paths.guard_count)
+		match = tb_match_path(layer, layer->policy, request);
+	if (match == TB_MATCH_HIDE)
+		return TB_REFUSED;
+	return tb_ask_baseline(layer, request, promised || match == TB_MATCH_GRANT);
+}
+
+/* Unlike other rules, "execute" limits its promise instead of standing for it. */
+enum tb_answer tb_ask_program(const struct tb_layer *layer, struct tb_request *request)
+{
+	enum tb_match match = tb_match_path(layer, layer->policy, request);
+
+	if (!tb_promised(layer, TB_PROC) || match == TB_MATCH_HIDE)
+		return TB_REFUSED;
+	if (layer->policy->paths.granted & TB_EXECUTE && match != TB_MATCH_GRANT)
+		return TB_REFUSED;
+	return TB_GRANTED;
+}
+
+/* An interpreter comes with the program that names it, unless it is hidden. */
+enum tb_answer tb_ask_interpreter(const struct tb_layer *layer, struct tb_request *request)
+{
+	return tb_match_path(layer, layer->policy, request) == TB_MATCH_HIDE ? TB_REFUSED : TB_EXEMPT;
+}
+
+static bool allows(const struct tb_layer *layer, u32 promise, u32 access, const struct path *path)
+{
+	struct tb_request request = { .promise = promise, .access = access, .path = path };
+
+	return tb_ask_file(layer, &request) <= TB_EXEMPT;
+}
+
+static bool gains(const struct tb_layer *layer, u32 promise, u32 access, const struct path *from,
+		  const struct path *to)
+{
+	return allows(layer, promise, access, to) && !allows(layer, promise, access, from);
+}
+
+/* EXDEV makes mv and its like copy instead, which takes the right to read. */
+static enum tb_answer ask_gain(const struct tb_layer *layer, struct tb_request *request)
+{
+	const struct path *from = request->path, *to = request->new_path;
+	bool may_hold_socket = d_is_dir(from->dentry) || S_ISSOCK(d_inode(from->dentry)->i_mode);
+
+	if (!gains(layer, TB_RPATH, TB_READ, from, to) &&
+	    !(may_hold_socket && gains(layer, TB_UNIX, TB_CONNECT, from, to)))
+		return TB_EXEMPT;
+	request->quiet_error = EXDEV;
+	return TB_QUIET;
+}
+
+/* A second name in a writable place would let the file be written. */
+static enum tb_answer ask_link_source(const struct tb_layer *layer, struct tb_request *request)
+{
+	enum tb_answer answer = tb_ask_file(layer, request);
+
+	if (answer != TB_REFUSED || !tb_enforces(layer) ||
+	    !allows(layer, TB_RPATH, TB_READ, request->path))
+		return answer;
+	request->quiet_error = EXDEV;
+	return TB_QUIET;
+}
+
+/* If a guard could be moved, the next policy made from the same paths would miss it. */
+static enum tb_answer ask_rename_source(const struct tb_layer *layer, struct tb_request *request)
+{
+	if (d_is_dir(request->path->dentry) &&
+	    tb_paths_guard_within(&layer->policy->paths, request->path->dentry))
+		return TB_REFUSED;
+	return tb_ask_file(layer, request);
+}
+
+static int check_move(const char *operation, tb_ask_t *ask_source, const struct path *from,
+		      const struct path *to)
+{
+	struct tb_request request = {
+		.promise = TB_WPATH,
+		.access = TB_WRITE,
+		.operation = operation,
+		.ask = tb_ask_file,
+		.path = to,
+	};
+	int err = tb_check(&request);
+
+	if (err)
+		return err;
+	request.path = from;
+	request.ask = ask_source;
+	err = tb_check(&request);
+	if (err)
+		return err;
+	request.new_path = to;
+	request.ask = ask_gain;
+	return tb_check(&request);
+}
+
+int tb_check_link(const struct path *from, const struct path *to)
+{
+	return check_move("link", ask_link_source, from, to);
+}
+
+int tb_check_rename(const struct path *from, const struct path *to, bool exchange)
+{
+	int err = check_move("rename", ask_rename_source, from, to);
+
+	return err || !exchange ? err : check_move("rename", ask_rename_source, to, from);
+}

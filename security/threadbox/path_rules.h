@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Threadbox - the path rules of a policy
+ */
+#ifndef _SECURITY_THREADBOX_PATH_RULES_H
+#define _SECURITY_THREADBOX_PATH_RULES_H
+
+#include <linux/hash.h>
+#include <linux/path.h>
+#include <uapi/linux/threadbox.h>
+
+#define TB_READ		THREADBOX_ACCESS_READ
+#define TB_LIST		THREADBOX_ACCESS_LIST
+#define TB_WRITE	THREADBOX_ACCESS_WRITE
+#define TB_EXECUTE	THREADBOX_ACCESS_EXECUTE
+#define TB_CONNECT	THREADBOX_ACCESS_CONNECT
+#define TB_BIND		THREADBOX_ACCESS_BIND
+
+/* A GRANT or QUIET rule; the fields are those of struct threadbox_path_rule. */
+struct tb_grant {
+	struct tb_grant *next;
+	u32 flags;
+	u32 access;
+	u32 when;
+	u32 error;
+	char pattern[];
+};
+
+/**
+ * struct tb_node - all the rules on one file or directory
+ * @inode: The key, which every bind mount and hard link shares. NULL in a free slot.
+ * @path: Keeps @inode alive.
+ * @grants: Newest first.
+ * @kind: THREADBOX_RULE_READ, WRITE or HIDE, or 0.
+ * @guard: It takes away what an outer rule or a promise gives.
+ */
+struct tb_node {
+	const struct inode *inode;
+	struct path path;
+	struct tb_grant *grants;
+	u8 kind;
+	bool guard;
+};
+
+/**
+ * struct tb_paths - a hash table of nodes, at most half full
+ * @nodes: NULL if there are no rules.
+ * @bits: The table has 2 to this power slots.
+ * @count: Slots in use.
+ * @granted: Every access that some GRANT rule names.
+ * @guards: The nodes that are guards.
+ * @guard_count: Entries at @guards.
+ */
+struct tb_paths {
+	struct tb_node *nodes;
+	u32 bits;
+	u32 count;
+	u32 granted;
+	struct tb_node **guards;
+	u32 guard_count;
+};
+
+int tb_paths_compile(struct tb_paths *paths, struct threadbox_policy_attr *attr);
+void tb_paths_free(struct tb_paths *paths);
+bool tb_paths_equal(const struct tb_paths *a, const struct tb_paths *b);
+bool tb_paths_guard_within(const struct tb_paths *paths, struct dentry *dentry);
+
+/* Returns the node for @inode, or the free slot where it would go. */
+static inline struct tb_node *tb_paths_slot(const struct tb_paths *paths, const struct inode *inode)
+{
+	u32 index = hash_ptr(inode, paths->bits);
+
+	while (paths->nodes[index].inode && paths->nodes[index].inode != inode)
+		index = (index + 1) & (BIT(paths->bits) - 1);
+	return &paths->nodes[index];
+}
+
+#endif /* _SECURITY_THREADBOX_PATH_RULES_H */

@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Threadbox - finding the rule that covers a file
+ */
+
+/*
+ * A walk goes up from the file, through its mounts, and looks each inode up in
+ * the policy's table: it costs by depth, whatever the number of rules. Within a
+ * mount it takes no references, and starts again if anything was renamed.
+ */
+
+#include <linux/fs.h>
+#include <linux/glob.h>
+#include <linux/mount.h>
+#include <linux/namei.h>
+
+#include "path_walk.h"
+
+/**
+ * struct walk - where a walk has got to
+ * @leaf: Bears the name that patterns are matched against.
+ * @depth: Steps taken from the file.
+ * @skip_newer: The file has turned out to be too old for NEWER rules.
+ * @find_write: Look only for a WRITE rule.
+ * @uncovered: A READ or WRITE rule lies between here and the file, so HIDE does not reach it.
+ * @done: @match is the answer.
+ * @match: The answer.
+ */
+struct walk {
+	const struct dentry *leaf;
+	unsigned int depth;
+	bool skip_newer;
+	bool find_write;
+	bool uncovered;
+	bool done;
+	enum tb_match match;
+};
+
+static __always_inline bool finish(struct walk *walk, enum tb_match match)
+{
+	walk->match = match;
+	walk->done = true;
+	return true;
+}
+
+static bool grants_access(const struct tb_grant *grant, const struct tb_query *query)
+{
+	const struct inode *inode = d_backing_inode(query->path->dentry);
+
+	if (grant->access & query->access)
+		return true;
+	if (!inode || grant->error)
+		return false;
+	/* An interpreter has to read a script, and a server to remove its old socket. */
+	if (grant->access & TB_EXECUTE && query->access == TB_READ)
+		return S_ISREG(inode->i_mode) && inode->i_mode & 0111;
+	return grant->access & TB_BIND && query->access == TB_WRITE && S_ISSOCK(inode->i_mode);
+}
+
+static bool applies(const struct tb_grant *grant, const struct tb_query *query,
+		    const struct walk *walk)
+{
+	if ((grant->when && !(grant->when & query->conditions)) ||
+	    (grant->flags & THREADBOX_PATH_SHALLOW && walk->depth != 1) ||
+	    (grant->flags & THREADBOX_PATH_NEWER && walk->skip_newer) ||
+	    !grants_access(grant, query))
+		return false;
+	return !grant->pattern[0] || glob_match(grant->pattern, READ_ONCE(walk->leaf->d_name.name));
+}
+
+/* A QUIET rule stands only if the rest of the walk finds nothing that grants. */
+static noinline bool visit_grants(const struct tb_node *node, struct tb_query *query,
+				  struct walk *walk)
+{
+	for (const struct tb_grant *grant = node->grants; grant; grant = grant->next) {
+		if (!applies(grant, query, walk))
+			continue;
+		query->grant = grant;
+		if (!grant->error)
+			return finish(walk, TB_MATCH_GRANT);
+		walk->match = TB_MATCH_QUIET;
+	}
+	return false;
+}
+
+/* Returns true if the node ends the walk. */
+static __always_inline bool visit(const struct tb_node *node, struct tb_query *query,
+				  struct walk *walk)
+{
+	if (unlikely(walk->find_write))
+		return node->kind == THREADBOX_RULE_WRITE && finish(walk, TB_MATCH_GRANT);
+	if (node->grants && visit_grants(node, query, walk))
+		return true;
+	if (!node->kind)
+		return false;
+	if (node->kind == THREADBOX_RULE_HIDE)
+		return finish(walk, walk->uncovered ? TB_MATCH_NONE : TB_MATCH_HIDE);
+	walk->uncovered = true;
+	if (!(query->access & (TB_READ | TB_LIST | TB_WRITE)))
+		return false;
+	query->grant = NULL;
+	if (query->access == TB_WRITE && node->kind == THREADBOX_RULE_READ)
+		return finish(walk, TB_MATCH_NONE);
+	return finish(walk, TB_MATCH_GRANT);
+}
+
+static __always_inline const struct tb_node *node_at(const struct tb_paths *paths,
+						     const struct dentry *dentry)
+{
+	return tb_paths_slot(paths, READ_ONCE(dentry->d_inode));
+}
+
+/* A bind mount of something inside a guarded directory never leads through that directory. */
+static noinline void visit_unmounted_parents(const struct tb_paths *paths,
+					     const struct dentry *dentry, struct tb_query *query,
+					     struct walk *walk)
+{
+	while (!IS_ROOT(dentry)) {
+		const struct tb_node *node;
+
+		dentry = READ_ONCE(dentry->d_parent);
+		node = node_at(paths, dentry);
+		if (node->guard)
+			visit(node, query, walk);
+		if (node->kind)
+			return;
+	}
+}
+
+/* Goes up from @dentry to @top, the root of its mount. @covered: something is mounted on it. */
+static __always_inline void climb(const struct tb_paths *paths, const struct dentry *dentry,
+				  const struct dentry *top, bool covered, struct tb_query *query,
+				  struct walk *walk)
+{
+	for (;; walk->depth++, covered = false) {
+		const struct tb_node *node = node_at(paths, dentry);
+
+		if (node->inode && (!covered || node->guard) && visit(node, query, walk))
+			return;
+		if (dentry == top)
+			break;
+		if (unlikely(IS_ROOT(dentry))) {
+			/* Opened by its handle: there is no telling what it lies beneath. */
+			if (dentry->d_flags & DCACHE_DISCONNECTED && paths->guard_count)
+				walk->match = TB_MATCH_HIDE;
+			walk->done = true;
+			return;
+		}
+		dentry = READ_ONCE(dentry->d_parent);
+	}
+	if (paths->guard_count)
+		visit_unmounted_parents(paths, dentry, query, walk);
+}
+
+static __always_inline void climb_mount(const struct tb_paths *paths, const struct path *from,
+					bool covered, struct tb_query *query, struct walk *walk)
+{
+	const struct dentry *top = from->mnt ? from->mnt->mnt_root : NULL;
+	const struct tb_grant *grant = query->grant;
+	const struct walk start = *walk;
+	int seq = 0;
+
+	rcu_read_lock();
+	for (;;) {
+		read_seqbegin_or_lock(&rename_lock, &seq);
+		climb(paths, from->dentry, top, covered, query, walk);
+		if (likely(!need_seqretry(&rename_lock, seq)))
+			break;
+		*walk = start;
+		query->grant = grant;
+		seq = 1;
+	}
+	done_seqretry(&rename_lock, seq);
+	rcu_read_unlock();
+}
+
+static noinline void climb_outer_mounts(const struct tb_paths *paths, struct tb_query *query,
+					struct walk *walk)
+{
+	struct path at = { .mnt = query->path->mnt, .dentry = query->path->mnt->mnt_root };
+	struct path named = {};
+
+	path_get(&at);
+	while (!walk->done && follow_up(&at)) {
+		/* A file that is mounted by itself goes by the name of its mount point. */
+		if (!walk->depth) {
+			path_put(&named);
+			named = at;
+			path_get(&named);
+			walk->leaf = named.dentry;
+		}
+		climb_mount(paths, &at, true, query, walk);
+		dput(at.dentry);
+		at.dentry = dget(at.mnt->mnt_root);
+	}
+	path_put(&named);
+	path_put(&at);
+}
+
+static enum tb_match run(const struct tb_paths *paths, struct tb_query *query, struct walk walk)
+{
+	walk.leaf = query->path->dentry;
+	query->grant = NULL;
+	climb_mount(paths, query->path, false, query, &walk);
+	if (!walk.done)
+		climb_outer_mounts(paths, query, &walk);
+	return walk.match;
+}
+
+static bool is_newer(const struct tb_query *query)
+{
+	struct kstat stat;
+
+	if (!query->path->mnt || d_really_is_negative(query->path->dentry) ||
+	    vfs_getattr(query->path, &stat, STATX_BTIME, AT_STATX_SYNC_AS_STAT))
+		return false;
+	return stat.result_mask & STATX_BTIME && timespec64_to_ns(&stat.btime) >= query->since;
+}
+
+/* May sleep. */
+enum tb_match tb_paths_match(const struct tb_paths *paths, struct tb_query *query)
+{
+	enum tb_match match;
+
+	if (!paths->nodes)
+		return TB_MATCH_NONE;
+	match = run(paths, query, (struct walk) {});
+	/* A walk cannot sleep, so it takes the file for new, and that is checked now. */
+	if (query->grant && query->grant->flags & THREADBOX_PATH_NEWER && !is_newer(query))
+		match = run(paths, query, (struct walk) { .skip_newer = true });
+	return match;
+}
+
+/* Whether a READ rule lies beneath a WRITE rule. */
+bool tb_is_island(const struct tb_paths *paths, const struct tb_node *node)
+{
+	struct tb_query query = { .path = &node->path };
+
+	return run(paths, &query, (struct walk) { .find_write = true }) == TB_MATCH_GRANT;
+}

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Threadbox - how a layer answers for a socket
+ */
+
+#include <linux/namei.h>
+#include <linux/netlink.h>
+#include <net/af_unix.h>
+#include <net/ipv6.h>
+#include <net/sock.h>
+
+#include "file_access.h"
+#include "socket_access.h"
+
+/* The promise that a socket falls under. A caller's sockaddr never decides it. */
+static u32 promise_for(int family, int protocol)
+{
+	switch (family) {
+	case AF_UNIX:
+		return TB_UNIX;
+	case AF_INET:
+	case AF_INET6:
+		return TB_NET;
+	case AF_NETLINK:
+		return protocol == NETLINK_ROUTE ? TB_NET : TB_FORBIDDEN;
+	default:
+		return TB_FORBIDDEN;
+	}
+}
+
+/* Other protocols have ways to an address that no rule would see. */
+static bool rules_can_follow(int family, int type, int protocol)
+{
+	if (family != AF_INET && family != AF_INET6)
+		return true;
+	if (type == SOCK_STREAM)
+		return !protocol || protocol == IPPROTO_TCP || protocol == IPPROTO_MPTCP;
+	return type == SOCK_DGRAM && (!protocol || protocol == IPPROTO_UDP);
+}
+
+static bool has_rules(const struct tb_layer *layer, const struct tb_request *request)
+{
+	return layer->policy->reach & request->promise && !request->needs_promise;
+}
+
+static enum tb_answer ask_use(const struct tb_layer *layer, struct tb_request *request)
+{
+	if (request->sk && !request->needs_promise &&
+	    tb_policy_has_stdio(layer->policy, request->sk))
+		return TB_EXEMPT;
+	if (tb_promised(layer, request->promise) || has_rules(layer, request))
+		return TB_GRANTED;
+	return TB_REFUSED;
+}
+
+int tb_check_new_socket(int family, int type, int protocol)
+{
+	struct tb_request request;
+	u32 promise = promise_for(family, protocol);
+
+	/* A unix socket reaches nothing until it is bound or connected. */
+	if (family == AF_UNIX || !tb_watched(promise))
+		return 0;
+	request = (struct tb_request) {
+		.promise = promise,
+		.operation = "socket",
+		.ask = ask_use,
+		.needs_promise = !rules_can_follow(family, type, protocol),
+		/* glibc and PAM try netlink unasked. */
+		.probe = family == AF_NETLINK,
+	};
+	return tb_check(&request);
+}
+
+static bool is_watched(const struct sock *sk)
+{
+	/* NFS and CIFS use sockets of their own in the caller's context. */
+	return tb_watched(promise_for(sk->sk_family, sk->sk_protocol)) && !sk->sk_kern_sock &&
+	       in_task();
+}
+
+static struct tb_request request_for(const struct sock *sk, const char *operation)
+{
+	tb_thread(current)->expected_peer = NULL;
+	return (struct tb_request) {
+		.promise = promise_for(sk->sk_family, sk->sk_protocol),
+		.operation = operation,
+		.ask = ask_use,
+		.sk = sk,
+		.needs_promise = !rules_can_follow(sk->sk_family, sk->sk_type, sk->sk_protocol),
+		.probe = sk->sk_family == AF_NETLINK,
+	};
+}
+
+static bool is_named(struct sock *sk)
+{
+	return READ_ONCE(unix_sk(sk)->addr);
+}
+
+/* True of a socketpair, and of a socket that is not yet connected: the rest have a named end. */
+static bool is_private(struct sock *sk)
+{
+	struct sock *peer = unix_peer_get(sk);
+	bool private;
+
+	if (!peer)
+		return !is_named(sk);
+	/* SO_PASSCRED names a datagram pair, but no other datagram socket has peer credentials. */
+	private = (!is_named(sk) && !is_named(peer)) ||
+		  (sk->sk_type == SOCK_DGRAM && READ_ONCE(sk->sk_peer_pid) &&
+		   READ_ONCE(unix_sk(peer)->peer) == sk);
+	sock_put(peer);
+	return private;
+}
+
+/* A use of the socket as it stands. @reroutes: packets may then go by way of another host. */
+int tb_check_socket(struct sock *sk, const char *operation, bool reroutes)
+{
+	struct tb_request request;
+
+	if (!is_watched(sk))
+		return 0;
+	request = request_for(sk, operation);
+	if (sk->sk_family == AF_UNIX && is_private(sk))
+		return 0;
+	request.needs_promise |= reroutes && sk->sk_family != AF_UNIX;
+	return tb_check(&request);
+}
+
+static enum tb_answer ask_address(const struct tb_layer *layer, struct tb_request *request)
+{
+	enum tb_match match = TB_MATCH_NONE;
+	bool granted = tb_promised(layer, request->promise);
+
+	if (!request->address || request->needs_promise)
+		return granted ? TB_GRANTED : TB_REFUSED;
+	if (!granted)
+		match = tb_addresses_match(&layer->policy->addresses, request->access,
+					   request->address, request->address_length);
+	return tb_ask_baseline(layer, request, granted || match == TB_MATCH_GRANT);
+}
+
+/* Reads an address as the protocols will. Returns false if they will refuse it. */
+static bool normalize(const struct sock *sk, const struct sockaddr *address, int length,
+		      struct sockaddr_in6 *result)
+{
+	const struct sockaddr_in6 *v6 = (const void *)address;
+	struct sockaddr_in *v4 = (void *)result;
+
+	if (length < (int)sizeof(*v4))
+		return false;
+	/* IPv4 takes AF_UNSPEC for AF_INET, and IPv6 UDP takes IPv4 addresses. */
+	if (address->sa_family == AF_INET ||
+	    (address->sa_family == AF_UNSPEC && sk->sk_family == AF_INET)) {
+		*v4 = *(const struct sockaddr_in *)address;
+		v4->sin_family = AF_INET;
+		return true;
+	}
+	if (address->sa_family != AF_INET6 || length < SIN6_LEN_RFC2133)
+		return false;
+	*result = (struct sockaddr_in6) { .sin6_family = AF_INET6, .sin6_port = v6->sin6_port };
+	if (ipv6_addr_v4mapped(&v6->sin6_addr)) {
+		v4->sin_family = AF_INET;
+		v4->sin_addr.s_addr = v6->sin6_addr.s6_addr32[3];
+	} else {
+		result->sin6_addr = v6->sin6_addr;
+	}
+	return true;
+}
+
+static int check_inet(struct tb_request *request, const struct sockaddr *address, int length)
+{
+	struct sockaddr_in6 normal;
+
+	if (!normalize(request->sk, address, length, &normal))
+		return tb_check(request);
+	request->address = (const void *)&normal;
+	request->address_length = sizeof(normal);
+	/* getaddrinfo() sorts its results by connecting to them; nothing can be sent to port 0. */
+	request->probe = request->sk->sk_type == SOCK_DGRAM && request->access == TB_CONNECT &&
+			 !normal.sin6_port;
+	return tb_check(request);
+}
+
+static enum tb_answer ask_socket_path(const struct tb_layer *layer, struct tb_request *request)
+{
+	bool promised = tb_promised(layer, TB_UNIX);
+
+	if (tb_enforces(layer) && (!promised || layer->policy->paths.guard_count))
+		request->verify_peer = true;
+	if (request->path)
+		return tb_ask_file(layer, request);
+	/* A bind is judged when it makes the file, and a connect that found none will fail. */
+	if (!promised && has_rules(layer, request))
+		return TB_EXEMPT;
+	return tb_ask_baseline(layer, request, promised);
+}
+
+static int check_unix(struct tb_request *request, const struct sockaddr_un *address, int length)
+{
+	int size = min_t(int, length - offsetof(struct sockaddr_un, sun_path), UNIX_PATH_MAX);
+	char name[UNIX_PATH_MAX + 1] = {};
+	struct path path = {};
+	int err;
+
+	if (size < 0 || address->sun_family != AF_UNIX)
+		return tb_check(request);
+	request->address = (const void *)address;
+	request->address_length = length;
+	if (!size || !address->sun_path[0])
+		return tb_check(request);
+
+	request->ask = ask_socket_path;
+	if (request->access == TB_BIND)
+		return tb_check(request);
+	memcpy(name, address->sun_path, size);
+	if (!kern_path(name, LOOKUP_FOLLOW, &path))
+		request->path = &path;
+	err = tb_check(request);
+	if (request->verify_peer)
+		tb_thread(current)->expected_peer =
+			request->path ? d_backing_inode(path.dentry) : ERR_PTR(-ENOENT);
+	if (request->path)
+		path_put(&path);
+	return err;
+}
+
+/* The socket is being turned somewhere new. May sleep. */
+int tb_check_address(struct sock *sk, const char *operation, u32 access,
+		     const struct sockaddr *address, int length)
+{
+	struct tb_request request;
+
+	if (!is_watched(sk))
+		return 0;
+	request = request_for(sk, operation);
+	if (request.promise == TB_FORBIDDEN || sk->sk_family == AF_NETLINK)
+		return tb_check(&request);
+	request.access = access;
+	request.ask = ask_address;
+	if (sk->sk_family == AF_UNIX)
+		return check_unix(&request, (const void *)address, length);
+	return check_inet(&request, address, length);
+}
+
+/*
+ * The kernel looks a socket's path up again after it was judged, and asks about what
+ * it found only under a spinlock, where no walk is possible. It must be the same file.
+ */
+int tb_check_peer(const struct sock *sk, const struct sock *peer)
+{
+	const struct inode *expected = tb_thread(current)->expected_peer;
+	const struct dentry *found;
+
+	if (!expected || !is_watched(sk))
+		return 0;
+	found = unix_sk(peer)->path.dentry;
+	return found && d_backing_inode(found) == expected ? 0 : -ECONNREFUSED;
+}
