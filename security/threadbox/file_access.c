@@ -75,7 +75,9 @@ enum tb_answer tb_ask_program(const struct tb_layer *layer, struct tb_request *r
 /* An interpreter comes with the program that names it, unless it is hidden. */
 enum tb_answer tb_ask_interpreter(const struct tb_layer *layer, struct tb_request *request)
 {
-	return tb_match_path(layer, layer->policy, request) == TB_MATCH_HIDE ? TB_REFUSED : TB_EXEMPT;
+	enum tb_match match = tb_match_path(layer, layer->policy, request);
+
+	return match == TB_MATCH_HIDE ? TB_REFUSED : TB_EXEMPT;
 }
 
 static bool allows(const struct tb_layer *layer, u32 promise, u32 access, const struct path *path)

@@ -19,7 +19,10 @@
 /* Room to escape every byte of a name. */
 #define PATTERN_SIZE	(2 * NAME_MAX + 1)
 
-#define slot_count(paths) ((paths)->nodes ? BIT((paths)->bits) : 0)
+static size_t slot_count(const struct tb_paths *paths)
+{
+	return paths->nodes ? BIT(paths->bits) : 0;
+}
 
 static bool is_valid(const struct threadbox_path_rule *rule)
 {
@@ -50,8 +53,8 @@ static int add_grant(struct tb_paths *paths, struct tb_node *node,
 	long length = 0;
 
 	if (rule->pattern) {
-		length = strncpy_from_user(pattern, u64_to_user_ptr(rule->pattern), sizeof(pattern));
-		if (length <= 0 || length == sizeof(pattern))
+		length = strncpy_from_user(pattern, u64_to_user_ptr(rule->pattern), PATTERN_SIZE);
+		if (length <= 0 || length == PATTERN_SIZE)
 			return length < 0 ? length : -EINVAL;
 	}
 	grant = kzalloc(struct_size(grant, pattern, length + 1), GFP_KERNEL_ACCOUNT);
@@ -71,7 +74,6 @@ static int add_grant(struct tb_paths *paths, struct tb_node *node,
 
 static int add_rule(struct tb_paths *paths, const struct threadbox_path_rule *rule)
 {
-	bool hide = rule->kind == THREADBOX_RULE_HIDE;
 	struct tb_node *node;
 	struct path path;
 	int err;
@@ -83,8 +85,10 @@ static int add_rule(struct tb_paths *paths, const struct threadbox_path_rule *ru
 		return rule->flags & THREADBOX_PATH_OPTIONAL && err != -ENOMEM ? 0 : err;
 	node = tb_paths_slot(paths, d_backing_inode(path.dentry));
 	if (node->inode) {
+		bool hidden = node->kind == THREADBOX_RULE_HIDE;
+
 		path_put(&path);
-		if (hide != (node->kind == THREADBOX_RULE_HIDE))
+		if (rule->kind == THREADBOX_RULE_HIDE ? !hidden : hidden)
 			return -EEXIST;
 	} else {
 		node->inode = d_backing_inode(path.dentry);
