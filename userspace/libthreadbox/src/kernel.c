@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -56,12 +57,11 @@ int tb_kernel_open(const char *name, int flags)
 			       "let this process reach it");
 }
 
-int tb_handle_compile(struct tb_handle *handle, struct threadbox_policy_attr *attr)
+static int compile(struct tb_handle *handle, struct threadbox_policy_attr *attr)
 {
 	int fd = tb_kernel_open("policy", O_RDONLY);
 	int error;
 
-	attr->failed_rule = -1;
 	if (fd < 0)
 		return -1;
 	if (ioctl(fd, THREADBOX_IOC_COMPILE, attr) == 0) {
@@ -74,6 +74,41 @@ int tb_handle_compile(struct tb_handle *handle, struct threadbox_policy_attr *at
 	if (error == ENOMEM)
 		return tb_fail_no_memory();
 	return tb_fail(error, "the kernel refused the policy: %s", tb_describe(error));
+}
+
+int tb_handle_compile(struct tb_handle *handle, struct threadbox_policy_attr *attr,
+		      const struct tb_rules *rules)
+{
+	struct threadbox_address_rule *addresses;
+	struct threadbox_path_rule *paths;
+	int result;
+
+	attr->failed_rule = -1;
+	paths = calloc(rules->path_count + 1, sizeof(*paths));
+	addresses = calloc(rules->address_count + 1, sizeof(*addresses));
+	for (size_t i = 0; paths && i < rules->path_count; i++) {
+		const struct tb_path_rule *rule = &rules->paths[i];
+
+		paths[i] = (struct threadbox_path_rule) {
+			.path = (uintptr_t)rule->path,
+			.pattern = (uintptr_t)rule->pattern,
+			.kind = rule->kind,
+			.flags = rule->flags,
+			.access = rule->access,
+			.when = rule->when,
+			.error = rule->error,
+		};
+	}
+	for (size_t i = 0; addresses && i < rules->address_count; i++)
+		addresses[i] = rules->addresses[i].match;
+	attr->path_count = rules->path_count;
+	attr->address_count = rules->address_count;
+	attr->paths = attr->path_count ? (uintptr_t)paths : 0;
+	attr->addresses = attr->address_count ? (uintptr_t)addresses : 0;
+	result = paths && addresses ? compile(handle, attr) : tb_fail_no_memory();
+	free(paths);
+	free(addresses);
+	return result;
 }
 
 bool tb_handle_is_open(const struct tb_handle *handle)

@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <sys/prctl.h>
 
+#include "rules.h"
+
 #define TB_SECURITYFS "/sys/kernel/security/threadbox"
 
 /* A compiled policy. The program may close @fd behind us; @id then no longer matches. */
@@ -24,8 +26,9 @@ static inline int tb_prctl(unsigned long command, void *argument)
 
 int tb_kernel_check(void);
 int tb_kernel_open(const char *name, int flags);
-/* On failure errno is set, and so is the message unless @attr->failed_rule names a rule. */
-int tb_handle_compile(struct tb_handle *handle, struct threadbox_policy_attr *attr);
+/* Puts @rules in @attr. On failure, @attr->failed_rule may name one of the paths. */
+int tb_handle_compile(struct tb_handle *handle, struct threadbox_policy_attr *attr,
+		      const struct tb_rules *rules);
 bool tb_handle_is_open(const struct tb_handle *handle);
 void tb_handle_close(struct tb_handle *handle);
 

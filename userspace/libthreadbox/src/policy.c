@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: MIT
-/* Describing and compiling a policy. */
+/* Making, checking and compiling a policy. */
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
 
+#include "baseline.h"
 #include "error.h"
 #include "lock.h"
+#include "paths.h"
 #include "policy.h"
 #include "promises.h"
-#include "text.h"
 
 struct threadbox_policy *threadbox_policy_new(const char *promises, const char *name)
 {
@@ -18,6 +21,7 @@ struct threadbox_policy *threadbox_policy_new(const char *promises, const char *
 		tb_fail_no_memory();
 		return NULL;
 	}
+	policy->baseline = true;
 	if (tb_parse_promises(promises, &policy->promises) < 0 ||
 	    (name && threadbox_policy_set(policy, "name", name) < 0)) {
 		threadbox_policy_free(policy);
@@ -26,54 +30,49 @@ struct threadbox_policy *threadbox_policy_new(const char *promises, const char *
 	return policy;
 }
 
+static int fail_no_policy(void)
+{
+	return tb_fail(EINVAL, "the policy is NULL: check what made it for errors");
+}
+
+struct threadbox_policy *threadbox_policy_copy(const struct threadbox_policy *policy)
+{
+	struct threadbox_policy *copy;
+
+	if (!policy) {
+		fail_no_policy();
+		return NULL;
+	}
+	copy = threadbox_policy_new("", policy->name);
+	if (!copy)
+		return NULL;
+	copy->promises = policy->promises;
+	copy->deny = policy->deny;
+	copy->complain = policy->complain;
+	copy->inherit = policy->inherit;
+	copy->baseline = policy->baseline;
+	copy->file = policy->file ? strdup(policy->file) : NULL;
+	if ((policy->file && !copy->file) || tb_rules_add_all(&copy->rules, &policy->rules) < 0) {
+		threadbox_policy_free(copy);
+		tb_fail_no_memory();
+		return NULL;
+	}
+	return copy;
+}
+
 void threadbox_policy_free(struct threadbox_policy *policy)
 {
 	if (!policy)
 		return;
 	tb_handle_close(&policy->handle);
+	tb_rules_truncate(&policy->rules, 0, 0);
+	free(policy->file);
 	free(policy);
 }
 
-static int set_flag(bool *flag, const char *option, const char *value)
+const char *threadbox_policy_name(const struct threadbox_policy *policy)
 {
-	bool yes = tb_is(value, "true") || tb_is(value, "yes");
-
-	if (!yes && !tb_is(value, "false") && !tb_is(value, "no"))
-		return tb_fail(EINVAL, "%s is \"%s\": use true or false", option, value);
-	*flag = yes;
-	return 0;
-}
-
-static int set_option(struct threadbox_policy *policy, const char *option, const char *value)
-{
-	if (tb_is(option, "promises"))
-		return tb_parse_promises(value, &policy->promises);
-	if (tb_is(option, "name")) {
-		if (tb_check_name(value) < 0)
-			return -1;
-		memcpy(policy->name, value, strlen(value) + 1);
-		return 0;
-	}
-	if (tb_is(option, "on_violation")) {
-		if (!tb_is(value, "kill") && !tb_is(value, "deny"))
-			return tb_fail(EINVAL, "on_violation is \"%s\": use kill or deny", value);
-		policy->deny = tb_is(value, "deny");
-		return 0;
-	}
-	if (tb_is(option, "complain"))
-		return set_flag(&policy->complain, option, value);
-	return tb_fail(EINVAL, "unknown option \"%s\": the options are promises, name, "
-		       "on_violation and complain", option);
-}
-
-int threadbox_policy_set(struct threadbox_policy *policy, const char *option, const char *value)
-{
-	if (!policy || !option || !value)
-		return tb_fail(EINVAL, "an option needs a policy, a name and a value");
-	if (policy->compiled)
-		return tb_fail(EINVAL, "the policy is compiled already: make a new one to change %s",
-			       option);
-	return set_option(policy, option, value);
+	return policy ? policy->name : "";
 }
 
 uint32_t tb_policy_mode(const struct threadbox_policy *policy)
@@ -83,16 +82,113 @@ uint32_t tb_policy_mode(const struct threadbox_policy *policy)
 	return policy->deny ? THREADBOX_MODE_DENY : THREADBOX_MODE_KILL;
 }
 
+bool tb_policy_inherits(const struct threadbox_policy *policy)
+{
+	/* A fork would shed an execute rule. */
+	for (size_t i = 0; i < policy->rules.path_count; i++)
+		if (policy->rules.paths[i].access & THREADBOX_ACCESS_EXECUTE)
+			return true;
+	return policy->inherit;
+}
+
+int tb_fail_at(const char *file, const struct tb_source *source)
+{
+	tb_fail_within("%s \"%.300s\"", source->option, source->value);
+	return file && source->line ? tb_fail_within("%s:%u", file, source->line) : -1;
+}
+
+/* @promise is the one of which the rule is the narrow form. */
+static int check_rule(const struct threadbox_policy *policy, uint32_t promise,
+		      const struct tb_source *source)
+{
+	char name[TB_PROMISES_SIZE];
+
+	if (!(policy->promises & promise))
+		return 0;
+	tb_fail(EINVAL, "the %s promise allows this everywhere, so the rule would limit nothing: "
+		"drop the promise, or the rule", tb_format_promises(promise, name));
+	return tb_fail_at(policy->file, source);
+}
+
+static uint32_t promise_narrowed_by(const struct tb_path_rule *rule)
+{
+	if (rule->kind == THREADBOX_RULE_READ)
+		return THREADBOX_PROMISE_RPATH;
+	if (rule->kind == THREADBOX_RULE_WRITE)
+		return THREADBOX_PROMISE_WPATH;
+	if (rule->access & (THREADBOX_ACCESS_CONNECT | THREADBOX_ACCESS_BIND))
+		return THREADBOX_PROMISE_UNIX;
+	return 0;
+}
+
+int tb_policy_check(const struct threadbox_policy *policy)
+{
+	for (size_t i = 0; i < policy->rules.path_count; i++) {
+		const struct tb_path_rule *rule = &policy->rules.paths[i];
+
+		if (check_rule(policy, promise_narrowed_by(rule), &rule->source) < 0)
+			return -1;
+		if ((rule->access & THREADBOX_ACCESS_EXECUTE) &&
+		    !(policy->promises & THREADBOX_PROMISE_PROC)) {
+			tb_fail(EINVAL, "nothing can be run without the proc promise: add it");
+			return tb_fail_at(policy->file, &rule->source);
+		}
+	}
+	for (size_t i = 0; i < policy->rules.address_count; i++) {
+		const struct tb_address_rule *rule = &policy->rules.addresses[i];
+		bool local = rule->match.family == AF_UNIX;
+
+		if (check_rule(policy, local ? THREADBOX_PROMISE_UNIX : THREADBOX_PROMISE_NET,
+			       &rule->source) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int check_objects(const struct threadbox_policy *policy)
+{
+	for (size_t i = 0; i < policy->rules.path_count; i++)
+		if (tb_check_object(&policy->rules.paths[i]) < 0)
+			return tb_fail_at(policy->file, &policy->rules.paths[i].source);
+	return 0;
+}
+
+static int explain_rule(const struct threadbox_policy *policy, const struct tb_path_rule *rule)
+{
+	int error = errno;
+
+	if (error == ENOMEM)
+		return -1;
+	if (error == EEXIST)
+		tb_fail(EINVAL, "hide and another rule both name %.400s: drop one", rule->path);
+	else if (tb_check_object(rule) == 0)
+		tb_fail(EINVAL, "the kernel cannot put a rule there: %s: name another path",
+			tb_describe(error));
+	return tb_fail_at(policy->file, &rule->source);
+}
+
 static int compile(struct threadbox_policy *policy)
 {
 	struct threadbox_policy_attr attr = {
 		.promises = policy->promises,
 		.mode = tb_policy_mode(policy),
+		.flags = tb_policy_inherits(policy) ? THREADBOX_POLICY_INHERIT : 0,
 	};
+	struct tb_handle handle = { 0 };
 
-	memcpy(attr.name, policy->name, sizeof(attr.name));
-	if (tb_handle_compile(&policy->handle, &attr) < 0)
+	if (tb_policy_check(policy) < 0)
 		return -1;
+	memcpy(attr.name, policy->name, sizeof(attr.name));
+	if (tb_handle_compile(&handle, &attr, &policy->rules) < 0)
+		return attr.failed_rule < 0 ? -1 :
+			explain_rule(policy, &policy->rules.paths[attr.failed_rule]);
+	/* Once the kernel holds the objects, and before any thread can enter the policy. */
+	if (check_objects(policy) < 0) {
+		tb_handle_close(&handle);
+		return -1;
+	}
+	policy->handle.fd = handle.fd;
+	policy->handle.id = handle.id;
 	policy->compiled = true;
 	return 0;
 }
@@ -102,9 +198,11 @@ int threadbox_policy_compile(struct threadbox_policy *policy)
 	int result;
 
 	if (!policy)
-		return tb_fail(EINVAL, "the policy is NULL: check what made it for errors");
+		return fail_no_policy();
 	tb_lock();
 	result = tb_handle_is_open(&policy->handle) ? 0 : compile(policy);
+	if (result == 0 && policy->baseline)
+		result = tb_baseline_compile();
 	tb_unlock();
 	return result;
 }

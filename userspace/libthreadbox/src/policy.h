@@ -6,17 +6,28 @@
 #include <threadbox.h>
 
 #include "kernel.h"
+#include "rules.h"
 
 /* It keeps its description, in order to compile again if its descriptor is closed. */
 struct threadbox_policy {
 	uint32_t promises;
 	bool deny;
 	bool complain;
+	bool inherit;
+	bool baseline;
 	bool compiled;
 	char name[THREADBOX_NAME_SIZE];
+	struct tb_rules rules;
+	/* The policy file that it came from, or NULL. */
+	char *file;
 	struct tb_handle handle;
 };
 
 uint32_t tb_policy_mode(const struct threadbox_policy *policy);
+bool tb_policy_inherits(const struct threadbox_policy *policy);
+/* Fails if a rule contradicts the promises. */
+int tb_policy_check(const struct threadbox_policy *policy);
+/* Puts a rule, and its place in @file if it has one, before the present message. */
+int tb_fail_at(const char *file, const struct tb_source *source);
 
 #endif

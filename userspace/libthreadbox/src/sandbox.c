@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "baseline.h"
 #include "error.h"
 #include "policy.h"
 #include "promises.h"
@@ -50,8 +51,14 @@ static int try_enter(const struct threadbox_policy *policy, unsigned long comman
 		.policy_fd = policy->handle.fd,
 		.baseline_fd = -1,
 	};
+	if (policy->baseline) {
+		args->baseline_id = tb_baseline_handle.id;
+		args->baseline_fd = tb_baseline_handle.fd;
+	}
 	errno = EBADF;
-	return args->policy_id ? tb_prctl(command, args) : -1;
+	if (!args->policy_id || (policy->baseline && !args->baseline_id))
+		return -1;
+	return tb_prctl(command, args);
 }
 
 /* With a compiled policy this is one system call, and takes no lock. */

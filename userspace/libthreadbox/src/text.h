@@ -4,8 +4,10 @@
 #define THREADBOX_TEXT_H
 
 #include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
+#define TB_BLANKS " \t"
 #define TB_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 
 /* @word is in lower case. strncasecmp() would not match "ID" in a Turkish locale. */
@@ -22,6 +24,23 @@ static inline bool tb_is_word(const char *text, size_t length, const char *word)
 static inline bool tb_is(const char *text, const char *word)
 {
 	return tb_is_word(text, strlen(text), word);
+}
+
+/* -1 unless @text is one to nine digits. */
+static inline long tb_parse_number(const char *text)
+{
+	size_t digits = strspn(text, "0123456789");
+
+	return digits && digits <= 9 && !text[digits] ? strtol(text, NULL, 10) : -1;
+}
+
+/* Copies @length bytes, less the blanks at their end, as a string. */
+static inline void tb_copy_trimmed(char *copy, const char *text, size_t length)
+{
+	while (length && strchr(TB_BLANKS, text[length - 1]))
+		length--;
+	memmove(copy, text, length);
+	copy[length] = '\0';
 }
 
 #endif

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: MIT
+/* Loading a policy file. */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "error.h"
+#include "options.h"
+#include "policy_text.h"
+#include "text.h"
+
+#define FORMAT_VERSION 1
+#define FILE_MIB 16
+#define FILE_SIZE (FILE_MIB << 20)
+
+struct loader {
+	struct threadbox_policy *policy;
+	struct tb_entry entry;
+	/* The entry's value, with its path anchored. */
+	char value[PATH_MAX + TB_LINE_SIZE];
+	/* The line that set each single-valued option. */
+	unsigned int set_at[TB_PATH_RULE];
+	unsigned int version_at;
+	size_t size;
+	char text[FILE_SIZE + 1];
+};
+
+static int read_file(struct loader *loader, const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	int error = fd < 0 ? errno : 0;
+
+	while (!error && loader->size <= FILE_SIZE) {
+		ssize_t count = read(fd, loader->text + loader->size, FILE_SIZE + 1 - loader->size);
+
+		if (!count)
+			break;
+		if (count > 0)
+			loader->size += count;
+		else if (errno != EINTR)
+			error = errno;
+	}
+	if (fd >= 0)
+		close(fd);
+	if (error)
+		return tb_fail(EINVAL, "cannot read the policy file: %s: check its path and permissions",
+			       tb_describe(error));
+	if (loader->size > FILE_SIZE)
+		return tb_fail(EINVAL, "a policy file holds at most %d MiB: use fewer rules", FILE_MIB);
+	return 0;
+}
+
+/* It comes first, because a newer format may hold lines that make no sense to this one. */
+static int check_version(struct loader *loader, struct tb_reader reader)
+{
+	const char *file = loader->policy->file, *value = loader->entry.value;
+	int result;
+
+	while ((result = tb_reader_next(&reader, &loader->entry))) {
+		if (result < 0 || !tb_is(loader->entry.option, "version"))
+			continue;
+		loader->version_at = reader.line;
+		if (tb_parse_number(value) == FORMAT_VERSION)
+			return 0;
+		if (tb_parse_number(value) > FORMAT_VERSION)
+			return tb_fail(EINVAL, "%s:%u: format version %s is newer than this library, "
+				       "which reads version %d: upgrade Threadbox", file, reader.line,
+				       value, FORMAT_VERSION);
+		return tb_fail(EINVAL, "%s:%u: bad version \"%.32s\": write version = %d", file,
+			       reader.line, value, FORMAT_VERSION);
+	}
+	return tb_fail(EINVAL, "%s: the format version is missing: add the line \"version = %d\"",
+		       file, FORMAT_VERSION);
+}
+
+/* The path within a rule's value, or NULL if it has none. */
+static const char *path_in(const struct tb_option *option, const char *value)
+{
+	size_t prefix = strlen("unix:");
+
+	if (option->id == TB_PATH_RULE)
+		return value;
+	if (option->id == TB_ADDRESS_RULE && tb_is_word(value, strnlen(value, prefix), "unix:") &&
+	    value[prefix] != '@')
+		return value + prefix;
+	return NULL;
+}
+
+/* Copies @value to the loader, with @path, its tail, anchored at the file or the home. */
+static int anchor(struct loader *loader, const char *value, const char *path)
+{
+	const char *base = loader->policy->file, *slash = strrchr(base, '/');
+	int length = slash && *path && *path != '/' ? slash + 1 - base : 0;
+	int prefix = path - value;
+
+	if (*path == '~' && (!path[1] || path[1] == '/')) {
+		base = secure_getenv("HOME");
+		if (!base || *base != '/' || strlen(base) >= PATH_MAX)
+			return tb_fail(EINVAL, "\"%.300s\" needs HOME: set it, or write the whole path",
+				       value);
+		length = strlen(base);
+		path++;
+	}
+	snprintf(loader->value, sizeof(loader->value), "%.*s%.*s%s", prefix, value, length, base,
+		 path);
+	return 0;
+}
+
+/* Cutting "/srv/data #2" at its # would grant another directory than its author meant. */
+static int check_comment(struct loader *loader, const struct tb_option *option)
+{
+	char *text = loader->entry.commented;
+
+	while (strlen(text) > strlen(loader->entry.value) && strchr(text, '#')) {
+		const char *path = path_in(option, text);
+		struct stat status;
+
+		if (path && anchor(loader, text, path) == 0 &&
+		    lstat(loader->value + (path - text), &status) == 0)
+			return tb_fail(EINVAL, "\"%.300s\" exists, but its # would start a comment: "
+				       "put the path that you mean in double quotes", text);
+		tb_copy_trimmed(text, text, strrchr(text, '#') - text);
+	}
+	return 0;
+}
+
+static int fail_repeated(const char *option, unsigned int line)
+{
+	return tb_fail(EINVAL, "%s is set on line %u already: keep one of them", option, line);
+}
+
+static int apply_entry(struct loader *loader, unsigned int line)
+{
+	const char *value = loader->entry.value, *path;
+	const struct tb_option *option;
+
+	if (tb_is(loader->entry.option, "version"))
+		return line == loader->version_at ? 0 : fail_repeated("version", loader->version_at);
+	option = tb_find_option(loader->entry.option);
+	if (!option)
+		return -1;
+	if (option->id < TB_PATH_RULE) {
+		if (loader->set_at[option->id])
+			return fail_repeated(option->name, loader->set_at[option->id]);
+		loader->set_at[option->id] = line;
+	}
+	path = path_in(option, value);
+	if (path && (check_comment(loader, option) < 0 || anchor(loader, value, path) < 0))
+		return -1;
+	return tb_set_option(loader->policy, option, path ? loader->value : value, line);
+}
+
+static int load(struct loader *loader, const char *path)
+{
+	struct tb_reader reader;
+	int result;
+
+	if (read_file(loader, path) < 0 || tb_reader_start(&reader, loader->text, loader->size) < 0)
+		return tb_fail_within("%s", path);
+	if (check_version(loader, reader) < 0)
+		return -1;
+	while ((result = tb_reader_next(&reader, &loader->entry)))
+		if (result < 0 || apply_entry(loader, reader.line) < 0)
+			return tb_fail_within("%s:%u", path, reader.line);
+	return tb_policy_check(loader->policy);
+}
+
+struct threadbox_policy *threadbox_policy_load(const char *path)
+{
+	struct threadbox_policy *policy;
+	struct loader *loader;
+	int result;
+
+	if (!path) {
+		tb_fail(EINVAL, "the policy file's path is NULL: name a file");
+		return NULL;
+	}
+	policy = threadbox_policy_new("", NULL);
+	if (!policy)
+		return NULL;
+	policy->file = strdup(path);
+	/* Only the pages that the file fills are ever touched. */
+	loader = malloc(sizeof(*loader));
+	if (loader && policy->file) {
+		memset(loader, 0, offsetof(struct loader, text));
+		loader->policy = policy;
+		result = load(loader, path);
+	} else {
+		result = tb_fail_no_memory();
+	}
+	free(loader);
+	if (result == 0)
+		return policy;
+	threadbox_policy_free(policy);
+	return NULL;
+}
