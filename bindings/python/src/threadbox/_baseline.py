@@ -4,6 +4,7 @@
 This may run in a confined thread, so it only stats: it opens and lists nothing.
 """
 
+import functools
 import os
 import sys
 from collections.abc import Iterator
@@ -33,7 +34,6 @@ _search_path: list[str] | None = None
 _module_count = 0
 _modules: set[str] = set()
 _covered: set[str] = set()
-_warm = False
 
 lib.glue_watch_collector()
 
@@ -46,7 +46,7 @@ def refresh_baseline() -> None:
 
 def _update() -> None:
     global _search_path, _module_count
-    if not _warm and not lib.threadbox_current(ffi.new("struct threadbox_sandbox *")):
+    if not lib.threadbox_current(ffi.new("struct threadbox_sandbox *")):
         _warm_up()
     search_path, modules = list(sys.path), sys.modules.copy()
     if search_path != _search_path:
@@ -61,9 +61,9 @@ def _update() -> None:
     _search_path, _module_count = search_path, len(modules)
 
 
+@functools.cache
 def _warm_up() -> None:
     """Do now what is done once for each process, and no sandbox could allow."""
-    global _warm
     # libuuid opens an inet socket to learn its node.
     with suppress(ImportError, AttributeError):
         __import__("_uuid").generate_time_safe()
@@ -71,7 +71,6 @@ def _warm_up() -> None:
     if sys.pycache_prefix and not sys.dont_write_bytecode:
         with suppress(OSError):
             os.makedirs(sys.pycache_prefix, exist_ok=True)
-    _warm = True
 
 
 def _add_interpreter() -> None:
