@@ -1,0 +1,263 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Rules on socket addresses. Each run has a network of its own, with nothing but loopback. */
+#include "rule_table.h"
+#include "sockets.h"
+
+#include <linux/netlink.h>
+#include <net/if.h>
+#include <netinet/ip.h>
+
+#define HERE	"127.0.0.1"
+#define THERE	"127.0.0.2"
+#define GOOD	5000
+#define BAD	5001
+#define FREE	5002
+
+static struct pollfd servers[16];
+static int server_count, held;
+
+/* A unix address if @port is negative. */
+static struct address at(const char *host, int port)
+{
+	int family = port < 0 ? AF_UNIX : strchr(host, ':') ? AF_INET6 : AF_INET;
+	struct address address = local_address(family, host);
+
+	if (family != AF_UNIX) {
+		address.v4.sin_port = htons(port);
+		inet_pton(family, host, family == AF_INET ? (void *)&address.v4.sin_addr :
+							    (void *)&address.v6.sin6_addr);
+	} else if (host[0] == '@') {
+		address.un.sun_path[0] = '\0';
+		address.size = sizeof(sa_family_t) + strlen(host);
+	}
+	return address;
+}
+
+static int bound(int type, struct address to)
+{
+	int fd = socket(to.any.sa_family, type, 0);
+
+	return fd < 0 || bind(fd, &to.any, to.size) ? -1 : fd;
+}
+
+static int connect_to(int fd, struct address to)
+{
+	return fd < 0 || connect(fd, &to.any, to.size) ? -1 : fd;
+}
+
+static long send_to(int fd, int flags, struct address to)
+{
+	return fd < 0 ? fd : sendto(fd, "x", 1, flags, &to.any, to.size);
+}
+
+static int dial(int type, const char *host, int port)
+{
+	return connect_to(socket(at(host, port).any.sa_family, type, 0), at(host, port));
+}
+
+static long datagram(const char *host, int port)
+{
+	return send_to(socket(at(host, port).any.sa_family, SOCK_DGRAM, 0), 0, at(host, port));
+}
+
+#define stream(host, port)	dial(SOCK_STREAM, host, port)
+#define tcp()			socket(AF_INET, SOCK_STREAM, 0)
+#define udp()			socket(AF_INET, SOCK_DGRAM, 0)
+#define udp6()			socket(AF_INET6, SOCK_DGRAM, 0)
+#define mptcp()			socket(AF_INET, SOCK_STREAM, IPPROTO_MPTCP)
+
+static void serve(int type, const char *host, int port)
+{
+	int fd = must(bound(type, at(host, port)));
+
+	if (type == SOCK_STREAM)
+		must(listen(fd, 4));
+	servers[server_count++] = (struct pollfd){ .fd = fd, .events = POLLIN };
+}
+
+static void prepare_world(void)
+{
+	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
+
+	must(unshare(CLONE_NEWNET));
+	must(ioctl(udp(), SIOCSIFFLAGS, &loopback));
+	must(mkdir("run", 0755));
+	server_count = 0;
+	for (int port = GOOD; port <= BAD; port++) {
+		serve(SOCK_STREAM, "::", port);
+		serve(SOCK_DGRAM, "::", port);
+	}
+	serve(SOCK_STREAM, "run/good", -1);
+	serve(SOCK_STREAM, "run/bad", -1);
+	serve(SOCK_DGRAM, "run/good_log", -1);
+	serve(SOCK_DGRAM, "run/bad_log", -1);
+	serve(SOCK_STREAM, "@good", -1);
+	serve(SOCK_STREAM, "@good2", -1);
+	serve(SOCK_DGRAM, "@log", -1);
+	must(symlink("run/good", "to_good"));
+	must(symlink("bad", "run/good_link"));
+}
+
+static unsigned long world_digest(void)
+{
+	return tree_digest() + must(poll(servers, server_count, 0));
+}
+
+static void client(void)
+{
+	address_rule(CONNECT, HERE, GOOD);
+}
+
+static void server(void)
+{
+	address_rule(BIND, HERE, FREE);
+}
+
+static void local_client(void)
+{
+	grant(CONNECT, "run", "good*", SHALLOW);
+	address_rule(CONNECT, "@good", 0);
+}
+
+static void local_server(void)
+{
+	grant(BIND, "run", "mine", SHALLOW);
+}
+
+static struct address unspecified(int port)
+{
+	struct address address = at(HERE, port);
+
+	address.any.sa_family = AF_UNSPEC;
+	return address;
+}
+
+static long send_batch(void)
+{
+	struct address to = at(HERE, BAD);
+	struct mmsghdr message = { .msg_hdr = { .msg_name = &to, .msg_namelen = to.size } };
+
+	return sendmmsg(udp(), &message, 1, 0);
+}
+
+static const unsigned char route[] = { IPOPT_NOP, IPOPT_LSRR, 7, 4, 127, 0, 0, 2 };
+/* A segment routing header whose one segment is ::1. */
+static const unsigned char route6[24] = { 0, 2, 4, [23] = 1 };
+
+static long send_routed(void)
+{
+	struct address to = at(HERE, GOOD);
+	union {
+		struct cmsghdr header;
+		char bytes[CMSG_SPACE(sizeof(route))];
+	} control = { .header = { CMSG_LEN(sizeof(route)), SOL_IP, IP_RETOPTS } };
+	struct msghdr message = {
+		.msg_name = &to, .msg_namelen = to.size,
+		.msg_control = &control, .msg_controllen = sizeof(control),
+	};
+
+	memcpy(control.bytes + CMSG_LEN(0), route, sizeof(route));
+	return sendmsg(udp(), &message, 0);
+}
+
+ALLOWED(connect, client(), write(stream(HERE, GOOD), "x", 1));
+STOPPED(other_port, client(), stream(HERE, BAD), .logged = " address=127.0.0.1:5001");
+STOPPED(other_host, client(), stream(THERE, GOOD), .logged = " address=127.0.0.2:5000");
+STOPPED(other_family, client(), stream("::1", GOOD), .logged = " address=[::1]:5000");
+STOPPED(zero_is_not_loopback, client(), stream("0.0.0.0", GOOD));
+ALLOWED(v6, address_rule(CONNECT, "::1", GOOD), stream("::1", GOOD));
+STOPPED(v6_zero_is_not_loopback, address_rule(CONNECT, "::1", GOOD), stream("::", GOOD));
+ALLOWED(any_port, address_rule(CONNECT, HERE, ANY_PORT), stream(HERE, BAD));
+STOPPED(any_port_other_host, address_rule(CONNECT, HERE, ANY_PORT), stream(THERE, BAD));
+ALLOWED(any_host, address_rule(CONNECT, NULL, GOOD), stream(THERE, GOOD) | stream("::1", GOOD));
+STOPPED(any_host_other_port, address_rule(CONNECT, NULL, GOOD), stream(HERE, BAD));
+ALLOWED(prefix, address_rule(CONNECT, "127.0.0.0", GOOD)->length = 30, stream("127.0.0.3", GOOD));
+STOPPED(past_prefix, address_rule(CONNECT, "127.0.0.0", GOOD)->length = 30,
+	stream("127.0.0.4", GOOD));
+ALLOWED(mapped, client(), stream("::ffff:" HERE, GOOD));
+STOPPED(mapped_other, client(), stream("::ffff:" THERE, GOOD));
+STOPPED(mapped_is_not_v6, address_rule(CONNECT, "::", GOOD)->length = 0,
+	stream("::ffff:" HERE, GOOD));
+ALLOWED(fast_open, client(), send_to(tcp(), MSG_FASTOPEN, at(HERE, GOOD)));
+STOPPED(fast_open_other, client(), send_to(tcp(), MSG_FASTOPEN, at(HERE, BAD)));
+ALLOWED(multipath, client(), connect_to(mptcp(), at(HERE, GOOD)));
+STOPPED(multipath_other, client(), connect_to(mptcp(), at(HERE, BAD)));
+STOPPED(multipath_fast_open, client(), send_to(mptcp(), MSG_FASTOPEN, at(HERE, BAD)));
+
+ALLOWED(send, client(), datagram(HERE, GOOD));
+STOPPED(send_other, client(), datagram(HERE, BAD), .logged = " address=127.0.0.1:5001");
+STOPPED(send_batch, client(), send_batch());
+STOPPED(send_mapped, client(), datagram("::ffff:" HERE, BAD));
+STOPPED(send_v4_on_v6, client(), send_to(udp6(), 0, at(HERE, BAD)));
+STOPPED(send_unspecified, client(), send_to(udp(), 0, unspecified(BAD)));
+STOPPED(send_past_peer, client(), send_to(dial(SOCK_DGRAM, HERE, GOOD), 0, at(HERE, BAD)));
+STOPPED(udp_connect_other, client(), dial(SOCK_DGRAM, HERE, BAD));
+ALLOWED(udp_disconnect, client(), connect_to(dial(SOCK_DGRAM, HERE, GOOD), unspecified(0)));
+QUIET(udp_route_probe, client(), dial(SOCK_DGRAM, HERE, 0), EPERM);
+STOPPED(source_route, client(), setsockopt(udp(), SOL_IP, IP_OPTIONS, route, sizeof(route)));
+STOPPED(source_route_v6, client(),
+	setsockopt(udp6(), SOL_IPV6, IPV6_RTHDR, route6, sizeof(route6)));
+STOPPED(source_route_message, client(), send_routed());
+STOPPED(other_protocol, client(), socket(AF_INET, SOCK_DGRAM, IPPROTO_UDPLITE));
+ALLOWED(route_netlink, client(), socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE));
+QUIET(quiet_address,
+	(client(), in_baseline(), address_rule(CONNECT, HERE, BAD)->kind = THREADBOX_RULE_QUIET),
+	stream(HERE, BAD), ECONNREFUSED);
+
+ALLOWED(bind_and_listen, server(), listen(bound(SOCK_STREAM, at(HERE, FREE)), 1));
+STOPPED(bind_other, server(), bound(SOCK_STREAM, at(THERE, FREE)), .logged = "=127.0.0.2:5002");
+STOPPED(bind_everywhere, server(), bound(SOCK_DGRAM, at("0.0.0.0", FREE)));
+STOPPED(bind_is_no_connect, address_rule(BIND, HERE, GOOD), stream(HERE, GOOD));
+STOPPED(connect_is_no_bind, address_rule(CONNECT, HERE, FREE), bound(SOCK_STREAM, at(HERE, FREE)));
+STOPPED(listen_unbound, server(), listen(tcp(), 1), .logged = " address=0.0.0.0:0");
+ALLOWED(listen_anywhere, address_rule(BIND, "0.0.0.0", ANY_PORT), listen(tcp(), 1));
+STOPPED(listen_bound_earlier, (held = bound(SOCK_STREAM, at(THERE, FREE)), server()),
+	listen(held, 1));
+
+ALLOWED(unix_path, local_client(), write(stream("run/good", -1), "x", 1));
+ALLOWED(unix_symlink_in, local_client(), stream("to_good", -1));
+ALLOWED(unix_directory, grant(CONNECT, ".", NULL, 0), stream("run/bad", -1));
+STOPPED(unix_other, local_client(), stream("run/bad", -1), .logged = " path=%s/run/bad\n");
+STOPPED(unix_symlink_out, local_client(), stream("run/good_link", -1));
+QUIET(unix_rename_in, (promising(WPATH), local_client()), rename("run/bad", "run/good3"), EXDEV);
+ALLOWED(unix_send, local_client(), datagram("run/good_log", -1));
+STOPPED(unix_send_other, local_client(), datagram("run/bad_log", -1));
+STOPPED(unix_hidden, (promising(UNIX), hide("run")), stream("run/good", -1));
+ALLOWED(unix_bind, local_server(),
+	listen(bound(SOCK_STREAM, at("run/mine", -1)), 1) ?:
+	chmod("run/mine", 0600) ?: unlink("run/mine"));
+STOPPED(unix_bind_other, local_server(), bound(SOCK_STREAM, at("run/other", -1)));
+STOPPED(unix_bind_makes_no_file, local_server(), creat("run/mine", 0644));
+STOPPED(unix_unlink_other, local_server(), unlink("run/bad"));
+ALLOWED(abstract, local_client(), stream("@good", -1));
+STOPPED(abstract_longer, local_client(), stream("@good2", -1), .logged = "=unix:@good2");
+STOPPED(abstract_send, local_client(), datagram("@log", -1));
+ALLOWED(abstract_bind, address_rule(BIND, "@mine", 0),
+	listen(bound(SOCK_STREAM, at("@mine", -1)), 1));
+STOPPED(abstract_bind_other, address_rule(BIND, "@mine", 0), bound(SOCK_STREAM, at("@other", -1)));
+
+static long through_pair(void)
+{
+	int pair[2];
+
+	return socketpair(AF_UNIX, SOCK_DGRAM, 0, pair) ?: write(pair[0], "x", 1);
+}
+
+static void accepted(void)
+{
+	must(stream(HERE, BAD));
+	held = must(accept(servers[2].fd, NULL, NULL));
+}
+
+ALLOWED(connected_earlier, (held = stream(HERE, BAD), client()), write(held, "x", 1));
+ALLOWED(accepted_earlier, (accepted(), client()), write(held, "x", 1));
+STOPPED(earlier_with_other_family, (accepted(), local_client()), write(held, "x", 1));
+ALLOWED(unix_earlier, (held = stream("run/bad", -1), local_client()), write(held, "x", 1));
+STOPPED(unix_earlier_with_other_family, (held = dial(SOCK_DGRAM, "run/bad_log", -1), client()),
+	write(held, "x", 1));
+STOPPED(inet_rules_are_no_unix, client(), stream("run/good", -1));
+STOPPED(unix_rules_are_no_net, local_client(), stream(HERE, GOOD));
+ALLOWED(pair_with_inet_rules, client(), through_pair());
+ALLOWED(pair_with_unix_rules, local_client(), through_pair());
+
+TEST_HARNESS_MAIN
