@@ -57,6 +57,9 @@ enum tb_answer tb_ask_file(const struct tb_layer *layer, struct tb_request *requ
 		match = tb_match_path(layer, layer->policy, request);
 	if (match == TB_MATCH_HIDE)
 		return TB_REFUSED;
+	if (promised && match == TB_MATCH_NONE && !request->path->mnt &&
+	    tb_paths_may_hide_filesystem(&layer->policy->paths, request->path->dentry->d_sb))
+		return TB_QUIET;
 	return tb_ask_baseline(layer, request, promised || match == TB_MATCH_GRANT);
 }
 
@@ -87,20 +90,29 @@ static bool allows(const struct tb_layer *layer, u32 promise, u32 access, const 
 	return tb_ask_file(layer, &request) <= TB_EXEMPT;
 }
 
-static bool gains(const struct tb_layer *layer, u32 promise, u32 access, const struct path *from,
-		  const struct path *to)
+static bool gains_reading(const struct tb_layer *layer, const struct path *from,
+			  const struct path *to)
 {
-	return allows(layer, promise, access, to) && !allows(layer, promise, access, from);
+	struct tb_request run = { .access = TB_EXECUTE, .path = to };
+
+	/* Under an "execute" rule, a file is one chmod away from being readable. */
+	return (allows(layer, TB_RPATH, TB_READ, to) ||
+		tb_match_path(layer, layer->policy, &run) == TB_MATCH_GRANT) &&
+	       !allows(layer, TB_RPATH, TB_READ, from);
+}
+
+static bool gains_connecting(const struct tb_layer *layer, const struct path *from,
+			     const struct path *to)
+{
+	return (d_is_dir(from->dentry) || S_ISSOCK(d_inode(from->dentry)->i_mode)) &&
+	       allows(layer, TB_UNIX, TB_CONNECT, to) && !allows(layer, TB_UNIX, TB_CONNECT, from);
 }
 
 /* EXDEV makes mv and its like copy instead, which takes the right to read. */
 static enum tb_answer ask_gain(const struct tb_layer *layer, struct tb_request *request)
 {
-	const struct path *from = request->path, *to = request->new_path;
-	bool may_hold_socket = d_is_dir(from->dentry) || S_ISSOCK(d_inode(from->dentry)->i_mode);
-
-	if (!gains(layer, TB_RPATH, TB_READ, from, to) &&
-	    !(may_hold_socket && gains(layer, TB_UNIX, TB_CONNECT, from, to)))
+	if (!gains_reading(layer, request->path, request->new_path) &&
+	    !gains_connecting(layer, request->path, request->new_path))
 		return TB_EXEMPT;
 	request->quiet_error = EXDEV;
 	return TB_QUIET;

@@ -83,7 +83,7 @@ static bool was_created(const struct file *file)
 
 	if (file->f_mode & FMODE_CREATED || file->f_flags & __O_TMPFILE)
 		return true;
-	if (!(file->f_flags & O_CREAT))
+	if (!(file->f_flags & O_CREAT) || !(file->f_mode & FMODE_WRITE))
 		return false;
 	/* Network filesystems say that they created a file only after they have opened it. */
 	opens_atomically = d_inode(inode->i_sb->s_root)->i_op->atomic_open;
@@ -181,9 +181,14 @@ static int hook_path_mknod(const struct path *dir, struct dentry *dentry, umode_
 		return require(TB_FORBIDDEN, "mknod", dir->mnt, dentry);
 	if (S_ISSOCK(mode))
 		return require(TB_UNIX, "bind", dir->mnt, dentry);
-	if (tb_watched(TB_WPATH) && d_in_lookup(dentry))
-		return check_uncached_create(dir->mnt, dentry);
-	return require(TB_WPATH, "create", dir->mnt, dentry);
+	if (!tb_watched(TB_WPATH))
+		return 0;
+	if (!d_in_lookup(dentry))
+		return check_file(TB_WPATH, "create", dir->mnt, dentry);
+	/* Nothing can be created in /proc/self/fd, where >/dev/stderr leads. */
+	if (dentry->d_sb->s_magic == PROC_SUPER_MAGIC)
+		return 0;
+	return check_uncached_create(dir->mnt, dentry);
 }
 
 static int hook_path_mkdir(const struct path *dir, struct dentry *dentry, umode_t mode)

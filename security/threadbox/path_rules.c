@@ -65,6 +65,7 @@ static int add_grant(struct tb_paths *paths, struct tb_node *node,
 	grant->when = rule->when;
 	grant->error = rule->error;
 	memcpy(grant->pattern, pattern, length);
+	grant->cost = length * (strchr(grant->pattern, '*') ? NAME_MAX : 1);
 	grant->next = node->grants;
 	node->grants = grant;
 	if (rule->kind == THREADBOX_RULE_GRANT)
@@ -195,10 +196,39 @@ bool tb_paths_equal(const struct tb_paths *a, const struct tb_paths *b)
 	return true;
 }
 
+static bool lies_within(const struct path *path, struct dentry *dentry)
+{
+	struct path at = *path;
+	bool within;
+
+	path_get(&at);
+	do {
+		within = is_subdir(at.dentry, dentry);
+	} while (!within && follow_up(&at));
+	path_put(&at);
+	return within;
+}
+
 bool tb_paths_guard_within(const struct tb_paths *paths, struct dentry *dentry)
 {
-	for (u32 i = 0; i < paths->guard_count; i++)
-		if (is_subdir(paths->guards[i]->path.dentry, dentry))
+	for (u32 i = 0; i < paths->guard_count; i++) {
+		if (lies_within(&paths->guards[i]->path, dentry))
 			return true;
+		cond_resched();
+	}
+	return false;
+}
+
+/* For hooks that know no mount: @sb might be mounted beneath a hidden directory. */
+bool tb_paths_may_hide_filesystem(const struct tb_paths *paths, const struct super_block *sb)
+{
+	for (u32 i = 0; i < paths->guard_count; i++) {
+		const struct tb_node *node = paths->guards[i];
+
+		if (node->kind == THREADBOX_RULE_HIDE && node->inode->i_sb != sb &&
+		    path_has_submounts(&node->path))
+			return true;
+		cond_resched();
+	}
 	return false;
 }

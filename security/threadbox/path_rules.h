@@ -16,13 +16,15 @@
 #define TB_CONNECT	THREADBOX_ACCESS_CONNECT
 #define TB_BIND		THREADBOX_ACCESS_BIND
 
-/* A GRANT or QUIET rule; the fields are those of struct threadbox_path_rule. */
+/* A GRANT or QUIET rule; but for @cost, the fields are those of struct threadbox_path_rule. */
 struct tb_grant {
 	struct tb_grant *next;
 	u32 flags;
 	u32 access;
 	u32 when;
 	u32 error;
+	/* The most steps that matching @pattern can take. */
+	u32 cost;
 	char pattern[];
 };
 
@@ -64,6 +66,7 @@ int tb_paths_compile(struct tb_paths *paths, struct threadbox_policy_attr *attr)
 void tb_paths_free(struct tb_paths *paths);
 bool tb_paths_equal(const struct tb_paths *a, const struct tb_paths *b);
 bool tb_paths_guard_within(const struct tb_paths *paths, struct dentry *dentry);
+bool tb_paths_may_hide_filesystem(const struct tb_paths *paths, const struct super_block *sb);
 
 /* Returns the node for @inode, or the free slot where it would go. */
 static inline struct tb_node *tb_paths_slot(const struct tb_paths *paths, const struct inode *inode)

@@ -16,10 +16,14 @@
 
 #include "path_walk.h"
 
+/* A walk cannot be preempted, so it gives up on patterns that would take longer than this. */
+#define PATTERN_BUDGET (1U << 21)
+
 /**
  * struct walk - where a walk has got to
  * @leaf: Bears the name that patterns are matched against.
  * @depth: Steps taken from the file.
+ * @spent: Of PATTERN_BUDGET.
  * @skip_newer: The file has turned out to be too old for NEWER rules.
  * @find_write: Look only for a WRITE rule.
  * @uncovered: A READ or WRITE rule lies between here and the file, so HIDE does not reach it.
@@ -29,6 +33,7 @@
 struct walk {
 	const struct dentry *leaf;
 	unsigned int depth;
+	u32 spent;
 	bool skip_newer;
 	bool find_write;
 	bool uncovered;
@@ -58,14 +63,19 @@ static bool grants_access(const struct tb_grant *grant, const struct tb_query *q
 }
 
 static bool applies(const struct tb_grant *grant, const struct tb_query *query,
-		    const struct walk *walk)
+		    struct walk *walk)
 {
 	if ((grant->when && !(grant->when & query->conditions)) ||
 	    (grant->flags & THREADBOX_PATH_SHALLOW && walk->depth != 1) ||
 	    (grant->flags & THREADBOX_PATH_NEWER && walk->skip_newer) ||
 	    !grants_access(grant, query))
 		return false;
-	return !grant->pattern[0] || glob_match(grant->pattern, READ_ONCE(walk->leaf->d_name.name));
+	if (!grant->pattern[0])
+		return true;
+	if (walk->spent > PATTERN_BUDGET)
+		return false;
+	walk->spent += grant->cost;
+	return glob_match(grant->pattern, READ_ONCE(walk->leaf->d_name.name));
 }
 
 /* A QUIET rule stands only if the rest of the walk finds nothing that grants. */

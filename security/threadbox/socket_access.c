@@ -92,23 +92,30 @@ static struct tb_request request_for(const struct sock *sk, const char *operatio
 	};
 }
 
-static bool is_named(struct sock *sk)
+/* SO_PASSCRED makes the kernel name a socket as it sends: a NUL and five digits. */
+static bool has_chosen_name(struct sock *sk)
 {
-	return READ_ONCE(unix_sk(sk)->addr);
+	/* Pairs with the release in __unix_set_addr_hash(). */
+	const struct unix_address *address = smp_load_acquire(&unix_sk(sk)->addr);
+
+	return address && (address->name->sun_path[0] ||
+			   address->len != offsetof(struct sockaddr_un, sun_path) + 6);
 }
 
-/* True of a socketpair, and of a socket that is not yet connected: the rest have a named end. */
+/* True of a socketpair, and of a socket that has been neither bound nor connected. */
 static bool is_private(struct sock *sk)
 {
-	struct sock *peer = unix_peer_get(sk);
+	const struct pid *creator = READ_ONCE(sk->sk_peer_pid);
+	struct sock *peer;
 	bool private;
 
+	if (has_chosen_name(sk))
+		return false;
+	peer = unix_peer_get(sk);
+	/* A datagram pair forgets a peer that has closed. */
 	if (!peer)
-		return !is_named(sk);
-	/* SO_PASSCRED names a datagram pair, but no other datagram socket has peer credentials. */
-	private = (!is_named(sk) && !is_named(peer)) ||
-		  (sk->sk_type == SOCK_DGRAM && READ_ONCE(sk->sk_peer_pid) &&
-		   READ_ONCE(unix_sk(peer)->peer) == sk);
+		return !READ_ONCE(unix_sk(sk)->addr) || (creator && sk->sk_type == SOCK_DGRAM);
+	private = creator && creator == READ_ONCE(peer->sk_peer_pid) && !has_chosen_name(peer);
 	sock_put(peer);
 	return private;
 }

@@ -6,7 +6,7 @@
 #include <linux/bpf.h>
 #include <linux/capability.h>
 #include <linux/cred.h>
-#include <linux/key.h>
+#include <linux/key-type.h>
 
 #include "check.h"
 #include "compat.h"
@@ -84,9 +84,21 @@ static int hook_key_alloc(struct key *key, const struct cred *cred, unsigned lon
 	return flags & KEY_ALLOC_NOT_IN_QUOTA ? 0 : tb_forbid_quietly("key");
 }
 
+static bool holds_user_secret(const struct key *key)
+{
+	static const char *const types[] = { "user", "big_key", "asymmetric" };
+
+	return test_bit(KEY_FLAG_IN_QUOTA, &key->flags) &&
+	       match_string(types, ARRAY_SIZE(types), key->type->name) >= 0;
+}
+
 static int hook_key_permission(key_ref_t key, const struct cred *cred, enum key_need_perm need)
 {
-	return need == KEY_NEED_SEARCH ? 0 : tb_forbid_quietly("key");
+	/* The right to search is also the right to sign with a key, and to invalidate it. */
+	if (!tb_watched(TB_FORBIDDEN) ||
+	    (need == KEY_NEED_SEARCH && !holds_user_secret(key_ref_to_ptr(key))))
+		return 0;
+	return tb_check_probe(TB_FORBIDDEN, "key");
 }
 #endif
 

@@ -227,6 +227,7 @@ static void hook_bprm_committed_creds(const struct linux_binprm *bprm)
 
 	/* The new program did not ask for these. */
 	tb_thread_forget_next(thread);
+	thread->collecting = 0;
 	/* A thread that was not the leader has now taken the leader's id. */
 	if (!hlist_unhashed_lockless(&thread->node))
 		tb_table_add(thread);
