@@ -4,10 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <threadbox.h>
 #include <unistd.h>
@@ -110,6 +112,133 @@ static void fork_among_busy_threads(void)
 		pthread_join(threads[i], NULL);
 }
 
+static struct threadbox_policy *denying(const char *promises)
+{
+	struct threadbox_policy *policy = threadbox_policy_new(promises, NULL);
+
+	CHECK(threadbox_policy_set(policy, "on_violation", "deny") == 0);
+	return policy;
+}
+
+static bool can_read(const char *path)
+{
+	int fd = open(path, O_RDONLY);
+
+	CHECK(fd >= 0 || errno == EPERM);
+	return fd >= 0 && close(fd) == 0;
+}
+
+static void create(const char *path)
+{
+	CHECK(close(creat(path, 0600)) == 0);
+}
+
+static void replaced_path(void)
+{
+	struct threadbox_policy *policy = denying("");
+
+	CHECK(mkdir("data", 0700) == 0);
+	CHECK(threadbox_policy_set(policy, "read", "data") == 0);
+	CHECK(threadbox_policy_compile(policy) == 0);
+	closefrom(3);
+	CHECK(rename("data", "old") == 0 && mkdir("data", 0700) == 0);
+	CHECK(threadbox_policy_apply(policy) == -1 && errno == EINVAL);
+	CHECK(strstr(threadbox_error(), "has been replaced"));
+	CHECK(rename("old", "data") == 0 && threadbox_policy_apply(policy) == 0);
+	CHECK(can_read("data") && !can_read("."));
+}
+
+static void baseline_can_be_left_out(void)
+{
+	struct threadbox_policy *bare = denying("");
+
+	CHECK(threadbox_policy_apply(denying("")) == 0);
+	CHECK(can_read("/etc/ld.so.cache") && !can_read("/etc/passwd") && !can_read("/etc/hosts"));
+	CHECK(threadbox_policy_set(bare, "baseline", "false") == 0);
+	CHECK(threadbox_policy_apply(bare) == 0 && !can_read("/etc/ld.so.cache"));
+}
+
+static void baseline_compiles_inside_a_sandbox(void)
+{
+	CHECK(permissions("", NULL, false) == 0);
+	closefrom(3);
+	CHECK(permissions("", "again", false) == 0 && can_read("/etc/ld.so.cache"));
+}
+
+static void baseline_grows_after_compiling(void)
+{
+	struct threadbox_policy *policy = denying("");
+	char *once, *twice;
+
+	create("settings");
+	create("new");
+	create("secret");
+	CHECK(symlink("settings", "link") == 0 && threadbox_policy_compile(policy) == 0);
+	CHECK(threadbox_baseline_add("reed", "link", NULL) == -1 && errno == EINVAL);
+	CHECK(threadbox_baseline_add("read", "link", NULL) == 0);
+	once = threadbox_baseline_describe();
+	CHECK(threadbox_baseline_add("read", "link", NULL) == 0);
+	CHECK(threadbox_baseline_add("read", "missing", NULL) == 0);
+	twice = threadbox_baseline_describe();
+	CHECK(strstr(once, "/settings  # ") && !strcmp(once, twice));
+	CHECK(threadbox_policy_compile(policy) == 0 && rename("new", "settings") == 0);
+	CHECK(threadbox_policy_apply(policy) == 0 && can_read("link") && !can_read("secret"));
+	free(once);
+	free(twice);
+}
+
+static void environment_opens_no_data(void)
+{
+	static const char *const granted[] = { "ca.pem", "0123abcd.0", "libplugin.so.1" };
+	static const char *const refused[] = { "privkey.pem", "site.key", "notes.txt" };
+
+	for (int i = 0; i < 3; i++) {
+		create(granted[i]);
+		create(refused[i]);
+	}
+	setenv("SSL_CERT_DIR", ".", 1);
+	setenv("SSL_CERT_FILE", ".", 1);
+	setenv("LD_LIBRARY_PATH", ".", 1);
+	setenv("TMPDIR", ".", 1);
+	CHECK(threadbox_policy_apply(denying("")) == 0);
+	for (int i = 0; i < 3; i++)
+		CHECK(can_read(granted[i]) && !can_read(refused[i]));
+}
+
+static struct threadbox_policy *for_handler;
+
+static void confine(int number)
+{
+	(void)number;
+	threadbox_policy_apply(for_handler);
+}
+
+static void interrupt(void)
+{
+	raise(SIGUSR1);
+}
+
+/* Older fork handlers run later, so this one runs while the library holds its lock. */
+static void interrupt_forks(void)
+{
+	signal(SIGUSR1, SIG_IGN);
+	pthread_atfork(interrupt, NULL, NULL);
+}
+
+__attribute__((section(".preinit_array"), used)) static void (*const early)(void) = interrupt_forks;
+
+static void entering_from_a_signal_handler(void)
+{
+	pid_t child;
+
+	for_handler = compiled("proc");
+	signal(SIGUSR1, confine);
+	child = fork();
+	if (!child)
+		_exit(0);
+	CHECK(waitpid(child, NULL, 0) == child && has_promises("proc"));
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -120,6 +249,12 @@ int main(int argc, char **argv)
 		{ "closed_descriptors", closed_descriptors },
 		{ "no_descriptor_outlives_exec", no_descriptor_outlives_exec },
 		{ "fork_among_busy_threads", fork_among_busy_threads },
+		{ "replaced_path", replaced_path },
+		{ "baseline_can_be_left_out", baseline_can_be_left_out },
+		{ "baseline_compiles_inside_a_sandbox", baseline_compiles_inside_a_sandbox },
+		{ "baseline_grows_after_compiling", baseline_grows_after_compiling },
+		{ "environment_opens_no_data", environment_opens_no_data },
+		{ "entering_from_a_signal_handler", entering_from_a_signal_handler },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(cases) / sizeof(cases[0]); i++) {

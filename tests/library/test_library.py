@@ -13,8 +13,8 @@ CASES = re.findall(r'\{ "(\w+)", \1 \}', Path(__file__).with_name("cases.c").rea
 
 @pytest.mark.parametrize("linkage", ["shared", "static"])
 @pytest.mark.parametrize("case", CASES)
-def test_case(case, linkage):
-    result = run([ROOT / "build" / "tests" / f"library-{linkage}", case])
+def test_case(case, linkage, tmp_path):
+    result = run([ROOT / "build" / "tests" / f"library-{linkage}", case], cwd=tmp_path)
     assert (result.status, result.stdout, result.stderr) == (0, "done\n", "")
 
 

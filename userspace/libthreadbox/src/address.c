@@ -42,7 +42,8 @@ static int parse_port(const char *text, struct threadbox_address_rule *match)
 	else if (port >= 1 && port <= 65535)
 		match->port = port;
 	else
-		return tb_fail(EINVAL, "bad port \"%.32s\": use a number from 1 to 65535, or *", text);
+		return tb_fail(EINVAL, "bad port \"%.32s\": use a number from 1 to 65535, or *",
+			       text);
 	return 0;
 }
 
@@ -56,8 +57,9 @@ static int parse_prefix(const char *text, long bits, struct threadbox_address_ru
 			       text, least, bits);
 	for (long bit = length - least; bit < match->length; bit++)
 		if (match->address[bit / 8] & (0x80 >> bit % 8))
-			return tb_fail(EINVAL, "the address has bits set beyond /%ld: clear them for "
-				       "the network, or drop the prefix for the one host", length);
+			return tb_fail(EINVAL,
+				       "the address has bits set beyond /%ld: clear them for the "
+				       "network, or drop the prefix for the one host", length);
 	match->length = length - least;
 	return 0;
 }
@@ -96,7 +98,8 @@ static int parse_host(char *host, struct tb_address *address)
 	if (!six && !strcmp(host, "*"))
 		return 0;
 	if (six != !!strchr(host, ':'))
-		return tb_fail(EINVAL, "brackets go around an IPv6 address, and only there: " FORMS);
+		return tb_fail(EINVAL,
+			       "brackets go around an IPv6 address, and only there: " FORMS);
 	if (prefix)
 		*prefix++ = '\0';
 	if (tb_parse_ip(host, &address->match))
@@ -137,7 +140,8 @@ int tb_parse_address(const char *text, struct tb_address *address)
 	if (!colon || strchr(colon, ']'))
 		return tb_fail(EINVAL, "the port is missing: " FORMS);
 	if (colon - text >= TB_HOST_SIZE)
-		return tb_fail(EINVAL, "the host is too long: use at most %d bytes", TB_HOST_SIZE - 1);
+		return tb_fail(EINVAL, "the host is too long: use at most %d bytes",
+			       TB_HOST_SIZE - 1);
 	memcpy(host, text, colon - text);
 	return parse_host(host, address) < 0 ? -1 : parse_port(colon + 1, &address->match);
 }

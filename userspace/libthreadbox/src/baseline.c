@@ -133,17 +133,21 @@ static const struct action *find_action(const char *name)
 
 int threadbox_baseline_add(const char *action, const char *path, const char *pattern)
 {
-	struct tb_path_rule rule = { .pattern = pattern, .source.option = "the language's runtime" };
+	struct tb_path_rule rule = {
+		.pattern = pattern, .source.option = "the language's runtime",
+	};
 	const struct action *found = action ? find_action(action) : NULL;
 	char absolute[PATH_MAX];
 	struct stat status;
 	int result;
 
 	if (!found || !path)
-		return tb_fail(EINVAL, "bad baseline entry \"%.64s\": give a path, and one of read, "
-			       "list, use, quiet-read and quiet-write", action ? action : "");
+		return tb_fail(EINVAL,
+			       "bad baseline entry \"%.64s\": give a path, and one of read, list, "
+			       "use, quiet-read and quiet-write", action ? action : "");
 	if (pattern && (!*pattern || strchr(pattern, '/') || strlen(pattern) > NAME_MAX))
-		return tb_fail(EINVAL, "bad pattern \"%.64s\": use a glob for one file name", pattern);
+		return tb_fail(EINVAL, "bad pattern \"%.64s\": use a glob for one file name",
+			       pattern);
 	rule.path = *path == '/' ? path : realpath(path, absolute);
 	if (!rule.path || stat(rule.path, &status) < 0 || (pattern && !S_ISDIR(status.st_mode)))
 		return 0;

@@ -45,7 +45,8 @@ static const struct entry libraries = {
 };
 
 static const struct entry entries[] = {
-	{ "the dynamic loader", "/etc/ld.so.cache:/etc/ld.so.preload", .files = true, .access = READ },
+	{ "the dynamic loader", "/etc/ld.so.cache:/etc/ld.so.preload", .files = true,
+	  .access = READ },
 	{ "iconv's list of modules", "/usr/lib:/usr/lib64", .names = "gconv-modules*",
 	  .access = READ | LIST },
 	{ "locale data and message catalogues",
@@ -56,6 +57,8 @@ static const struct entry entries[] = {
 	{ "every look-up through NSS", "/etc/nsswitch.conf", .files = true, .access = READ },
 	{ "OpenSSL's settings", "/etc/ssl/openssl.cnf:/etc/pki/tls/openssl.cnf", .files = true,
 	  .access = READ },
+	{ "OpenSSL's own directory, whose settings need not link to /etc", "/usr/lib/ssl",
+	  .names = "*.cnf", .access = READ, .flags = THREADBOX_PATH_SHALLOW },
 	{ "settings that openssl.cnf includes",
 	  "/etc/crypto-policies:/usr/share/crypto-policies:/etc/pki/tls/openssl.d",
 	  .access = READ | LIST },
@@ -67,7 +70,8 @@ static const struct entry entries[] = {
 	{ "the site's own CA certificates", "/usr/local/share/ca-certificates", .names = "*.crt",
 	  .access = READ },
 	{ "counting processors", "/sys/devices/system/cpu", .access = READ | LIST },
-	{ "allocators ask about huge pages", "/sys/kernel/mm/transparent_hugepage", .access = READ },
+	{ "allocators ask about huge pages", "/sys/kernel/mm/transparent_hugepage",
+	  .access = READ },
 	{ "free() asks before it trims a heap", "/proc/sys", .names = "overcommit_memory",
 	  .access = READ },
 	{ "crypto libraries ask about FIPS mode", "/proc/sys", .names = "fips_enabled",

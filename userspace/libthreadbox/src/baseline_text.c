@@ -14,7 +14,9 @@
 static void print_access(FILE *out, uint32_t kind, uint32_t access)
 {
 	/* In the order of the THREADBOX_ACCESS_* bits. */
-	static const char *const names[] = { "read", "list", "write", "execute", "connect", "bind" };
+	static const char *const names[] = {
+		"read", "list", "write", "execute", "connect", "bind",
+	};
 	const char *before = kind == THREADBOX_RULE_QUIET ? "quiet " : "allow ";
 
 	for (size_t i = 0; i < TB_COUNT(names); i++) {

@@ -65,8 +65,8 @@ static int add_host(struct tb_rules *rules, const struct tb_address_rule *rule, 
 	if (result == EAI_MEMORY)
 		return tb_fail_no_memory();
 	if (result)
-		return tb_fail(EINVAL, "the host \"%s\" does not resolve: %s, or use its address", host,
-			       result == EAI_AGAIN ? "check the name server" : "check its spelling");
+		return tb_fail(EINVAL, "the host \"%s\" does not resolve: %s, or use its address",
+			       host, result == EAI_AGAIN ? "check the name server" : "check its name");
 	for (const struct addrinfo *next = found; next && !result; next = next->ai_next) {
 		char ip[NI_MAXHOST];
 

@@ -80,7 +80,8 @@ int tb_set_option(struct threadbox_policy *policy, const struct tb_option *optio
 		return 0;
 	case TB_ON_VIOLATION:
 		if (!tb_is(value, "kill") && !tb_is(value, "deny"))
-			return tb_fail(EINVAL, "on_violation is \"%.64s\": use kill or deny", value);
+			return tb_fail(EINVAL, "on_violation is \"%.64s\": use kill or deny",
+				       value);
 		policy->deny = tb_is(value, "deny");
 		return 0;
 	case TB_COMPLAIN:
@@ -101,7 +102,8 @@ int threadbox_policy_set(struct threadbox_policy *policy, const char *option, co
 	if (!policy || !option || !value)
 		return tb_fail(EINVAL, "an option needs a policy, a name and a value");
 	if (policy->compiled)
-		return tb_fail(EINVAL, "the policy is compiled already: make a new one to change %s",
+		return tb_fail(EINVAL,
+			       "the policy is compiled already: make a new one to change %s",
 			       option);
 	found = tb_find_option(option);
 	return found ? tb_set_option(policy, found, value, 0) : -1;

@@ -21,8 +21,9 @@ static int fail_to_reach(const char *path, int error)
 	if (error == ENOMEM)
 		return tb_fail_no_memory();
 	if (error == ENOENT)
-		return tb_fail(EINVAL, "%.400s does not exist: create it first, or name a directory "
-			       "above it", path);
+		return tb_fail(EINVAL,
+			       "%.400s does not exist: create it first, or name its directory",
+			       path);
 	return tb_fail(EINVAL, "cannot reach %.400s: %s: correct the path or its permissions", path,
 		       tb_describe(error));
 }

@@ -48,10 +48,12 @@ static int read_file(struct loader *loader, const char *path)
 	if (fd >= 0)
 		close(fd);
 	if (error)
-		return tb_fail(EINVAL, "cannot read the policy file: %s: check its path and permissions",
+		return tb_fail(EINVAL,
+			       "cannot read the policy file: %s: check its path and permissions",
 			       tb_describe(error));
 	if (loader->size > FILE_SIZE)
-		return tb_fail(EINVAL, "a policy file holds at most %d MiB: use fewer rules", FILE_MIB);
+		return tb_fail(EINVAL, "a policy file holds at most %d MiB: use fewer rules",
+			       FILE_MIB);
 	return 0;
 }
 
@@ -68,8 +70,9 @@ static int check_version(struct loader *loader, struct tb_reader reader)
 		if (tb_parse_number(value) == FORMAT_VERSION)
 			return 0;
 		if (tb_parse_number(value) > FORMAT_VERSION)
-			return tb_fail(EINVAL, "%s:%u: format version %s is newer than this library, "
-				       "which reads version %d: upgrade Threadbox", file, reader.line,
+			return tb_fail(EINVAL,
+				       "%s:%u: format version %s is newer than this library, which "
+				       "reads version %d: upgrade Threadbox", file, reader.line,
 				       value, FORMAT_VERSION);
 		return tb_fail(EINVAL, "%s:%u: bad version \"%.32s\": write version = %d", file,
 			       reader.line, value, FORMAT_VERSION);
@@ -101,7 +104,8 @@ static int anchor(struct loader *loader, const char *value, const char *path)
 	if (*path == '~' && (!path[1] || path[1] == '/')) {
 		base = secure_getenv("HOME");
 		if (!base || *base != '/' || strlen(base) >= PATH_MAX)
-			return tb_fail(EINVAL, "\"%.300s\" needs HOME: set it, or write the whole path",
+			return tb_fail(EINVAL,
+				       "\"%.300s\" needs HOME: set it, or write the whole path",
 				       value);
 		length = strlen(base);
 		path++;
@@ -122,8 +126,9 @@ static int check_comment(struct loader *loader, const struct tb_option *option)
 
 		if (path && anchor(loader, text, path) == 0 &&
 		    lstat(loader->value + (path - text), &status) == 0)
-			return tb_fail(EINVAL, "\"%.300s\" exists, but its # would start a comment: "
-				       "put the path that you mean in double quotes", text);
+			return tb_fail(EINVAL,
+				       "\"%.300s\" exists, but its # would start a comment: put "
+				       "the path that you mean in double quotes", text);
 		tb_copy_trimmed(text, text, strrchr(text, '#') - text);
 	}
 	return 0;
@@ -140,7 +145,8 @@ static int apply_entry(struct loader *loader, unsigned int line)
 	const struct tb_option *option;
 
 	if (tb_is(loader->entry.option, "version"))
-		return line == loader->version_at ? 0 : fail_repeated("version", loader->version_at);
+		return line == loader->version_at ? 0 :
+			fail_repeated("version", loader->version_at);
 	option = tb_find_option(loader->entry.option);
 	if (!option)
 		return -1;

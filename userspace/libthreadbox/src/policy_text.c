@@ -37,7 +37,8 @@ static int read_line(struct tb_reader *reader, char line[TB_LINE_SIZE])
 		reader->next++;
 	reader->line++;
 	if (end - start >= TB_LINE_SIZE)
-		return tb_fail(EINVAL, "the line is too long: use at most %d bytes", TB_LINE_SIZE - 1);
+		return tb_fail(EINVAL, "the line is too long: use at most %d bytes",
+			       TB_LINE_SIZE - 1);
 	tb_copy_trimmed(line, start, end - start);
 	return 0;
 }
@@ -69,15 +70,16 @@ static int parse_quoted(const char *text, char *value)
 			continue;
 		length = unescape(text + 1, value);
 		if (!length)
-			return tb_fail(EINVAL, "bad escape \"%.4s\": use \\\\, \\\" or \\x01 to \\xff",
+			return tb_fail(EINVAL,
+				       "bad escape \"%.4s\": use \\\\, \\\" or \\x01 to \\xff",
 				       text);
 		text += length;
 	}
 	*value = '\0';
 	text += 1 + strspn(text + 1, TB_BLANKS);
 	if (*text && *text != '#')
-		return tb_fail(EINVAL, "\"%.64s\" follows the closing quote: write one value a line",
-			       text);
+		return tb_fail(EINVAL,
+			       "\"%.64s\" follows the closing quote: write one value a line", text);
 	return 0;
 }
 

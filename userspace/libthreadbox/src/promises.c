@@ -41,15 +41,16 @@ int tb_parse_promises(const char *text, uint32_t *promises)
 	uint32_t found = 0;
 
 	if (!text)
-		return tb_fail(EINVAL, "the promise string is missing: pass \"\" to promise nothing");
+		return tb_fail(EINVAL,
+			       "the promise string is missing: pass \"\" to promise nothing");
 	while (*(text += strspn(text, SEPARATORS))) {
 		size_t length = strcspn(text, SEPARATORS);
 		uint32_t promise = promise_named(text, length);
 
 		if (!promise)
 			return tb_fail(EINVAL,
-				       "unknown promise \"%.*s\": the promises are rpath, wpath, net, "
-				       "unix (also gui, ipc), proc, threading and id",
+				       "unknown promise \"%.*s\": the promises are rpath, wpath, "
+				       "net, unix (also gui, ipc), proc, threading and id",
 				       length < WORD_SHOWN ? (int)length : WORD_SHOWN, text);
 		found |= promise;
 		text += length;
@@ -80,8 +81,8 @@ int tb_check_name(const char *name)
 	for (const char *next = name; *next; next++)
 		if ((unsigned char)*next < ' ' || *next == 0x7f)
 			return tb_fail(EINVAL,
-				       "the name \"%s\" holds a newline or another control character: "
-				       "use one line of text", name);
+				       "the name \"%s\" holds a newline or another control "
+				       "character: use one line of text", name);
 	return 0;
 }
 
