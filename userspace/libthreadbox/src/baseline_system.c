@@ -64,6 +64,8 @@ static const struct entry entries[] = {
 	  .access = READ | LIST },
 	{ "CA certificates, without which TLS trusts nobody", "/etc/ssl/certs:/etc/pki/tls/certs",
 	  "SSL_CERT_DIR", CERTIFICATE_NAMES, .access = READ, .flags = THREADBOX_PATH_SHALLOW },
+	{ "OpenSSL 3 lists its CA directory", "/etc/ssl/certs:/etc/pki/tls/certs", "SSL_CERT_DIR",
+	  .access = LIST },
 	{ "the CA bundle", "/etc/ssl/cert.pem", "SSL_CERT_FILE", .files = true, .access = READ },
 	{ "where links to CA certificates lead",
 	  "/usr/share/ca-certificates:/etc/pki/ca-trust/extracted", .access = READ },
