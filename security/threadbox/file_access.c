@@ -90,13 +90,37 @@ static bool allows(const struct tb_layer *layer, u32 promise, u32 access, const 
 	return tb_ask_file(layer, &request) <= TB_EXEMPT;
 }
 
+static const struct tb_grant *contents_grant(const struct tb_layer *layer, const struct path *dir)
+{
+	struct tb_query query = {
+		.path = dir,
+		.access = TB_READ,
+		.conditions = layer->policy->reach,
+		.for_contents = true,
+	};
+
+	if (!layer->baseline ||
+	    tb_paths_match(&layer->baseline->paths, &query) != TB_MATCH_GRANT)
+		return NULL;
+	return query.grant;
+}
+
+/* The baseline reads files by their names, which a directory's move does not show. */
+static bool gains_for_contents(const struct tb_layer *layer, const struct path *from,
+			       const struct path *to)
+{
+	const struct tb_grant *grant = d_is_dir(from->dentry) ? contents_grant(layer, to) : NULL;
+
+	return grant && grant != contents_grant(layer, from);
+}
+
 static bool gains_reading(const struct tb_layer *layer, const struct path *from,
 			  const struct path *to)
 {
 	struct tb_request run = { .access = TB_EXECUTE, .path = to };
 
 	/* Under an "execute" rule, a file is one chmod away from being readable. */
-	return (allows(layer, TB_RPATH, TB_READ, to) ||
+	return (allows(layer, TB_RPATH, TB_READ, to) || gains_for_contents(layer, from, to) ||
 		tb_match_path(layer, layer->policy, &run) == TB_MATCH_GRANT) &&
 	       !allows(layer, TB_RPATH, TB_READ, from);
 }

@@ -9,6 +9,8 @@
 #include <linux/path.h>
 #include <uapi/linux/threadbox.h>
 
+struct super_block;
+
 #define TB_READ		THREADBOX_ACCESS_READ
 #define TB_LIST		THREADBOX_ACCESS_LIST
 #define TB_WRITE	THREADBOX_ACCESS_WRITE

@@ -66,11 +66,11 @@ static bool applies(const struct tb_grant *grant, const struct tb_query *query,
 		    struct walk *walk)
 {
 	if ((grant->when && !(grant->when & query->conditions)) ||
-	    (grant->flags & THREADBOX_PATH_SHALLOW && walk->depth != 1) ||
+	    (grant->flags & THREADBOX_PATH_SHALLOW && walk->depth + query->for_contents != 1) ||
 	    (grant->flags & THREADBOX_PATH_NEWER && walk->skip_newer) ||
 	    !grants_access(grant, query))
 		return false;
-	if (!grant->pattern[0])
+	if (!grant->pattern[0] || query->for_contents)
 		return true;
 	if (walk->spent > PATTERN_BUDGET)
 		return false;

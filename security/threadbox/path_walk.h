@@ -20,6 +20,7 @@ enum tb_match {
  * @access: One access.
  * @conditions: What a rule's "when" is tested against.
  * @since: When the thread entered the policy, in nanoseconds of the real-time clock.
+ * @for_contents: Ask about files of any name beneath @path instead.
  * @grant: Out: the GRANT or QUIET rule that matched, if it was one of those.
  */
 struct tb_query {
@@ -27,6 +28,7 @@ struct tb_query {
 	u32 access;
 	u32 conditions;
 	s64 since;
+	bool for_contents;
 	const struct tb_grant *grant;
 };
 
