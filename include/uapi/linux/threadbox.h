@@ -169,7 +169,7 @@ struct threadbox_enter {
  * @layers: The thread's own layers, scopes included.
  * @scopes: Scopes that it can still leave.
  * @ceilings: Ceilings over its process.
- * @reserved: Zero.
+ * @declared: What every layer of the thread's own promises.
  * @name: The name of the innermost layer that has one.
  */
 struct threadbox_state {
@@ -180,7 +180,7 @@ struct threadbox_state {
 	__u32 layers;
 	__u32 scopes;
 	__u32 ceilings;
-	__u32 reserved;
+	__u32 declared;
 	char name[THREADBOX_NAME_SIZE];
 };
 
@@ -197,5 +197,11 @@ struct threadbox_state {
 #define THREADBOX_CHECK_POLICY		3
 /* Takes 1 or 0: the thread runs finalizers for garbage that may be another thread's. */
 #define THREADBOX_SET_COLLECTING	4
+/* Like THREADBOX_DECLARE, but it can be left again, with the token that it stores. */
+#define THREADBOX_ENTER_SCOPE		5
+/* Takes a pointer to the innermost scope's token. Any other token kills the process. */
+#define THREADBOX_LEAVE_SCOPE		6
+/* Takes a struct threadbox_enter: puts a ceiling over the process and its descendants. */
+#define THREADBOX_RESTRICT_PROCESS	7
 
 #endif /* _UAPI_LINUX_THREADBOX_H */

@@ -57,12 +57,12 @@ const char *threadbox_policy_name(const struct threadbox_policy *policy);
 
 /*
  * Sets an option, until the policy is compiled:
- *   promises, name          as for threadbox_permissions()
- *   on_violation            "kill" (the default) or "deny"
- *   complain, baseline      "true" or "false"
+ *   promises, name                as for threadbox_permissions()
+ *   on_violation                  "kill" (the default) or "deny"
+ *   complain, baseline, inherit   "true" or "false"
  * or adds a rule:
  *   read, write, execute, hide    a file or directory that exists
- *   connect, bind                 HOST:PORT, CIDR:PORT, [V6]:PORT or unix:PATH
+ *   connect, bind                 HOST:PORT, CIDR:PORT, [V6]:PORT, unix:PATH or unix:@NAME
  */
 int threadbox_policy_set(struct threadbox_policy *policy, const char *option, const char *value);
 
@@ -71,6 +71,34 @@ int threadbox_policy_compile(struct threadbox_policy *policy);
 
 /* Like threadbox_permissions(). */
 int threadbox_policy_apply(struct threadbox_policy *policy);
+
+/*
+ * Puts a ceiling over every thread of the process, running or future, and over all
+ * that it starts from now on, for good. EPERM: this thread has a sandbox of its own.
+ */
+int threadbox_restrict_process(struct threadbox_policy *policy);
+
+/* The key to one scope. Whoever can read it can leave the scope: keep it on the stack. */
+struct threadbox_scope {
+	uint64_t token;
+	uint64_t forks;
+};
+
+/*
+ * Confines the calling thread until threadbox_scope_leave(). Scopes nest, and each can
+ * only narrow. With a compiled policy, both calls are safe in a signal handler.
+ */
+int threadbox_scope_enter(struct threadbox_policy *policy, struct threadbox_scope *scope);
+
+/*
+ * Leaves the thread's innermost scope. Any other key kills the process. In a child
+ * of fork(), leaving the parent's scope succeeds and does nothing. EINVAL: it was
+ * left already. EBUSY: the thread has used io_uring in the scope, and stays in it.
+ */
+int threadbox_scope_leave(struct threadbox_scope *scope);
+
+/* False if the calling thread's sandbox lacks "threading": use a scope instead. */
+bool threadbox_can_start_thread(void);
 
 /* Sandboxes made from the policy stay as they are. */
 void threadbox_policy_free(struct threadbox_policy *policy);

@@ -8,6 +8,7 @@
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static int holder_cancel_state;
+unsigned long tb_forks;
 
 void tb_lock(void)
 {
@@ -29,7 +30,13 @@ void tb_unlock(void)
 	errno = error;
 }
 
+static void start_child(void)
+{
+	tb_forks++;
+	tb_unlock();
+}
+
 __attribute__((constructor)) static void guard_forks(void)
 {
-	pthread_atfork(tb_lock, tb_unlock, tb_unlock);
+	pthread_atfork(tb_lock, tb_unlock, start_child);
 }

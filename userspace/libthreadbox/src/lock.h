@@ -7,4 +7,7 @@ void tb_lock(void);
 /* Keeps errno. */
 void tb_unlock(void);
 
+/* How many fork() calls lie between the program's start and this process. */
+extern unsigned long tb_forks;
+
 #endif

@@ -9,10 +9,11 @@
 
 #include "baseline.h"
 #include "error.h"
+#include "lock.h"
 #include "policy.h"
 #include "promises.h"
 
-static int explain_widening(const struct threadbox_policy *policy)
+static int explain_widening(const struct threadbox_policy *policy, bool scope)
 {
 	char more[TB_PROMISES_SIZE], held[TB_PROMISES_SIZE];
 	struct threadbox_state state = { 0 };
@@ -20,16 +21,21 @@ static int explain_widening(const struct threadbox_policy *policy)
 	tb_prctl(THREADBOX_GET_STATE, &state);
 	return tb_fail(EPERM,
 		       "this thread is confined to \"%s\", and cannot add \"%s\": a sandbox only "
-		       "narrows. Where a thread is reused, give each task a scope instead",
-		       tb_format_promises(state.usable, held),
-		       tb_format_promises(policy->promises & ~state.usable, more));
+		       "narrows. %s",
+		       tb_format_promises(state.declared, held),
+		       tb_format_promises(policy->promises & ~state.declared, more),
+		       scope ? "Add it to the outer sandbox, or leave it out of this one" :
+			       "Where a thread is reused, give each task a scope instead");
 }
 
-static int explain(const struct threadbox_policy *policy, int error)
+static int explain(const struct threadbox_policy *policy, unsigned long command, int error)
 {
 	switch (error) {
 	case EPERM:
-		return explain_widening(policy);
+		if (command == THREADBOX_RESTRICT_PROCESS)
+			return tb_fail(EPERM, "a confined thread cannot restrict the other threads: "
+				       "restrict the process first, or from an unconfined thread");
+		return explain_widening(policy, command == THREADBOX_ENTER_SCOPE);
 	case EBUSY:
 		return tb_fail(EBUSY, "this thread has used io_uring, whose workers would keep its "
 			       "rights: confine a fresh thread instead");
@@ -69,7 +75,7 @@ static int enter(struct threadbox_policy *policy, unsigned long command,
 		return threadbox_policy_compile(policy);
 	while (try_enter(policy, command, args) < 0) {
 		if (errno != EBADF)
-			return explain(policy, errno);
+			return explain(policy, command, errno);
 		if (threadbox_policy_compile(policy) < 0)
 			return -1;
 	}
@@ -81,6 +87,49 @@ int threadbox_policy_apply(struct threadbox_policy *policy)
 	struct threadbox_enter args;
 
 	return enter(policy, THREADBOX_DECLARE, &args);
+}
+
+int threadbox_restrict_process(struct threadbox_policy *policy)
+{
+	struct threadbox_enter args;
+
+	return enter(policy, THREADBOX_RESTRICT_PROCESS, &args);
+}
+
+int threadbox_scope_enter(struct threadbox_policy *policy, struct threadbox_scope *scope)
+{
+	struct threadbox_enter args;
+
+	*scope = (struct threadbox_scope) { .forks = tb_forks };
+	if (enter(policy, THREADBOX_ENTER_SCOPE, &args) < 0)
+		return -1;
+	scope->token = args.token;
+	return 0;
+}
+
+int threadbox_scope_leave(struct threadbox_scope *scope)
+{
+	uint64_t token = scope->token;
+
+	if (!token)
+		return tb_fail(EINVAL, "this scope is not open: leave a scope once, after entering it");
+	scope->token = 0;
+	/* A child has no scopes: it is unconfined, or has inherited them for good. */
+	if (scope->forks != tb_forks || tb_prctl(THREADBOX_LEAVE_SCOPE, &token) == 0)
+		return 0;
+	if (errno == EBUSY)
+		return tb_fail(EBUSY, "this thread stays confined, because io_uring requests that it "
+			       "made in the scope could run after it: use io_uring on another thread");
+	return tb_fail(errno, "cannot leave the scope: %s: leave scopes innermost first, on the "
+		       "thread that entered them", tb_describe(errno));
+}
+
+bool threadbox_can_start_thread(void)
+{
+	struct threadbox_state state;
+
+	return tb_prctl(THREADBOX_GET_STATE, &state) < 0 ||
+	       state.declared & state.usable & THREADBOX_PROMISE_THREADING;
 }
 
 int threadbox_permissions(const char *promises, const char *name, bool complain)
