@@ -33,6 +33,15 @@ static enum tb_answer ask(const struct tb_layer *layer, struct tb_request *reque
 	return answer;
 }
 
+static int violate(const struct tb_layer *layer, const struct tb_request *request)
+{
+	tb_log_violation(layer, request);
+	/* As from the kernel, so that the first process of a pid namespace dies too. */
+	if (layer->mode == THREADBOX_MODE_KILL)
+		send_sig(SIGKILL, current, 1);
+	return -EPERM;
+}
+
 /**
  * tb_check() - ask every layer over the calling thread, and act on the answers
  * @request: What the thread is about to do.
@@ -65,14 +74,20 @@ int tb_check(struct tb_request *request)
 	}
 	if (!strictest)
 		return err;
-	if (request->dry_run)
-		return -EPERM;
+	return request->dry_run ? -EPERM : violate(strictest, request);
+}
 
-	tb_log_violation(strictest, request);
-	/* As from the kernel, so that the first process of a pid namespace dies too. */
-	if (strictest->mode == THREADBOX_MODE_KILL)
-		send_sig(SIGKILL, current, 1);
-	return -EPERM;
+/* Kills whatever the mode of @layer, which may be NULL. */
+int tb_kill_for(const struct tb_layer *layer, const char *operation)
+{
+	static struct tb_policy nothing;
+	struct tb_request request = { .promise = TB_FORBIDDEN, .operation = operation };
+	struct tb_layer fatal = { .policy = &nothing, .label = &nothing };
+
+	if (layer)
+		fatal = *layer;
+	fatal.mode = THREADBOX_MODE_KILL;
+	return violate(&fatal, &request);
 }
 
 int tb_check_promise(u32 promise, const char *operation)

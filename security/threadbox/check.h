@@ -60,6 +60,7 @@ struct tb_request {
 int tb_check(struct tb_request *request);
 int tb_check_promise(u32 promise, const char *operation);
 int tb_check_probe(u32 promise, const char *operation);
+int tb_kill_for(const struct tb_layer *layer, const char *operation);
 bool tb_kernel_is_acting(void);
 
 static inline bool tb_promised(const struct tb_layer *layer, u32 promise)

@@ -66,10 +66,9 @@ void tb_policy_put(struct tb_policy *policy)
 
 struct tb_policy *tb_policy_create(u32 promises, u32 mode, const char *name)
 {
-	size_t name_size = strlen(name) + 1;
 	struct tb_policy *policy;
 
-	policy = kzalloc(struct_size(policy, name, name_size), GFP_KERNEL_ACCOUNT);
+	policy = kzalloc(sizeof(*policy), GFP_KERNEL_ACCOUNT);
 	if (!policy)
 		return ERR_PTR(-ENOMEM);
 	refcount_set(&policy->usage, 1);
@@ -81,7 +80,7 @@ struct tb_policy *tb_policy_create(u32 promises, u32 mode, const char *name)
 	for (size_t fd = 0; fd < ARRAY_SIZE(policy->stdio); fd++)
 		policy->stdio[fd] = socket_cookie(fd);
 	INIT_WORK(&policy->free_work, free_policy);
-	memcpy(policy->name, name, name_size);
+	strscpy(policy->name, name);
 	atomic_inc(&tb_policy_count);
 	return policy;
 }

@@ -40,7 +40,7 @@ struct tb_policy {
 	u64 id;
 	u64 stdio[3];
 	struct work_struct free_work;
-	char name[];
+	char name[THREADBOX_NAME_SIZE];
 };
 
 extern atomic_t tb_policy_count;

@@ -3,6 +3,7 @@
  * Threadbox - the commands of prctl(PR_THREADBOX)
  */
 
+#include <linux/random.h>
 #include <linux/uaccess.h>
 
 #include "thread.h"
@@ -15,32 +16,70 @@ static int get_state(struct threadbox_state __user *user)
 	return copy_to_user(user, &state, sizeof(state)) ? -EFAULT : 0;
 }
 
-static int enter(unsigned long command, struct threadbox_enter __user *user)
+static struct tb_layer *layer_from(const struct threadbox_enter __user *user,
+				   enum tb_layer_kind kind)
 {
 	struct tb_policy *policy, *baseline = NULL;
 	struct threadbox_enter args;
-	int err;
+
+	if (copy_from_user(&args, user, sizeof(args)))
+		return ERR_PTR(-EFAULT);
+	policy = tb_policy_from_fd(args.policy_fd, args.policy_id);
+	if (IS_ERR(policy))
+		return ERR_CAST(policy);
+	if (args.baseline_fd != -1)
+		baseline = tb_policy_from_fd(args.baseline_fd, args.baseline_id);
+	if (IS_ERR(baseline)) {
+		tb_policy_put(policy);
+		return ERR_CAST(baseline);
+	}
+	return tb_layer_create(kind, policy, baseline) ?: ERR_PTR(-ENOMEM);
+}
+
+static int enter(struct threadbox_enter __user *user, enum tb_layer_kind kind,
+		 int (*add)(struct tb_layer *layer))
+{
+	struct tb_layer *layer = layer_from(user, kind);
+	int err = 0;
+
+	if (IS_ERR(layer))
+		return PTR_ERR(layer);
+	if (kind == TB_LAYER_SCOPE) {
+		/* Never 0, which user space keeps for a scope that is not open. */
+		layer->token = get_random_u64() | 1;
+		err = put_user(layer->token, &user->token);
+	}
+	err = err ?: add(layer);
+	tb_layer_put(layer);
+	return err;
+}
+
+static int check_policy(const struct threadbox_enter __user *user)
+{
+	struct threadbox_enter args;
+	struct tb_policy *policy;
 
 	if (copy_from_user(&args, user, sizeof(args)))
 		return -EFAULT;
 	policy = tb_policy_from_fd(args.policy_fd, args.policy_id);
 	if (IS_ERR(policy))
 		return PTR_ERR(policy);
-	if (args.baseline_fd != -1)
-		baseline = tb_policy_from_fd(args.baseline_fd, args.baseline_id);
-	if (IS_ERR(baseline)) {
-		tb_policy_put(policy);
-		return PTR_ERR(baseline);
-	}
-	err = command == THREADBOX_DECLARE ? tb_thread_declare(policy, baseline) : 0;
-	tb_policy_put(baseline);
 	tb_policy_put(policy);
-	return err;
+	return 0;
+}
+
+static int leave_scope(const u64 __user *user)
+{
+	u64 token;
+
+	return copy_from_user(&token, user, sizeof(token)) ? -EFAULT : tb_thread_leave_scope(token);
 }
 
 static int hook_task_prctl(int option, unsigned long command, unsigned long arg,
 			   unsigned long arg4, unsigned long arg5)
 {
+	void __user *user = (void __user *)arg;
+
 	/* This error alone leaves the option to the rest of the kernel. */
 	if (option != PR_THREADBOX)
 		return -ENOSYS;
@@ -50,10 +89,17 @@ static int hook_task_prctl(int option, unsigned long command, unsigned long arg,
 	case THREADBOX_GET_ABI:
 		return THREADBOX_ABI_VERSION;
 	case THREADBOX_GET_STATE:
-		return get_state((void __user *)arg);
-	case THREADBOX_DECLARE:
+		return get_state(user);
 	case THREADBOX_CHECK_POLICY:
-		return enter(command, (void __user *)arg);
+		return check_policy(user);
+	case THREADBOX_DECLARE:
+		return enter(user, TB_LAYER_THREAD, tb_thread_declare);
+	case THREADBOX_ENTER_SCOPE:
+		return enter(user, TB_LAYER_SCOPE, tb_thread_enter_scope);
+	case THREADBOX_LEAVE_SCOPE:
+		return leave_scope(user);
+	case THREADBOX_RESTRICT_PROCESS:
+		return enter(user, TB_LAYER_CEILING, tb_process_restrict);
 	case THREADBOX_SET_COLLECTING:
 		tb_thread(current)->collecting = arg ? THREADBOX_WHEN_COLLECTING : 0;
 		return 0;

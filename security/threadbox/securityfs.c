@@ -18,6 +18,7 @@ static int write_promises(struct tb_thread *thread, char *text, size_t length)
 {
 	u32 mode = thread->next_complain ? THREADBOX_MODE_COMPLAIN : THREADBOX_MODE_KILL;
 	struct tb_policy *policy;
+	struct tb_layer *layer;
 	u32 promises;
 	int err;
 
@@ -29,8 +30,11 @@ static int write_promises(struct tb_thread *thread, char *text, size_t length)
 	policy = tb_policy_create(promises, mode, thread->next_name ?: "");
 	if (IS_ERR(policy))
 		return PTR_ERR(policy);
-	err = tb_thread_declare(policy, NULL);
-	tb_policy_put(policy);
+	layer = tb_layer_create(TB_LAYER_THREAD, policy, NULL);
+	if (!layer)
+		return -ENOMEM;
+	err = tb_thread_declare(layer);
+	tb_layer_put(layer);
 	if (!err)
 		tb_thread_forget_next(thread);
 	return err;
@@ -125,8 +129,8 @@ DEFINE_SHOW_ATTRIBUTE(abi);
 
 static int stats_show(struct seq_file *file, void *unused)
 {
-	seq_printf(file, "threads=%u layers=%d policies=%d\n", tb_table_size(),
-		   atomic_read(&tb_layer_count), atomic_read(&tb_policy_count));
+	seq_printf(file, "threads=%u layers=%ld policies=%d\n", tb_table_size(),
+		   tb_layer_count(), atomic_read(&tb_policy_count));
 	return 0;
 }
 DEFINE_SHOW_ATTRIBUTE(stats);

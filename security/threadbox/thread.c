@@ -6,48 +6,13 @@
 #include <linux/binfmts.h>
 #include <linux/slab.h>
 
+#include "check.h"
 #include "compat.h"
 #include "table.h"
 #include "thread.h"
 
-atomic_t tb_layer_count;
-
-/* Takes references of its own. */
-struct tb_layer *tb_layer_create(enum tb_layer_kind kind, struct tb_policy *policy,
-				 struct tb_policy *baseline)
-{
-	struct tb_layer *layer = kmalloc(sizeof(*layer), GFP_KERNEL_ACCOUNT);
-
-	if (!layer)
-		return NULL;
-	*layer = (struct tb_layer) {
-		.usage = REFCOUNT_INIT(1),
-		.kind = kind,
-		.mode = policy->mode,
-		.policy = tb_policy_get(policy),
-		.baseline = tb_policy_get(baseline),
-		.label = tb_policy_get(policy),
-		.since = ktime_get_coarse_real_ns(),
-	};
-	atomic_inc(&tb_layer_count);
-	return layer;
-}
-
-void tb_layer_put(struct tb_layer *layer)
-{
-	while (layer && refcount_dec_and_test(&layer->usage)) {
-		struct tb_layer *outer = layer->outer;
-
-		tb_policy_put(layer->policy);
-		tb_policy_put(layer->baseline);
-		tb_policy_put(layer->label);
-		kfree(layer);
-		atomic_dec(&tb_layer_count);
-		layer = outer;
-	}
-}
-
-static void update_watch(struct tb_thread *thread)
+/* Needs the thread's lock. */
+void tb_thread_update_watch(struct tb_thread *thread)
 {
 	const struct tb_layer *layer = NULL;
 	u32 watch = 0;
@@ -66,69 +31,83 @@ bool tb_uses_io_uring(void)
 	return current->flags & PF_IO_WORKER;
 }
 
-static int may_add(const struct tb_thread *thread, const struct tb_policy *policy)
+static int may_add(const struct tb_thread *thread, const struct tb_layer *new)
 {
 	for (const struct tb_layer *layer = thread->layers; layer; layer = layer->outer)
-		if (tb_enforces(layer) && policy->promises & ~layer->policy->promises)
+		if (tb_enforces(layer) && new->policy->promises & ~layer->policy->promises)
 			return -EPERM;
 	/* Its io_uring workers would go on with the rights that it had. */
-	if (policy->mode != THREADBOX_MODE_COMPLAIN && tb_uses_io_uring())
-		return -EBUSY;
-	return 0;
+	return tb_enforces(new) && tb_uses_io_uring() ? -EBUSY : 0;
 }
 
-static struct tb_layer *push(struct tb_thread *thread, enum tb_layer_kind kind,
-			     struct tb_policy *policy, struct tb_policy *baseline)
+static int push(struct tb_thread *thread, struct tb_layer *layer)
 {
-	unsigned int depth = thread->layers ? thread->layers->depth : 0;
-	struct tb_layer *layer;
-
-	if (depth >= THREADBOX_LAYERS_MAX)
-		return ERR_PTR(-E2BIG);
-	layer = tb_layer_create(kind, policy, baseline);
-	if (!layer)
-		return ERR_PTR(-ENOMEM);
-	layer->depth = depth + 1;
+	if (tb_layers_are_full(thread->layers))
+		return -E2BIG;
 	layer->outer = thread->layers;
+	refcount_inc(&layer->usage);
 	task_set_no_new_privs(current);
 	if (!READ_ONCE(thread->tid))
 		tb_table_add(thread);
 	guard(spinlock_irqsave)(&thread->lock);
 	thread->layers = layer;
-	update_watch(thread);
-	return layer;
+	tb_thread_update_watch(thread);
+	return 0;
 }
 
-static struct tb_layer *find_same(const struct tb_thread *thread, const struct tb_policy *policy,
-				  const struct tb_policy *baseline)
-{
-	for (struct tb_layer *layer = thread->layers; layer; layer = layer->outer)
-		if (layer->kind == TB_LAYER_THREAD && layer->mode == policy->mode &&
-		    (baseline || !layer->baseline) && tb_policy_same_rights(layer->policy, policy))
-			return layer;
-	return NULL;
-}
-
-/* Confines the calling thread for good. */
-int tb_thread_declare(struct tb_policy *policy, struct tb_policy *baseline)
+/* Confines the calling thread for good. Takes a reference of its own if it keeps @layer. */
+int tb_thread_declare(struct tb_layer *layer)
 {
 	struct tb_thread *thread = tb_thread(current);
-	struct tb_layer *layer;
-	int err = may_add(thread, policy);
+	struct tb_layer *same;
+	int err = may_add(thread, layer);
 
 	if (err)
 		return err;
-	layer = find_same(thread, policy, baseline);
-	if (!layer)
-		return PTR_ERR_OR_ZERO(push(thread, TB_LAYER_THREAD, policy, baseline));
+	same = tb_layer_find_same(thread->layers, layer);
+	if (!same)
+		return push(thread, layer);
 
 	/* A pooled thread says the same again and again, under each handler's name. */
-	if (strcmp(layer->label->name, policy->name)) {
+	if (strcmp(same->label->name, layer->label->name)) {
 		guard(spinlock_irqsave)(&thread->lock);
-		tb_policy_put(layer->label);
-		layer->label = tb_policy_get(policy);
-		layer->logged = 0;
+		tb_layer_rename(same, layer->label);
+		same->logged = 0;
 	}
+	return 0;
+}
+
+int tb_thread_enter_scope(struct tb_layer *layer)
+{
+	struct tb_thread *thread = tb_thread(current);
+
+	return may_add(thread, layer) ?: push(thread, layer);
+}
+
+/* What was declared inside the scope stays, so the scope need not be the first layer. */
+int tb_thread_leave_scope(u64 token)
+{
+	struct tb_thread *thread = tb_thread(current);
+	struct tb_layer **link = &thread->layers;
+	struct tb_layer *layer;
+
+	while (*link && (*link)->kind != TB_LAYER_SCOPE)
+		link = &(*link)->outer;
+	layer = *link;
+	if (!layer || layer->token != token)
+		return layer && !tb_enforces(layer) ? -EPERM : tb_kill_for(layer, "leave_scope");
+
+	scoped_guard(spinlock_irqsave, &thread->lock) {
+		/* Requests that it queued inside would run with the rights that come back. */
+		if (tb_enforces(layer) && tb_uses_io_uring()) {
+			layer->kind = TB_LAYER_THREAD;
+			return -EBUSY;
+		}
+		*link = layer->outer;
+		tb_thread_update_watch(thread);
+	}
+	layer->outer = NULL;
+	tb_layer_put(layer);
 	return 0;
 }
 
@@ -139,6 +118,7 @@ void tb_thread_describe(struct tb_thread *thread, struct threadbox_state *state)
 	*state = (struct threadbox_state) {
 		.promises = THREADBOX_PROMISE_ALL,
 		.usable = THREADBOX_PROMISE_ALL,
+		.declared = THREADBOX_PROMISE_ALL,
 		.mode = THREADBOX_MODE_COMPLAIN,
 	};
 	guard(spinlock_irqsave)(&thread->lock);
@@ -146,6 +126,8 @@ void tb_thread_describe(struct tb_thread *thread, struct threadbox_state *state)
 		state->promises &= layer->policy->promises;
 		if (tb_enforces(layer))
 			state->usable &= layer->policy->promises;
+		if (layer->kind != TB_LAYER_CEILING)
+			state->declared &= layer->policy->promises;
 		state->mode = min_t(u32, state->mode, layer->mode);
 		state->layers += layer->kind != TB_LAYER_CEILING;
 		state->scopes += layer->kind == TB_LAYER_SCOPE;
@@ -166,49 +148,39 @@ void tb_thread_forget_next(struct tb_thread *thread)
 	thread->next_complain = false;
 }
 
-/* The child's copies are its own for good: it can leave none of them. */
 static int inherit_layers(struct tb_thread *child, const struct tb_layer *from, bool all)
 {
 	struct tb_layer **tail = &child->layers;
-	unsigned int depth = 0;
 
 	for (; from; from = from->outer) {
-		struct tb_layer *copy;
-
 		if (!all && !from->policy->inherit)
 			continue;
-		copy = tb_layer_create(TB_LAYER_THREAD, from->policy, from->baseline);
-		if (!copy)
+		*tail = tb_layer_copy(from);
+		if (!*tail)
 			return -ENOMEM;
-		copy->mode = from->mode;
-		copy->since = from->since;
-		tb_policy_put(copy->label);
-		copy->label = tb_policy_get(from->label);
-		*tail = copy;
-		tail = &copy->outer;
-		depth++;
+		tail = &(*tail)->outer;
 	}
-	for (struct tb_layer *layer = child->layers; layer; layer = layer->outer)
-		layer->depth = depth--;
 	return 0;
+}
+
+static struct tb_thread *init_thread(struct task_struct *task)
+{
+	struct tb_thread *thread = tb_thread(task);
+
+	spin_lock_init(&thread->lock);
+	thread->task = task;
+	return thread;
 }
 
 static int hook_task_alloc(struct task_struct *task, tb_clone_flags_t clone_flags)
 {
-	struct tb_thread *child = tb_thread(task);
+	struct tb_thread *child = init_thread(task);
 	int err;
 
-	spin_lock_init(&child->lock);
-	child->task = task;
 	/* A worker acts for the thread that caused it. */
 	err = inherit_layers(child, tb_thread(current)->layers,
 			     task->flags & (PF_IO_WORKER | PF_USER_WORKER));
-	if (err)
-		return err;
-	update_watch(child);
-	if (child->watch)
-		tb_table_add(child);
-	return 0;
+	return err ?: tb_process_join(child, clone_flags & CLONE_THREAD);
 }
 
 /* Also runs after a failed clone, perhaps on a blob that is still all zeros. */
@@ -216,6 +188,7 @@ static void hook_task_free(struct task_struct *task)
 {
 	struct tb_thread *thread = tb_thread(task);
 
+	tb_process_leave(thread);
 	tb_table_remove(thread);
 	tb_layer_put(thread->layers);
 	kfree(thread->next_name);
@@ -228,6 +201,11 @@ static void hook_bprm_committed_creds(const struct linux_binprm *bprm)
 	/* The new program did not ask for these. */
 	tb_thread_forget_next(thread);
 	thread->collecting = 0;
+	/* Whatever it has learnt of the old one's tokens is worth nothing. */
+	scoped_guard(spinlock_irqsave, &thread->lock) {
+		for (struct tb_layer *layer = thread->layers; layer; layer = layer->outer)
+			layer->kind = TB_LAYER_THREAD;
+	}
 	/* A thread that was not the leader has now taken the leader's id. */
 	if (!hlist_unhashed_lockless(&thread->node))
 		tb_table_add(thread);
@@ -241,5 +219,6 @@ static struct security_hook_list hooks[] __ro_after_init = {
 
 void __init tb_add_thread_hooks(void)
 {
+	tb_process_init(init_thread(current));
 	security_add_hooks(hooks, ARRAY_SIZE(hooks), &tb_lsmid);
 }

@@ -8,40 +8,8 @@
 #include <linux/sched.h>
 #include <linux/spinlock.h>
 
-#include "policy.h"
+#include "process.h"
 #include "setup.h"
-
-enum tb_layer_kind {
-	TB_LAYER_THREAD,
-	TB_LAYER_SCOPE,
-	TB_LAYER_CEILING,
-};
-
-/**
- * struct tb_layer - one policy in force
- * @outer: The layer that was there before.
- * @usage: Only ceilings are shared; a child gets copies of a thread's layers.
- * @kind: enum tb_layer_kind.
- * @mode: THREADBOX_MODE_*.
- * @depth: Counts this layer and the outer ones.
- * @policy: What it allows.
- * @baseline: Asked about what @policy would refuse; may be NULL.
- * @label: The policy whose name it bears.
- * @since: When it was entered, in nanoseconds of the real-time clock.
- * @logged: Which uses complain mode has logged.
- */
-struct tb_layer {
-	struct tb_layer *outer;
-	refcount_t usage;
-	u8 kind;
-	u8 mode;
-	u8 depth;
-	struct tb_policy *policy;
-	struct tb_policy *baseline;
-	struct tb_policy *label;
-	s64 since;
-	unsigned long logged;
-};
 
 /**
  * struct tb_thread - a task's security blob, and its entry in the table
@@ -49,6 +17,8 @@ struct tb_layer {
  *	outright. Zero for an unconfined thread.
  * @lock: Covers changes to @watch and @layers, and reading another thread's.
  * @layers: Innermost first. Only the thread itself changes them.
+ * @process: Holds the ceilings.
+ * @sibling: In the list of @process.
  * @task: Not counted: the blob dies with it.
  * @node: In the table; under the table's lock, as are @tid and @tgid.
  * @tid: The key, in the initial namespace; 0 until the thread has an id.
@@ -60,8 +30,10 @@ struct tb_layer {
  */
 struct tb_thread {
 	u32 watch;
-	spinlock_t lock; /* nests inside all others */
+	spinlock_t lock; /* a leaf */
 	struct tb_layer *layers;
+	struct tb_process *process;
+	struct list_head sibling;
 	struct task_struct *task;
 	struct hlist_node node;
 	pid_t tid;
@@ -71,8 +43,6 @@ struct tb_thread {
 	char *next_name;
 	bool next_complain;
 };
-
-extern atomic_t tb_layer_count;
 
 static inline struct tb_thread *tb_thread(const struct task_struct *task)
 {
@@ -85,22 +55,21 @@ static __always_inline bool tb_watched(u32 promises)
 	return unlikely(READ_ONCE(tb_thread(current)->watch) & promises);
 }
 
-static inline bool tb_enforces(const struct tb_layer *layer)
-{
-	return layer->mode != THREADBOX_MODE_COMPLAIN;
-}
-
-/* Steps through the layers of @thread; starts and ends at NULL. */
+/* Steps through the layers of @thread and then its ceilings; starts and ends at NULL. */
 static inline struct tb_layer *tb_next_layer(const struct tb_thread *thread,
 					     const struct tb_layer *layer)
 {
-	return layer ? layer->outer : thread->layers;
+	struct tb_layer *next = layer ? layer->outer : thread->layers;
+
+	if (next || (layer && layer->kind == TB_LAYER_CEILING))
+		return next;
+	return tb_ceilings(thread->process);
 }
 
-struct tb_layer *tb_layer_create(enum tb_layer_kind kind, struct tb_policy *policy,
-				 struct tb_policy *baseline);
-void tb_layer_put(struct tb_layer *layer);
-int tb_thread_declare(struct tb_policy *policy, struct tb_policy *baseline);
+void tb_thread_update_watch(struct tb_thread *thread);
+int tb_thread_declare(struct tb_layer *layer);
+int tb_thread_enter_scope(struct tb_layer *layer);
+int tb_thread_leave_scope(u64 token);
 void tb_thread_describe(struct tb_thread *thread, struct threadbox_state *state);
 void tb_thread_forget_next(struct tb_thread *thread);
 bool tb_uses_io_uring(void);

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Threadbox - layers: policies in force
+ */
+
+#include <linux/percpu.h>
+#include <linux/slab.h>
+#include <linux/timekeeping.h>
+
+#include "layer.h"
+
+static DEFINE_PER_CPU(long, layer_count);
+
+long tb_layer_count(void)
+{
+	long count = 0;
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		count += per_cpu(layer_count, cpu);
+	return count;
+}
+
+/* Takes over the caller's references to @policy and @baseline, even if it fails. */
+struct tb_layer *tb_layer_create(enum tb_layer_kind kind, struct tb_policy *policy,
+				 struct tb_policy *baseline)
+{
+	struct tb_layer *layer = kmalloc(sizeof(*layer), GFP_KERNEL_ACCOUNT);
+
+	if (!layer) {
+		tb_policy_put(policy);
+		tb_policy_put(baseline);
+		return NULL;
+	}
+	*layer = (struct tb_layer) {
+		.usage = REFCOUNT_INIT(1),
+		.kind = kind,
+		.mode = policy->mode,
+		.policy = policy,
+		.baseline = baseline,
+		.label = policy,
+		.since = ktime_get_coarse_real_ns(),
+	};
+	this_cpu_inc(layer_count);
+	return layer;
+}
+
+/* The copy is a child's own for good, even if the original is a scope. */
+struct tb_layer *tb_layer_copy(const struct tb_layer *layer)
+{
+	struct tb_layer *copy = tb_layer_create(TB_LAYER_THREAD, tb_policy_get(layer->policy),
+						tb_policy_get(layer->baseline));
+
+	if (!copy)
+		return NULL;
+	copy->mode = layer->mode;
+	copy->since = layer->since;
+	tb_layer_rename(copy, layer->label);
+	return copy;
+}
+
+void tb_layer_rename(struct tb_layer *layer, struct tb_policy *label)
+{
+	if (label != layer->policy)
+		tb_policy_get(label);
+	if (layer->label != layer->policy)
+		tb_policy_put(layer->label);
+	layer->label = label;
+}
+
+/* Puts the outer layers too. */
+void tb_layer_put(struct tb_layer *layer)
+{
+	while (layer && refcount_dec_and_test(&layer->usage)) {
+		struct tb_layer *outer = layer->outer;
+
+		tb_layer_rename(layer, layer->policy);
+		tb_policy_put(layer->policy);
+		tb_policy_put(layer->baseline);
+		kfree(layer);
+		this_cpu_dec(layer_count);
+		layer = outer;
+	}
+}
+
+/* Finds a layer that leaves @layer nothing to add. A baseline only ever grows. */
+struct tb_layer *tb_layer_find_same(struct tb_layer *list, const struct tb_layer *layer)
+{
+	for (; list; list = list->outer)
+		if (list->kind == layer->kind && list->mode == layer->mode &&
+		    (layer->baseline || !list->baseline) &&
+		    tb_policy_same_rights(list->policy, layer->policy))
+			return list;
+	return NULL;
+}
+
+bool tb_layers_are_full(const struct tb_layer *list)
+{
+	unsigned int count = 0;
+
+	for (; list; list = list->outer)
+		count++;
+	return count >= THREADBOX_LAYERS_MAX;
+}

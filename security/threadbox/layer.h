@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Threadbox - layers: policies in force
+ */
+#ifndef _SECURITY_THREADBOX_LAYER_H
+#define _SECURITY_THREADBOX_LAYER_H
+
+#include "policy.h"
+
+enum tb_layer_kind {
+	TB_LAYER_THREAD,
+	TB_LAYER_SCOPE,
+	TB_LAYER_CEILING,
+};
+
+/**
+ * struct tb_layer - one policy in force
+ * @outer: The layer that was there before.
+ * @usage: Only ceilings are shared; a child gets copies of a thread's layers.
+ * @kind: enum tb_layer_kind.
+ * @mode: THREADBOX_MODE_*.
+ * @policy: What it allows.
+ * @baseline: Asked about what @policy would refuse; may be NULL.
+ * @label: The policy whose name it bears. Counted only if it is not @policy.
+ * @since: When it was entered, in nanoseconds of the real-time clock.
+ * @token: What leaves a scope.
+ * @logged: Which uses complain mode has logged.
+ */
+struct tb_layer {
+	struct tb_layer *outer;
+	refcount_t usage;
+	u8 kind;
+	u8 mode;
+	struct tb_policy *policy;
+	struct tb_policy *baseline;
+	struct tb_policy *label;
+	s64 since;
+	u64 token;
+	unsigned long logged;
+};
+
+static inline bool tb_enforces(const struct tb_layer *layer)
+{
+	return layer->mode != THREADBOX_MODE_COMPLAIN;
+}
+
+struct tb_layer *tb_layer_create(enum tb_layer_kind kind, struct tb_policy *policy,
+				 struct tb_policy *baseline);
+struct tb_layer *tb_layer_copy(const struct tb_layer *layer);
+void tb_layer_put(struct tb_layer *layer);
+void tb_layer_rename(struct tb_layer *layer, struct tb_policy *label);
+struct tb_layer *tb_layer_find_same(struct tb_layer *list, const struct tb_layer *layer);
+bool tb_layers_are_full(const struct tb_layer *list);
+long tb_layer_count(void);
+
+#endif /* _SECURITY_THREADBOX_LAYER_H */

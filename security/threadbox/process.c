@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Threadbox - the ceiling over a process
+ */
+
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "table.h"
+
+static void init_process(struct tb_process *process)
+{
+	spin_lock_init(&process->lock);
+	INIT_LIST_HEAD(&process->threads);
+}
+
+/* The first task was never cloned, and is never freed. */
+void __init tb_process_init(struct tb_thread *first)
+{
+	static struct tb_process process;
+
+	init_process(&process);
+	first->process = &process;
+	list_add(&first->sibling, &process.threads);
+}
+
+/* Brings a thread under whatever now binds it. Needs the process's lock. */
+static void bind_thread(struct tb_thread *thread)
+{
+	scoped_guard(spinlock, &thread->lock)
+		tb_thread_update_watch(thread);
+	if (!READ_ONCE(thread->watch))
+		return;
+	task_set_no_new_privs(thread->task);
+	tb_table_add(thread);
+}
+
+int tb_process_join(struct tb_thread *child, bool same_process)
+{
+	struct tb_process *process = tb_thread(current)->process;
+
+	if (!same_process) {
+		struct tb_layer *ceilings = tb_ceilings(process);
+
+		process = kzalloc(sizeof(*process), GFP_KERNEL_ACCOUNT);
+		if (!process)
+			return -ENOMEM;
+		init_process(process);
+		process->ceilings = ceilings;
+		if (ceilings)
+			refcount_inc(&ceilings->usage);
+	}
+	child->process = process;
+	guard(spinlock_irqsave)(&process->lock);
+	list_add(&child->sibling, &process->threads);
+	bind_thread(child);
+	return 0;
+}
+
+void tb_process_leave(struct tb_thread *thread)
+{
+	struct tb_process *process = thread->process;
+
+	if (!process)
+		return;
+	scoped_guard(spinlock_irqsave, &process->lock) {
+		list_del(&thread->sibling);
+		if (!list_empty(&process->threads))
+			return;
+	}
+	tb_layer_put(process->ceilings);
+	kfree(process);
+}
+
+static void publish(struct tb_process *process, struct tb_layer *layer)
+{
+	struct tb_thread *thread;
+
+	guard(spinlock_irqsave)(&process->lock);
+	layer->outer = process->ceilings;
+	refcount_inc(&layer->usage);
+	/* Pairs with tb_ceilings(). */
+	smp_store_release(&process->ceilings, layer);
+	list_for_each_entry(thread, &process->threads, sibling)
+		bind_thread(thread);
+}
+
+/* Takes a reference of its own if it keeps @layer. */
+int tb_process_restrict(struct tb_layer *layer)
+{
+	struct tb_thread *thread = tb_thread(current);
+	struct tb_process *process = thread->process;
+	int err = 0;
+
+	/* It could make its siblings fail at a moment of its choosing. */
+	for (const struct tb_layer *own = thread->layers; own; own = own->outer)
+		if (tb_enforces(own))
+			return -EPERM;
+	/* Shuts out other ceilings, and a sibling's exec that has read no_new_privs already. */
+	if (mutex_lock_killable(&current->signal->cred_guard_mutex))
+		return -EINTR;
+	if (!tb_layer_find_same(process->ceilings, layer)) {
+		if (tb_layers_are_full(process->ceilings))
+			err = -E2BIG;
+		else
+			publish(process, layer);
+	}
+	mutex_unlock(&current->signal->cred_guard_mutex);
+	return err;
+}
