@@ -24,7 +24,7 @@ ffi.cdef(declarations(LIBRARY / "include" / "threadbox.h") + declarations(HERE /
 ffi.set_source(
     "threadbox._ffi",
     '#include <threadbox.h>\n#include "glue.h"',
-    sources=[*map(str, sorted((LIBRARY / "src").glob("*.c"))), str(HERE / "glue.c")],
+    sources=sorted(map(str, [*(LIBRARY / "src").glob("*.c"), *HERE.glob("*.c")])),
     include_dirs=[str(HERE), str(LIBRARY / "include"), str(ROOT / "include" / "uapi")],
     define_macros=[
         ("_GNU_SOURCE", "1"),

@@ -11,6 +11,10 @@ void glue_interrupt(unsigned long thread);
 /* Tells the kernel from now on when a thread is collecting garbage. */
 void glue_watch_collector(void);
 
+/* These add Block and call_in_scope(), and Holder, to the module threadbox._ffi. */
+void glue_export_scopes(void);
+void glue_export_holder(void);
+
 #pragma GCC visibility pop
 
 #endif

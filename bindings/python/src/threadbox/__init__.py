@@ -4,7 +4,8 @@
 from ._decorator import sandbox_function
 from ._errors import PolicyError, ThreadboxError, UnavailableError
 from ._policy import Policy
-from ._sandbox import Sandbox, backend, current, permissions, sandbox_ps, version
+from ._sandbox import Sandbox, backend, current, permissions, restrict_process, sandbox_ps, version
+from ._scope import Scope, scope
 
 __version__ = version()
 
@@ -12,11 +13,14 @@ __all__ = [
     "Policy",
     "PolicyError",
     "Sandbox",
+    "Scope",
     "ThreadboxError",
     "UnavailableError",
     "backend",
     "current",
     "permissions",
+    "restrict_process",
     "sandbox_function",
     "sandbox_ps",
+    "scope",
 ]

@@ -1,17 +1,16 @@
 # SPDX-License-Identifier: MIT
-"""@sandbox_function."""
+"""@sandbox_function, and what it shares with @scope."""
 
 from __future__ import annotations
 
 import functools
-import inspect
-import types
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from ._errors import ArgumentError, UnavailableError
 from ._policy import Name, Options, Policy, as_policy
+from ._steps import LAZY, confine_result, stepwise
 from ._thread import call_in_thread
 
 if TYPE_CHECKING:
@@ -19,8 +18,6 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 R = TypeVar("R")
-
-LAZY = (types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType)
 
 
 def default_name(function: object) -> str:
@@ -41,29 +38,24 @@ def policy_for(function: object, policy: Policy, debug: Name) -> Policy:
 def sandbox_function(
     promises: str | Policy, debug: Name = None, complain: bool = False, **options: Unpack[Options]
 ) -> Callable[[Callable[P, R]], Callable[P, R]]:
-    """Run each call of the decorated function in a fresh confined thread."""
+    """Run each call of the decorated function in a fresh confined thread.
+
+    Coroutines, generators, and calls from a thread that lacks `threading` run in a scope.
+    """
     described = as_policy(promises, debug, complain, options)
+    return lambda function: decorate(function, described, debug, call_in_thread)
 
-    def decorate(function: Any) -> Any:
-        if isinstance(function, staticmethod | classmethod):
-            return type(function)(decorate(function.__func__))
-        name = default_name(function)
-        refusal = f"{name} would run after its sandbox has ended: decorate a plain function"
-        if (
-            inspect.isgeneratorfunction(function)
-            or inspect.iscoroutinefunction(function)
-            or inspect.isasyncgenfunction(function)
-        ):
-            raise ArgumentError(refusal)
-        policy = policy_for(function, described, debug)
 
-        @functools.wraps(function)
-        def confined(*args: Any, **kwargs: Any) -> Any:
-            result = call_in_thread(policy, lambda: function(*args, **kwargs))
-            if isinstance(result, LAZY):
-                raise ArgumentError(refusal)
-            return result
+def decorate(function: Any, described: Policy, debug: Name, call: Callable[..., Any]) -> Any:
+    """Confine a function of any kind. `call` is what runs a plain one."""
+    if isinstance(function, staticmethod | classmethod):
+        return type(function)(decorate(function.__func__, described, debug, call))
+    if not callable(function):
+        raise ArgumentError(f"only a function can be decorated, not {function!r}")
+    policy = policy_for(function, described, debug)
 
-        return confined
+    def confined(*args: Any, **kwargs: Any) -> Any:
+        result = call(policy, function, args, kwargs)
+        return confine_result(policy, result) if type(result) in LAZY else result
 
-    return decorate
+    return functools.wraps(function)(stepwise(policy, function) or confined)

@@ -41,7 +41,11 @@ class UnavailableError(ThreadboxError):
 def last_error() -> ThreadboxError:
     """The failure of the calling thread's last call into the library."""
     code = ffi.errno
-    message = from_c(lib.threadbox_error())
+    return error_for(code, ffi.string(lib.threadbox_error()))
+
+
+def error_for(code: int, text: bytes) -> ThreadboxError:
+    message = text.decode(errors="replace")
     if code == codes.EINVAL:
         return PolicyError(message)
     if code in (codes.ENOSYS, codes.ENOENT, codes.EOPNOTSUPP):

@@ -47,6 +47,7 @@ class Policy:
     __module__ = "threadbox"
 
     _handle: Any
+    _address: int
     # For repr(): the call that made the library's object, and what was set on that.
     _origin: str
     _settings: list[Setting]
@@ -88,6 +89,7 @@ class Policy:
         if not handle:
             raise last_error()
         self._handle = ffi.gc(handle, lib.threadbox_policy_free)
+        self._address = int(ffi.cast("uintptr_t", handle))
         self._origin = origin
         self._settings = []
 

@@ -42,6 +42,16 @@ def permissions(
         raise last_error()
 
 
+def restrict_process(
+    promises: str | Policy, debug: Name = None, complain: bool = False, **options: Unpack[Options]
+) -> None:
+    """Put a ceiling over every thread, running or future, and all descendants, for good."""
+    policy = as_policy(promises, debug, complain, options)
+    refresh_baseline()
+    if lib.threadbox_restrict_process(policy._handle) < 0:
+        raise last_error()
+
+
 def sandbox_ps() -> None:
     """Note in the kernel's log that this process will sandbox threads. Never required."""
     if lib.threadbox_sandbox_ps() < 0:

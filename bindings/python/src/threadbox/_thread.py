@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from ._baseline import refresh_baseline
 from ._errors import last_error
 from ._ffi import lib
+from ._native import call_in_scope
 from ._policy import Policy
 
 R = TypeVar("R")
@@ -44,9 +45,14 @@ class ConfinedCall(threading.Thread):
             self.running = False
 
 
-def call_in_thread(policy: Policy, call: Callable[[], R]) -> R:
+def call_in_thread(
+    policy: Policy, function: Callable[..., R], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> R:
     refresh_baseline()
-    thread = ConfinedCall(policy, call)
+    if not lib.threadbox_can_start_thread():
+        in_place: R = call_in_scope(policy._address, function, args, kwargs)
+        return in_place
+    thread = ConfinedCall(policy, lambda: function(*args, **kwargs))
     try:
         thread.start()
         thread.join()
