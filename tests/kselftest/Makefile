@@ -5,7 +5,7 @@
 # Static, so that exec needs no promise but proc.
 CFLAGS += -Wall -O1 -D_GNU_SOURCE= -pthread -static
 TEST_GEN_PROGS := $(patsubst %.c,%,$(wildcard *_test.c))
-TEST_GEN_PROGS_EXTENDED := exit_with_promises
+TEST_GEN_PROGS_EXTENDED := after_exec exit_with_promises
 LOCAL_HDRS += $(wildcard *.h)
 
 ifneq ($(wildcard ../lib.mk),)

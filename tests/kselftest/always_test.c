@@ -74,6 +74,27 @@ static long echo(void)
 	return write(ends[1], "x", 1) < 0 ? -1 : read(ends[0], outcome->data, 1);
 }
 
+/* SO_PASSCRED makes the kernel name each end as it sends. */
+static long echo_with_credentials(int type)
+{
+	must(socketpair(AF_UNIX, type, 0, ends));
+	for (int i = 0; i < 2; i++)
+		must(setsockopt(ends[i], SOL_SOCKET, SO_PASSCRED, &(int){ 1 }, sizeof(int)));
+	if (echo() < 0 || write(ends[0], "x", 1) < 0)
+		return -1;
+	return echo();
+}
+
+/* A datagram socket forgets its peer at the first send that fails. */
+static long outlive_peer(int type)
+{
+	must(echo_with_credentials(type));
+	close(ends[0]);
+	send(ends[1], "x", 1, MSG_NOSIGNAL);
+	recv(ends[1], outcome->data, 1, MSG_DONTWAIT);
+	return send(ends[1], "x", 1, MSG_NOSIGNAL);
+}
+
 static void on_signal(int number)
 {
 	outcome->marked = true;
@@ -118,6 +139,10 @@ ALWAYS(pipe, nothing, pipe(ends) ?: echo());
 ALWAYS(eventfd, nothing, eventfd(0, 0));
 ALWAYS(new_socketpair, nothing, socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) ?: echo());
 ALWAYS(old_socketpair, socket_pair, echo());
+ALWAYS(named_packet_pair, nothing, echo_with_credentials(SOCK_SEQPACKET));
+ALWAYS(named_datagram_pair, nothing, echo_with_credentials(SOCK_DGRAM));
+ALWAYS(packet_peer_closed, nothing, outlive_peer(SOCK_SEQPACKET), .usual_error = EPIPE);
+ALWAYS(datagram_peer_closed, nothing, outlive_peer(SOCK_DGRAM), .usual_error = ENOTCONN);
 ALWAYS(unix_socket, nothing, socket(AF_UNIX, SOCK_STREAM, 0));
 ALWAYS(socket_name, inet_socket, address_of(held).size);
 ALWAYS(socket_type, inet_socket, socket_option(held, SO_TYPE));

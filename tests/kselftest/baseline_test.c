@@ -31,6 +31,23 @@ static void collecting(bool on)
 	must(prctl(PR_THREADBOX, THREADBOX_SET_COLLECTING, on, 0, 0));
 }
 
+static char long_name[sizeof("ro/") + NAME_MAX] = "ro/";
+
+/* The rule given last is tried first, and each of these fails only at its last letter. */
+static void behind_costly_patterns(const char *pattern)
+{
+	static char costly[NAME_MAX / 2];
+
+	memset(long_name + strlen("ro/"), 'a', NAME_MAX);
+	make_file(long_name);
+	memset(costly, 'a', sizeof(costly) - 1);
+	costly[0] = '*';
+	costly[sizeof(costly) - 2] = 'b';
+	base(READ, pattern, 0);
+	for (int i = 0; i < 40000; i++)
+		grant(READ, "ro", costly, 0);
+}
+
 ALLOWED(pattern, base(READ, "*.py", 0), read_file("ro/sub/b.py"));
 STOPPED(pattern_other_name, base(READ, "*.py", 0), read_file("ro/file"));
 STOPPED(pattern_is_whole, base(READ, "*.py", 0), read_file("ro/a.py.env"));
@@ -66,5 +83,19 @@ ALLOWED(newer, (promising(WPATH), base(READ, NULL, THREADBOX_PATH_NEWER)),
 	(must(write_file("ro/new")), read_file("ro/new")));
 STOPPED(older, (promising(WPATH), base(READ, NULL, THREADBOX_PATH_NEWER), usleep(50000)),
 	read_file("ro/file"));
+STOPPED(costly_patterns_are_given_up, behind_costly_patterns("a*"), read_file(long_name));
+ALLOWED(costly_patterns_spare_plain_rules, behind_costly_patterns(NULL), read_file(long_name));
+
+TEST(collecting_ends_at_exec)
+{
+	enter_empty_directory();
+	prepare_world();
+	promising(PROC);
+	policy_draft.attr.flags = THREADBOX_POLICY_INHERIT;
+	when(THREADBOX_WHEN_COLLECTING);
+	confine_by_rules(DENY);
+	EXPECT_EQ(0, IN_CHILD((collecting(true), error_of(open("ro/file", O_RDONLY)))));
+	EXPECT_EQ(EPERM, IN_CHILD((collecting(true), exec_and("read", "ro/file"))));
+}
 
 TEST_HARNESS_MAIN

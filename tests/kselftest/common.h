@@ -24,7 +24,7 @@
 
 #define EXPECT_HAS(text, ...) expect_count(_metadata, __LINE__, 1, text, format(__VA_ARGS__))
 
-static int helper_fd;
+static int helper_fd, after_exec_fd;
 static pid_t harness_pid;
 static char usual_burst[32];
 
@@ -55,12 +55,15 @@ static void restore_burst(void)
 static __attribute__((constructor)) void prepare_program(void)
 {
 	char program[PATH_MAX] = "";
+	const char *directory;
 
 	if (geteuid() || access(CONTROL "abi", R_OK))
 		ksft_exit_fail_msg("Run as root, on a kernel with Threadbox and securityfs\n");
 
 	must(readlink("/proc/self/exe", program, sizeof(program) - 1));
-	helper_fd = must(open(format("%s/exit_with_promises", dirname(program)), O_PATH));
+	directory = dirname(program);
+	helper_fd = must(open(format("%s/exit_with_promises", directory), O_PATH));
+	after_exec_fd = must(open(format("%s/after_exec", directory), O_RDONLY));
 
 	must(unshare(CLONE_NEWNS));
 	must(mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL));
@@ -122,6 +125,31 @@ static inline int exec_helper(void)
 
 	return syscall(SYS_execveat, helper_fd, "", arguments, arguments + 1, AT_EMPTY_PATH);
 }
+
+/* See after_exec.c. @argument may be NULL. */
+static inline int exec_and(const char *command, const char *argument)
+{
+	const char *const arguments[] = { "after_exec", command, argument, NULL };
+
+	return syscall(SYS_execveat, after_exec_fd, "", arguments, arguments + 3, AT_EMPTY_PATH);
+}
+
+/* 0, or the error that a missing rpath gives. */
+static inline int try_reading(void)
+{
+	int fd = open("/", O_RDONLY);
+
+	return fd < 0 ? errno : close(fd);
+}
+
+/* Evaluates @expression in a new process, and yields fate_of() that. */
+#define IN_CHILD(expression) ({			\
+	pid_t forked = must(fork());		\
+						\
+	if (!forked)				\
+		_exit(expression);		\
+	fate_of(forked);			\
+})
 
 #define KILLED (-SIGKILL)
 

@@ -105,6 +105,13 @@ static void own_key(void)
 	held = must(add_key());
 }
 
+/* With every permission for its owner, so that nothing but the sandbox refuses. */
+static void open_key(void)
+{
+	own_key();
+	must(syscall(SYS_keyctl, KEYCTL_SETPERM, held, 0x3f3f0000));
+}
+
 static long copy_memory(long call)
 {
 	struct iovec byte = { &held, 1 };
@@ -171,6 +178,8 @@ QUIET(userfaultfd, nothing, syscall(SYS_userfaultfd, 1), SUCCEEDED);
 QUIET(add_key, nothing, add_key(), SUCCEEDED);
 QUIET(read_key, nothing, syscall(SYS_keyctl, KEYCTL_READ, held, outcome->data, 1),
 	outcome->data[0], .before = own_key, .refusal = ENOKEY);
+QUIET(invalidate_key, nothing, syscall(SYS_keyctl, KEYCTL_INVALIDATE, held), SUCCEEDED,
+	.before = open_key);
 QUIET(netlink, nothing, socket(AF_NETLINK, SOCK_RAW, NETLINK_KOBJECT_UEVENT), SUCCEEDED);
 QUIET(inspect_process, neighbour, readlink(format("/proc/%d/cwd", other), outcome->data, 8),
 	outcome->data[0], .refusal = EACCES);

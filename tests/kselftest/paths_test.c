@@ -54,6 +54,14 @@ static void mount_tmpfs(const char *path)
 	must(mount("scratch", path, "tmpfs", 0, NULL));
 }
 
+static void hidden_in_a_mount(void)
+{
+	mount_tmpfs("ro/sub");
+	must(mkdir("ro/sub/hidden", 0755));
+	promising(RPATH | WPATH);
+	hide("ro/sub/hidden");
+}
+
 /* Shows "ro" at "out". */
 static void overlay(void)
 {
@@ -165,6 +173,11 @@ STOPPED(bind_from_within_island, (bind_mount("rw/up/island/file", "rw/file"), us
 ALLOWED(mount_beneath_write, (mount_tmpfs("rw/sub"), usual()), write_file("rw/sub/new"));
 STOPPED(mount_beneath_hide, (mount_tmpfs("rw/up/hidden/inner"), hiding()),
 	write_file("rw/up/hidden/inner/new"));
+QUIET(times_in_mount_beneath_hide,
+	(mount_tmpfs("rw/up/hidden/inner"), make_file("rw/up/hidden/inner/file"), hiding()),
+	utimensat(AT_FDCWD, "rw/up/hidden/inner/file", long_ago, 0), EPERM);
+STOPPED(rename_above_mount_with_hidden, hidden_in_a_mount(), rename("ro", "new"));
+ALLOWED(rename_beside_mount_with_hidden, hidden_in_a_mount(), rename("out", "new"));
 
 ALLOWED(overlay_read, (overlay(), may_read("out")), read_file("out/sub/file"));
 ALLOWED(overlay_copy_up, (overlay(), may_write("out")), write_file("out/sub/file"));
@@ -205,6 +218,7 @@ static int run_status(const char *path)
 
 ALLOWED(execute_reads_programs, programs(), read_file("ro/program"));
 STOPPED(execute_reads_no_data, programs(), read_file("ro/file"));
+QUIET(link_into_execute, (programs(), promising(PROC | WPATH)), link("out/file", "ro/new"), EXDEV);
 
 TEST(execute_limits_children)
 {

@@ -140,13 +140,18 @@ static inline int enter(int command, struct threadbox_enter *policy)
 	return error_of(prctl(PR_THREADBOX, command, policy, 0, 0));
 }
 
-static inline int declare(unsigned int promises, int mode)
+/* Like enter(), and closes the policy. */
+static inline int enter_once(int command, struct threadbox_enter policy)
 {
-	struct threadbox_enter policy = policy_of(promises, mode);
-	int error = enter(THREADBOX_DECLARE, &policy);
+	int error = enter(command, &policy);
 
 	close(policy.policy_fd);
 	return error;
+}
+
+static inline int declare(unsigned int promises, int mode)
+{
+	return enter_once(THREADBOX_DECLARE, policy_of(promises, mode));
 }
 
 static inline void confine(unsigned int promises, int mode)
@@ -155,6 +160,37 @@ static inline void confine(unsigned int promises, int mode)
 		return;
 	errno = declare(promises, mode);
 	must(-errno);
+}
+
+static inline struct threadbox_enter inherited_policy_of(unsigned int promises, int mode)
+{
+	struct threadbox_policy_attr attr = {
+		.promises = promises, .mode = mode, .name = SANDBOX_NAME,
+		.flags = THREADBOX_POLICY_INHERIT,
+	};
+	struct threadbox_enter policy = compile(&attr);
+
+	must(policy.policy_fd);
+	return policy;
+}
+
+/* Closes the policy, and returns the token. */
+static inline __u64 scope_from(struct threadbox_enter policy)
+{
+	must(prctl(PR_THREADBOX, THREADBOX_ENTER_SCOPE, &policy, 0, 0));
+	close(policy.policy_fd);
+	return policy.token;
+}
+
+static inline __u64 scope(unsigned int promises, int mode)
+{
+	return scope_from(policy_of(promises, mode));
+}
+
+/* Returns 0 or an error. */
+static inline int leave(__u64 token)
+{
+	return error_of(prctl(PR_THREADBOX, THREADBOX_LEAVE_SCOPE, &token, 0, 0));
 }
 
 static inline struct threadbox_state state(void)

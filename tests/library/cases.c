@@ -239,6 +239,156 @@ static void entering_from_a_signal_handler(void)
 	CHECK(waitpid(child, NULL, 0) == child && has_promises("proc"));
 }
 
+static bool unconfined(void)
+{
+	struct threadbox_sandbox sandbox;
+
+	return threadbox_current(&sandbox) == 0 && can_read("/etc/passwd");
+}
+
+static int status_of(pid_t child)
+{
+	int status;
+
+	CHECK(waitpid(child, &status, 0) == child);
+	return status;
+}
+
+static void scopes_nest_and_end(void)
+{
+	struct threadbox_policy *wide = denying("rpath threading"), *narrow = denying("");
+	struct threadbox_scope outer, inner, refused;
+	struct threadbox_sandbox sandbox;
+
+	CHECK(threadbox_scope_enter(wide, &outer) == 0 && threadbox_can_start_thread());
+	CHECK(threadbox_scope_enter(narrow, &inner) == 0 && !threadbox_can_start_thread());
+	CHECK(threadbox_current(&sandbox) == 1 && sandbox.scopes == 2 && !can_read("/etc/passwd"));
+	CHECK(threadbox_scope_enter(wide, &refused) == -1 && errno == EPERM);
+	CHECK(threadbox_scope_leave(&inner) == 0 && can_read("/etc/passwd"));
+	CHECK(threadbox_scope_leave(&inner) == -1 && errno == EINVAL);
+	CHECK(has_promises("rpath threading"));
+	CHECK(threadbox_scope_leave(&outer) == 0 && unconfined());
+}
+
+static void leaving_out_of_order_kills(void)
+{
+	struct threadbox_scope outer, inner;
+	pid_t child = fork();
+
+	if (!child) {
+		CHECK(threadbox_scope_enter(denying("rpath"), &outer) == 0);
+		CHECK(threadbox_scope_enter(denying(""), &inner) == 0);
+		threadbox_scope_leave(&outer);
+		_exit(0);
+	}
+	CHECK(status_of(child) == SIGKILL);
+}
+
+static void fork_inside(struct threadbox_policy *policy, bool child_is_free)
+{
+	struct threadbox_scope scope, own;
+	pid_t child;
+
+	CHECK(threadbox_scope_enter(policy, &scope) == 0);
+	child = fork();
+	if (!child) {
+		CHECK(threadbox_scope_leave(&scope) == 0);
+		CHECK(threadbox_scope_enter(denying(""), &own) == 0 && has_promises(""));
+		CHECK(threadbox_scope_leave(&own) == 0);
+		CHECK(can_read("/etc/passwd") == child_is_free);
+		_exit(0);
+	}
+	CHECK(status_of(child) == 0 && !can_read("/etc/passwd"));
+	CHECK(threadbox_scope_leave(&scope) == 0 && unconfined());
+}
+
+static void fork_in_a_scope(void)
+{
+	fork_inside(denying("proc"), true);
+}
+
+static void fork_in_an_inherited_scope(void)
+{
+	struct threadbox_policy *policy = denying("proc");
+
+	CHECK(threadbox_policy_set(policy, "inherit", "true") == 0);
+	fork_inside(policy, false);
+}
+
+static volatile sig_atomic_t scopes_in_handler;
+
+static void use_a_scope(int number)
+{
+	struct threadbox_scope scope;
+
+	(void)number;
+	CHECK(threadbox_scope_enter(for_handler, &scope) == 0 && has_promises(""));
+	CHECK(threadbox_scope_leave(&scope) == 0);
+	scopes_in_handler++;
+}
+
+/* The second signal comes in the middle of fork(): see interrupt_forks(). */
+static void scope_in_a_signal_handler(void)
+{
+	struct threadbox_scope scope;
+	pid_t child;
+
+	for_handler = compiled("");
+	signal(SIGUSR1, use_a_scope);
+	CHECK(threadbox_scope_enter(compiled("proc"), &scope) == 0);
+	interrupt();
+	child = fork();
+	if (!child)
+		_exit(0);
+	CHECK(status_of(child) == 0 && scopes_in_handler == 2 && has_promises("proc"));
+	CHECK(threadbox_scope_leave(&scope) == 0 && unconfined());
+}
+
+static void *expect_ceiling(void *gate)
+{
+	struct threadbox_sandbox sandbox;
+
+	if (gate)
+		pthread_barrier_wait(gate);
+	CHECK(threadbox_current(&sandbox) == 1 && sandbox.ceilings == 1 && sandbox.layers == 0);
+	CHECK(!can_read("/etc/passwd"));
+	return NULL;
+}
+
+static void ceiling_binds_threads_and_children(void)
+{
+	pthread_barrier_t gate;
+	pthread_t early_thread, late_thread;
+	pid_t child;
+
+	pthread_barrier_init(&gate, NULL, 2);
+	CHECK(pthread_create(&early_thread, NULL, expect_ceiling, &gate) == 0);
+	CHECK(threadbox_restrict_process(denying("proc threading")) == 0);
+	CHECK(threadbox_restrict_process(denying("proc threading")) == 0);
+	expect_ceiling(&gate);
+	CHECK(pthread_create(&late_thread, NULL, expect_ceiling, NULL) == 0);
+	CHECK(pthread_join(early_thread, NULL) == 0 && pthread_join(late_thread, NULL) == 0);
+	child = fork();
+	if (!child) {
+		expect_ceiling(NULL);
+		_exit(0);
+	}
+	CHECK(status_of(child) == 0);
+}
+
+static void ceiling_needs_an_unconfined_thread(void)
+{
+	struct threadbox_policy *policy = denying("");
+	struct threadbox_scope scope;
+
+	CHECK(threadbox_restrict_process(NULL) == -1 && errno == EINVAL);
+	CHECK(threadbox_scope_enter(policy, &scope) == 0);
+	CHECK(threadbox_restrict_process(policy) == -1 && errno == EPERM);
+	CHECK(threadbox_scope_leave(&scope) == 0 && unconfined());
+	CHECK(threadbox_restrict_process(policy) == 0);
+	expect_ceiling(NULL);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -255,6 +405,13 @@ int main(int argc, char **argv)
 		{ "baseline_grows_after_compiling", baseline_grows_after_compiling },
 		{ "environment_opens_no_data", environment_opens_no_data },
 		{ "entering_from_a_signal_handler", entering_from_a_signal_handler },
+		{ "scopes_nest_and_end", scopes_nest_and_end },
+		{ "leaving_out_of_order_kills", leaving_out_of_order_kills },
+		{ "fork_in_a_scope", fork_in_a_scope },
+		{ "fork_in_an_inherited_scope", fork_in_an_inherited_scope },
+		{ "scope_in_a_signal_handler", scope_in_a_signal_handler },
+		{ "ceiling_binds_threads_and_children", ceiling_binds_threads_and_children },
+		{ "ceiling_needs_an_unconfined_thread", ceiling_needs_an_unconfined_thread },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(cases) / sizeof(cases[0]); i++) {
