@@ -17,7 +17,7 @@
 #include "path_walk.h"
 
 /* A walk cannot be preempted, so it gives up on patterns that would take longer than this. */
-#define PATTERN_BUDGET (1U << 21)
+#define PATTERN_BUDGET BIT(21)
 
 /**
  * struct walk - where a walk has got to
