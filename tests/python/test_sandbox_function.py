@@ -104,9 +104,23 @@ def test_forgetting_the_parentheses_is_an_error():
         sandbox_function(print)
 
 
-def test_generators_are_refused():
-    def generator():
-        yield
+def test_a_caller_without_threading_runs_it_in_place():
+    @sandbox_function("rpath")
+    def inner():
+        return threading.get_native_id(), current().promises
 
-    with pytest.raises(ThreadboxError, match="after its sandbox"):
-        sandbox_function("")(generator)
+    @sandbox_function("rpath wpath")
+    def outer():
+        return inner() == (threading.get_native_id(), {"rpath"}), current().promises
+
+    assert outer() == (True, {"rpath", "wpath"})
+
+
+def test_asking_for_more_than_the_caller_has_needs_threading():
+    ran = []
+    inner = sandbox_function("net")(lambda: ran.append(current().promises))
+    with pytest.raises(ThreadboxError, match='cannot add "net"'):
+        sandbox_function("rpath")(inner)()
+    assert ran == []
+    sandbox_function("threading")(inner)()
+    assert ran == [{"net"}]

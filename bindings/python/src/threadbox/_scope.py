@@ -14,7 +14,7 @@ from ._baseline import refresh_baseline
 from ._decorator import decorate
 from ._errors import ThreadboxError
 from ._native import Block
-from ._policy import RULES, Name, Options, Policy, as_policy
+from ._policy import Name, Options, Policy, as_policy
 from ._steps import call_in_place
 from ._suspension import RESUMABLE, refuse_suspension
 
@@ -26,7 +26,8 @@ R = TypeVar("R")
 
 # Each holds a descriptor.
 CACHED_POLICIES = 64
-RULE_NAMES = frozenset(RULES)
+# Not rules: a path or host name may mean something else next time.
+CACHED_OPTIONS = frozenset({"on_violation", "inherit", "baseline"})
 
 
 class Scope(Block):
@@ -76,10 +77,9 @@ def scope(
     promises: str | Policy, debug: Name = None, complain: bool = False, **options: Unpack[Options]
 ) -> Scope:
     """Confine the calling thread until a `with` block, or a decorated function, ends."""
-    # Rules are not cached: a path or host name may mean something else next time.
-    if type(promises) is str and (not options or RULE_NAMES.isdisjoint(map(str.lower, options))):
+    if type(promises) is str and (not options or CACHED_OPTIONS.issuperset(options)):
         try:
-            return _cached(promises, debug, complain, **options)
+            return _cached(promises, debug, complain, **options)  # type: ignore[arg-type]
         except TypeError:
             pass  # An unhashable argument: the library says what is wrong with it.
     return Scope(as_policy(promises, debug, complain, options), debug)

@@ -64,7 +64,7 @@ def _blocks(code: CodeType) -> dict[int, bool]:
     return known[1]
 
 
-if sys.version_info >= (3, 11):
+if sys.version_info >= (3, 11):  # noqa: UP036 (the package supports 3.10)
 
     def _scan(code: CodeType) -> Iterator[tuple[int, bool]]:
         """A block is what its exception handler covers, directly or through inner handlers."""
