@@ -68,7 +68,7 @@ static PyObject *holder_abandon(PyObject *object, PyObject *unused)
 
 	self->hidden = false;
 	self->held = NULL;
-	Py_RETURN_NONE;
+	return Py_NewRef(Py_None);
 }
 
 static PyGetSetDef attributes[] = { { "_held", (getter)holder_get, NULL, NULL, NULL }, { NULL } };

@@ -116,9 +116,9 @@ static PyObject *calling_frame(void)
 	return (PyObject *)PyEval_GetFrame() ?: Py_None;
 }
 
-static PyObject *block_enter(PyObject *self, PyObject *unused)
+static PyObject *enter_for(PyObject *self, PyObject *frame)
 {
-	PyObject *frame = calling_frame(), *stack = open_scopes(), *address;
+	PyObject *stack = open_scopes(), *address;
 	int result;
 
 	address = stack ? PyObject_CallMethodObjArgs(self, prepare_name, frame, NULL) : NULL;
@@ -127,6 +127,11 @@ static PyObject *block_enter(PyObject *self, PyObject *unused)
 	result = enter(stack, address, self, frame);
 	Py_DECREF(address);
 	return result < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+static PyObject *block_enter(PyObject *self, PyObject *unused)
+{
+	return enter_for(self, calling_frame());
 }
 
 static int check_leaver(PyObject *self, PyObject *entry)
@@ -150,7 +155,7 @@ static PyObject *block_exit(PyObject *self, PyObject *exception)
 
 	if (!stack || check_leaver(self, innermost(stack)) < 0 || leave(stack) < 0)
 		return NULL;
-	Py_RETURN_NONE;
+	return Py_NewRef(Py_None);
 }
 
 static PyObject *call_in_scope(PyObject *self, PyObject *arguments)
@@ -189,7 +194,12 @@ static PyMethodDef block_methods[] = {
 	{ NULL },
 };
 
-static PyType_Slot block_slots[] = { { Py_tp_methods, block_methods }, { 0 } };
+static PyType_Slot block_slots[] = {
+	{ Py_tp_methods, block_methods },
+	/* Scope.__enter__ says why this is an operator. */
+	{ Py_nb_matrix_multiply, enter_for },
+	{ 0 },
+};
 
 static PyType_Spec block_spec = {
 	.name = "threadbox._ffi.Block",

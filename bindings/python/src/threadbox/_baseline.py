@@ -76,6 +76,9 @@ def _warm_up() -> None:
 def _add_interpreter() -> None:
     for directory in MIME_DIRECTORIES:
         _add("read", f"{directory}/mime.types")
+    if sys.version_info >= (3, 12):
+        # os.fork() counts the process's threads, for a warning.
+        _add("quiet-read", "/proc", "stat")
     # An interpreter outside /usr may bring the libraries that its extension modules need.
     _add("read", os.path.join(sys.base_prefix, "lib"), *SHARED_LIBRARIES)
     if sys.pycache_prefix and (prefix := _resolve(sys.pycache_prefix)):

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import errno
 import functools
+import sys
 import traceback
 from collections.abc import Callable
 from types import FrameType
@@ -43,6 +44,13 @@ class Scope(Block):
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         confined: Callable[P, R] = decorate(function, self._policy, self._debug, call_in_place)
         return confined
+
+    if sys.version_info >= (3, 14):
+
+        def __enter__(self) -> None:
+            # Here a call into C can raise KeyboardInterrupt after it has succeeded, before
+            # the `with` block guards it. An operator cannot.
+            return self @ sys._getframe(1)
 
     def __repr__(self) -> str:
         return f"scope({self._policy!r})"
