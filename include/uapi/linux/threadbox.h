@@ -156,6 +156,23 @@ struct threadbox_enter {
 	__aligned_u64 token;
 };
 
+/* Whatever is declared inside the run is put in complain mode. */
+#define THREADBOX_RUN_LEARN		(1U << 0)
+/* Complain mode reports every path and address, not only the first use of a promise. */
+#define THREADBOX_RUN_VERBOSE		(1U << 1)
+
+/**
+ * struct threadbox_run - argument of THREADBOX_START_RUN
+ * @ceiling: The policy that the next program is to run under.
+ * @events_fd: An open "events" file that has served no other run.
+ * @flags: THREADBOX_RUN_* bits.
+ */
+struct threadbox_run {
+	struct threadbox_enter ceiling;
+	__s32 events_fd;
+	__u32 flags;
+};
+
 #define THREADBOX_STATE_INHERIT		(1U << 0)
 #define THREADBOX_STATE_RULES		(1U << 1)
 #define THREADBOX_STATE_LEARNING	(1U << 2)
@@ -203,5 +220,11 @@ struct threadbox_state {
 #define THREADBOX_LEAVE_SCOPE		6
 /* Takes a struct threadbox_enter: puts a ceiling over the process and its descendants. */
 #define THREADBOX_RESTRICT_PROCESS	7
+/*
+ * Takes a struct threadbox_run, and sets no_new_privs. The thread's next exec puts the
+ * ceiling in force, and from then on the log lines of the program and its descendants
+ * can be read from the events file as well, whole and without a rate limit.
+ */
+#define THREADBOX_START_RUN		8
 
 #endif /* _UAPI_LINUX_THREADBOX_H */

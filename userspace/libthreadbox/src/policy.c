@@ -82,6 +82,21 @@ uint32_t tb_policy_mode(const struct threadbox_policy *policy)
 	return policy->deny ? THREADBOX_MODE_DENY : THREADBOX_MODE_KILL;
 }
 
+struct threadbox_enter tb_policy_reference(const struct threadbox_policy *policy)
+{
+	struct threadbox_enter reference = {
+		.policy_id = policy->handle.id,
+		.policy_fd = policy->handle.fd,
+		.baseline_fd = -1,
+	};
+
+	if (policy->baseline) {
+		reference.baseline_id = tb_baseline_handle.id;
+		reference.baseline_fd = tb_baseline_handle.fd;
+	}
+	return reference;
+}
+
 bool tb_policy_inherits(const struct threadbox_policy *policy)
 {
 	/* A fork would shed an execute rule. */

@@ -52,15 +52,7 @@ static int explain(const struct threadbox_policy *policy, unsigned long command,
 static int try_enter(const struct threadbox_policy *policy, unsigned long command,
 		     struct threadbox_enter *args)
 {
-	*args = (struct threadbox_enter) {
-		.policy_id = policy->handle.id,
-		.policy_fd = policy->handle.fd,
-		.baseline_fd = -1,
-	};
-	if (policy->baseline) {
-		args->baseline_id = tb_baseline_handle.id;
-		args->baseline_fd = tb_baseline_handle.fd;
-	}
+	*args = tb_policy_reference(policy);
 	errno = EBADF;
 	if (!args->policy_id || (policy->baseline && !args->baseline_id))
 		return -1;

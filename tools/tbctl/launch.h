@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* Starting a command under a policy, and seeing it to its end. */
+#ifndef THREADBOX_LAUNCH_H
+#define THREADBOX_LAUNCH_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <threadbox.h>
+
+#include "event.h"
+
+struct launch {
+	char **argv;
+	/* Not compiled yet: launch() adds to the baseline what starting the command needs. */
+	struct threadbox_policy *policy;
+	/* THREADBOX_RUN_* bits. */
+	uint32_t flags;
+	/* The command's standard output goes to tbctl's standard error. */
+	bool output_to_stderr;
+	/* Called for each line of the run, up to the last one before launch() returns. */
+	void (*on_event)(const struct event *event, void *context);
+	void *context;
+
+	/* Out: a signal that asks to stop reached tbctl, and through it the command. */
+	bool interrupted;
+};
+
+/* Returns the command's wait status. If it cannot start, says why and exits with 125 to 127. */
+int launch(struct launch *launch);
+
+/* Ends tbctl as the command ended. */
+_Noreturn void exit_like(int wait_status);
+
+#endif

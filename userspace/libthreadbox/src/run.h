@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Running another program in a sandbox. For tbctl, which links the library in. */
+#ifndef THREADBOX_RUN_H
+#define THREADBOX_RUN_H
+
+#include "policy.h"
+
+/* A non-blocking descriptor for the log lines of one run. Each read gives whole lines. */
+int tb_events_open(void);
+
+/*
+ * In a child that is about to call exec: puts the next program under @policy, which
+ * must be compiled. @flags is THREADBOX_RUN_* bits. Safe after vfork().
+ */
+int tb_start_run(const struct threadbox_policy *policy, int events, uint32_t flags);
+
+#endif
