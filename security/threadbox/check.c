@@ -60,6 +60,7 @@ int tb_check(struct tb_request *request)
 		enum tb_answer answer;
 
 		request->quiet_error = EPERM;
+		request->unless = 0;
 		answer = ask(layer, request);
 		if (answer == TB_EXEMPT)
 			continue;

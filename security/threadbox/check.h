@@ -35,6 +35,7 @@ typedef enum tb_answer tb_ask_t(const struct tb_layer *layer, struct tb_request 
  * @address: The address, if any, checked to be whole.
  * @address_length: The size of @address.
  * @quiet_error: @ask may change the errno of its quiet refusal from EPERM.
+ * @unless: Out, in complain mode: with one of these promises, the baseline would cover it.
  * @needs_promise: No rule can stand for the promise.
  * @verify_peer: Out: an answer depended on which file the address leads to.
  * @probe: Programs and the kernel try it unasked, and survive losing it.
@@ -51,6 +52,7 @@ struct tb_request {
 	const struct sockaddr *address;
 	int address_length;
 	int quiet_error;
+	u32 unless;
 	bool needs_promise;
 	bool verify_peer;
 	bool probe;
@@ -62,6 +64,12 @@ int tb_check_promise(u32 promise, const char *operation);
 int tb_check_probe(u32 promise, const char *operation);
 int tb_kill_for(const struct tb_layer *layer, const char *operation);
 bool tb_kernel_is_acting(void);
+
+static inline bool tb_rules_could_grant(const struct tb_request *request)
+{
+	return request->promise & (TB_RPATH | TB_WPATH | TB_NET | TB_UNIX) && request->ask &&
+	       !request->needs_promise;
+}
 
 static inline bool tb_promised(const struct tb_layer *layer, u32 promise)
 {

@@ -24,6 +24,21 @@ enum tb_match tb_match_path(const struct tb_layer *layer, const struct tb_policy
 	return match;
 }
 
+/* A learner has yet to settle on the promises that the baseline depends on. */
+static u32 would_cover_with(const struct tb_layer *layer, const struct tb_request *request)
+{
+	struct tb_query query = {
+		.path = request->path,
+		.access = request->access,
+		.conditions = THREADBOX_PROMISE_ALL,
+		.since = layer->since,
+	};
+
+	if (tb_paths_match(&layer->baseline->paths, &query) != TB_MATCH_GRANT || !query.grant)
+		return 0;
+	return query.grant->when & THREADBOX_PROMISE_ALL;
+}
+
 /* The last word on a request that the layer's policy has @granted, or not. */
 enum tb_answer tb_ask_baseline(const struct tb_layer *layer, struct tb_request *request,
 			       bool granted)
@@ -45,6 +60,8 @@ enum tb_answer tb_ask_baseline(const struct tb_layer *layer, struct tb_request *
 		return TB_EXEMPT;
 	if (match == TB_MATCH_QUIET)
 		return TB_QUIET;
+	if (request->path && !tb_enforces(layer))
+		request->unless = would_cover_with(layer, request);
 	return granted ? TB_GRANTED : TB_REFUSED;
 }
 

@@ -54,6 +54,7 @@ struct tb_layer *tb_layer_copy(const struct tb_layer *layer)
 	if (!copy)
 		return NULL;
 	copy->mode = layer->mode;
+	copy->runs = layer->runs;
 	copy->since = layer->since;
 	tb_layer_rename(copy, layer->label);
 	return copy;
@@ -77,6 +78,7 @@ void tb_layer_put(struct tb_layer *layer)
 		tb_layer_rename(layer, layer->policy);
 		tb_policy_put(layer->policy);
 		tb_policy_put(layer->baseline);
+		tb_events_put(layer->events);
 		kfree(layer);
 		this_cpu_dec(layer_count);
 		layer = outer;
@@ -88,6 +90,7 @@ struct tb_layer *tb_layer_find_same(struct tb_layer *list, const struct tb_layer
 {
 	for (; list; list = list->outer)
 		if (list->kind == layer->kind && list->mode == layer->mode &&
+		    list->runs == layer->runs && !list->events &&
 		    (layer->baseline || !list->baseline) &&
 		    tb_policy_same_rights(list->policy, layer->policy))
 			return list;

@@ -5,7 +5,10 @@
 #ifndef _SECURITY_THREADBOX_LAYER_H
 #define _SECURITY_THREADBOX_LAYER_H
 
+#include "events.h"
 #include "policy.h"
+
+#define TB_LOGGED_BITS 64
 
 enum tb_layer_kind {
 	TB_LAYER_THREAD,
@@ -19,11 +22,13 @@ enum tb_layer_kind {
  * @usage: Only ceilings are shared; a child gets copies of a thread's layers.
  * @kind: enum tb_layer_kind.
  * @mode: THREADBOX_MODE_*.
+ * @runs: How many runs the thread was in when it was made; a run counts itself.
  * @policy: What it allows.
  * @baseline: Asked about what @policy would refuse; may be NULL.
  * @label: The policy whose name it bears. Counted only if it is not @policy.
  * @since: When it was entered, in nanoseconds of the real-time clock.
  * @token: What leaves a scope.
+ * @events: Makes a ceiling a run.
  * @logged: Which uses complain mode has logged.
  */
 struct tb_layer {
@@ -31,12 +36,14 @@ struct tb_layer {
 	refcount_t usage;
 	u8 kind;
 	u8 mode;
+	u8 runs;
 	struct tb_policy *policy;
 	struct tb_policy *baseline;
 	struct tb_policy *label;
 	s64 since;
 	u64 token;
-	unsigned long logged;
+	struct tb_events *events;
+	DECLARE_BITMAP(logged, TB_LOGGED_BITS);
 };
 
 static inline bool tb_enforces(const struct tb_layer *layer)

@@ -10,7 +10,7 @@
 #include <linux/seq_buf.h>
 #include <linux/seq_file.h>
 
-#include "log.h"
+#include "line.h"
 #include "securityfs.h"
 #include "table.h"
 

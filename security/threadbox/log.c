@@ -1,29 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Threadbox - log lines
+ * Threadbox - sending lines to the log, and to runs
  */
 
 #define pr_fmt(fmt) "threadbox: " fmt
 
 #include <linux/cred.h>
-#include <linux/dcache.h>
-#include <linux/fs.h>
 #include <linux/hash.h>
-#include <linux/in6.h>
 #include <linux/ratelimit.h>
-#include <linux/seq_buf.h>
 #include <linux/slab.h>
 #include <linux/sysctl.h>
-#include <linux/un.h>
-#include <net/ipv6.h>
 
+#include "line.h"
 #include "log.h"
 
 #define LOG_INTERVAL	(5 * HZ)
 #define BUDGET_BITS	5
-#define ESCAPED(size)	(4 * (size))
-/* The longest line without a path. */
-#define LINE_SIZE	(ESCAPED(THREADBOX_NAME_SIZE + TASK_COMM_LEN + UNIX_PATH_MAX) + 384)
 
 /* By user, so that one cannot drown out the rest; and by mode, so that no kill is drowned out. */
 static struct ratelimit_state budgets[THREADBOX_MODE_COMPLAIN + 1][1 << BUDGET_BITS];
@@ -63,148 +55,134 @@ static bool within_budget(u32 mode)
 	return allowed;
 }
 
-static void print_byte(struct seq_buf *out, u8 byte, bool escape)
+/* Steps through the runs that the calling thread is in, from the innermost; starts at NULL. */
+static const struct tb_layer *next_run(const struct tb_layer *run)
 {
-	if (escape || byte < ' ' || byte > '~' || byte == '\\')
-		seq_buf_printf(out, "\\x%02x", byte);
+	run = run ? run->outer : tb_ceilings(tb_thread(current)->process);
+	while (run && !run->events)
+		run = run->outer;
+	return run;
+}
+
+/* A run hears of every violation in it, but of no use under a layer that was there before it. */
+static bool hears(const struct tb_layer *run, const struct tb_layer *layer)
+{
+	return tb_enforces(layer) || layer->runs >= run->runs;
+}
+
+/* Whether a run with all of @flags hears of @layer. */
+static bool is_heard(const struct tb_layer *layer, u32 flags)
+{
+	const struct tb_layer *run = NULL;
+
+	while ((run = next_run(run)))
+		if (hears(run, layer) && (run->events->flags & flags) == flags)
+			return true;
+	return false;
+}
+
+static void tell_runs(const struct tb_layer *layer, u32 flags, const char *line, gfp_t gfp)
+{
+	const struct tb_layer *run = NULL;
+
+	while ((run = next_run(run)))
+		if (hears(run, layer) && (run->events->flags & flags) == flags)
+			tb_events_send(run->events, line, gfp);
+}
+
+static gfp_t gfp_for(const struct tb_request *request)
+{
+	return (request->path ? GFP_KERNEL : GFP_ATOMIC) | __GFP_NOWARN;
+}
+
+static void publish(const struct tb_layer *layer, const char *line, bool to_log, u32 run_flags,
+		    gfp_t gfp)
+{
+	tell_runs(layer, run_flags, line, gfp);
+	if (!to_log)
+		return;
+	if (!line)
+		drop_line();
+	else if (tb_enforces(layer))
+		pr_warn("%s\n", line);
 	else
-		seq_buf_putc(out, byte);
-}
-
-/* A value ends at the next blank. */
-void tb_print_word(struct seq_buf *out, const char *text, size_t size)
-{
-	for (size_t i = 0; i < size && text[i]; i++)
-		print_byte(out, text[i], text[i] == ' ');
-}
-
-/* A name keeps its blanks, but can pass neither for a detail nor for the start of a line. */
-static void print_name(struct seq_buf *out, const char *name, size_t size)
-{
-	for (size_t i = 0; i < size && name[i]; i++)
-		print_byte(out, name[i], name[i] == '=' || (name[i] == ':' && name[i + 1] <= ' '));
-}
-
-static void print_layer(struct seq_buf *out, const struct tb_layer *layer)
-{
-	static const char *const kinds[] = { "thread", "scope", "ceiling" };
-	char comm[TASK_COMM_LEN];
-
-	/* Some hooks hold the task lock, which get_task_comm() may take. */
-	memcpy(comm, current->comm, sizeof(comm));
-	comm[sizeof(comm) - 1] = '\0';
-	seq_buf_puts(out, " for Thread: ");
-	print_name(out, layer->label->name[0] ? layer->label->name : comm, THREADBOX_NAME_SIZE);
-	seq_buf_printf(out, " pid=%d tid=%d comm=", current->tgid, current->pid);
-	tb_print_word(out, comm, sizeof(comm));
-	seq_buf_printf(out, " mode=%s layer=%s%s declared=", tb_mode_name(layer->mode),
-		       kinds[layer->kind], layer->label->name[0] ? "" : " named=no");
-	tb_print_promises(out, layer->policy->promises);
-}
-
-static void print_address(struct seq_buf *out, const struct sockaddr *address, int length)
-{
-	const struct sockaddr_un *local = (const void *)address;
-	int size = min_t(int, length - offsetof(struct sockaddr_un, sun_path), UNIX_PATH_MAX);
-
-	if (size <= 0)
-		return;
-	if (address->sa_family == AF_UNIX) {
-		seq_buf_puts(out, " address=unix:");
-		if (local->sun_path[0]) {
-			tb_print_word(out, local->sun_path, size);
-			return;
-		}
-		seq_buf_putc(out, '@');
-		for (int i = 1; i < size; i++)
-			print_byte(out, local->sun_path[i], local->sun_path[i] == ' ');
-	} else if ((address->sa_family == AF_INET && length >= sizeof(struct sockaddr_in)) ||
-		   (address->sa_family == AF_INET6 && length >= SIN6_LEN_RFC2133)) {
-		seq_buf_printf(out, " address=%pISpc", address);
-	}
-}
-
-/* Without a mount, all that is known is the path within the filesystem. */
-static const char *spell_path(const struct path *path, char *buffer)
-{
-	const char *text = ERR_PTR(-ENOENT);
-
-	if (!buffer)
-		return NULL;
-	if (path->mnt)
-		text = d_absolute_path(path, buffer, PATH_MAX);
-	if (IS_ERR(text))
-		text = dentry_path_raw(path->dentry, buffer, PATH_MAX);
-	return IS_ERR(text) ? NULL : text;
-}
-
-static void print_request(struct seq_buf *out, const struct tb_request *request, const char *path)
-{
-	seq_buf_printf(out, " operation=%s", request->operation);
-	if (request->address)
-		print_address(out, request->address, request->address_length);
-	if (!path)
-		return;
-	if (!request->path->mnt)
-		seq_buf_printf(out, " device=%u:%u", MAJOR(request->path->dentry->d_sb->s_dev),
-			       MINOR(request->path->dentry->d_sb->s_dev));
-	seq_buf_puts(out, " path=");
-	tb_print_word(out, path, PATH_MAX);
+		pr_info("%s\n", line);
 }
 
 static void log_request(const struct tb_layer *layer, const struct tb_request *request,
-			bool granted)
+			bool granted, bool to_log, u32 run_flags)
 {
-	gfp_t gfp = (request->path ? GFP_KERNEL : GFP_ATOMIC) | __GFP_NOWARN;
-	char *path_buffer = request->path ? kmalloc(PATH_MAX, gfp) : NULL;
-	const char *path = spell_path(request->path, path_buffer);
-	size_t size = LINE_SIZE + (path ? ESCAPED(strlen(path)) : 0);
-	char *line = kmalloc(size, gfp);
-	struct seq_buf out;
+	char *line;
 
-	if (!line) {
-		drop_line();
-		goto out;
-	}
-	seq_buf_init(&out, line, size);
-	tb_print_promises(&out, request->promise);
-	seq_buf_puts(&out, request->promise == TB_FORBIDDEN ? "forbidden operation" : " promise");
-	seq_buf_puts(&out, tb_enforces(layer) ? ": denied" : ": allowed");
-	print_layer(&out, layer);
-	if (!tb_enforces(layer))
-		seq_buf_printf(&out, " granted=%s", str_yes_no(granted));
-	print_request(&out, request, path);
-	if (tb_enforces(layer))
-		pr_warn("%s\n", seq_buf_str(&out));
-	else
-		pr_info("%s\n", seq_buf_str(&out));
+	if (!to_log && !is_heard(layer, run_flags))
+		return;
+	line = tb_format_line(layer, request, granted, gfp_for(request));
+	publish(layer, line, to_log, run_flags, gfp_for(request));
 	kfree(line);
-out:
-	kfree(path_buffer);
 }
 
 void tb_log_violation(const struct tb_layer *layer, const struct tb_request *request)
 {
-	bool kill = layer->mode == THREADBOX_MODE_KILL;
+	bool to_log = within_budget(layer->mode);
+	char line[64];
 
-	if (!within_budget(layer->mode)) {
-		if (kill)
-			drop_line();
+	log_request(layer, request, false, to_log, 0);
+	if (layer->mode != THREADBOX_MODE_KILL)
 		return;
-	}
-	log_request(layer, request, false);
-	if (kill)
-		pr_warn("killing a process pid %d tid %d\n", current->tgid, current->pid);
+	if (!to_log)
+		drop_line();
+	snprintf(line, sizeof(line), "killing a process pid %d tid %d", current->tgid, current->pid);
+	publish(layer, line, to_log, 0, gfp_for(request));
 }
 
-/* Once for each promise; with rules, once for a use that they grant and once for any other. */
+/* Each row of a layer's bitmap has a bit for each promise. */
+enum use_row {
+	ROW_REFUSED,
+	ROW_GRANTED,
+	ROW_NEEDS_PROMISE,
+	ROW_FITS_RULE,
+	ROW_READ_UNLESS,
+	ROW_WRITE_UNLESS,
+	ROW_COUNT,
+};
+
+static_assert(ROW_COUNT * BITS_PER_BYTE <= TB_LOGGED_BITS);
+
+static bool is_first(struct tb_layer *layer, enum use_row row, u32 promise)
+{
+	unsigned int bit = row * BITS_PER_BYTE + __ffs(promise);
+
+	return !test_bit(bit, layer->logged) && !test_and_set_bit(bit, layer->logged);
+}
+
+/* A learner tells more kinds of use apart than the log does. */
+static bool is_first_of_kind(struct tb_layer *layer, const struct tb_request *request)
+{
+	if (request->unless)
+		return is_first(layer, request->promise == TB_RPATH ? ROW_READ_UNLESS :
+				ROW_WRITE_UNLESS, request->unless);
+	return is_first(layer, tb_rules_could_grant(request) ? ROW_FITS_RULE : ROW_NEEDS_PROMISE,
+			request->promise);
+}
+
+/* The log gets a promise once; with rules, once for a use that they grant and once for another. */
 void tb_log_use(struct tb_layer *layer, const struct tb_request *request, bool granted)
 {
-	unsigned int bit = __ffs(request->promise) + (granted ? BITS_PER_BYTE : 0);
+	bool first = is_first(layer, granted ? ROW_GRANTED : ROW_REFUSED, request->promise);
 
-	if (!test_bit(bit, &layer->logged) && !test_and_set_bit(bit, &layer->logged) &&
-	    within_budget(layer->mode))
-		log_request(layer, request, granted);
+	if (is_first_of_kind(layer, request) || first)
+		log_request(layer, request, granted, first && within_budget(layer->mode), 0);
+	else if (request->path || request->address)
+		log_request(layer, request, granted, false, THREADBOX_RUN_VERBOSE);
+}
+
+/* So that a learner knows of a sandbox that uses nothing. */
+void tb_log_declaration(const struct tb_layer *layer)
+{
+	char *line = tb_format_line(layer, NULL, false, GFP_KERNEL);
+
+	tell_runs(layer, THREADBOX_RUN_LEARN, line, GFP_KERNEL);
+	kfree(line);
 }
 
 void tb_log_announcement(void)

@@ -54,6 +54,30 @@ static int enter(struct threadbox_enter __user *user, enum tb_layer_kind kind,
 	return err;
 }
 
+static int start_run(const struct threadbox_run __user *user)
+{
+	struct tb_events *events;
+	struct tb_layer *layer;
+	int fd, err;
+	u32 flags;
+
+	if (get_user(fd, &user->events_fd) || get_user(flags, &user->flags))
+		return -EFAULT;
+	if (flags & ~(THREADBOX_RUN_LEARN | THREADBOX_RUN_VERBOSE))
+		return -EINVAL;
+	layer = layer_from(&user->ceiling, TB_LAYER_CEILING);
+	if (IS_ERR(layer))
+		return PTR_ERR(layer);
+	events = tb_events_claim(fd, flags);
+	err = PTR_ERR_OR_ZERO(events);
+	if (!err) {
+		layer->events = events;
+		err = tb_thread_start_run(layer);
+	}
+	tb_layer_put(layer);
+	return err;
+}
+
 static int check_policy(const struct threadbox_enter __user *user)
 {
 	struct threadbox_enter args;
@@ -100,6 +124,8 @@ static int hook_task_prctl(int option, unsigned long command, unsigned long arg,
 		return leave_scope(user);
 	case THREADBOX_RESTRICT_PROCESS:
 		return enter(user, TB_LAYER_CEILING, tb_process_restrict);
+	case THREADBOX_START_RUN:
+		return start_run(user);
 	case THREADBOX_SET_COLLECTING:
 		tb_thread(current)->collecting = arg ? THREADBOX_WHEN_COLLECTING : 0;
 		return 0;

@@ -6,6 +6,7 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
+#include "log.h"
 #include "table.h"
 
 static void init_process(struct tb_process *process)
@@ -72,7 +73,8 @@ void tb_process_leave(struct tb_thread *thread)
 	kfree(process);
 }
 
-static void publish(struct tb_process *process, struct tb_layer *layer)
+/* Needs cred_guard_mutex. Takes a reference of its own. */
+void tb_process_add_ceiling(struct tb_process *process, struct tb_layer *layer)
 {
 	struct tb_thread *thread;
 
@@ -83,6 +85,24 @@ static void publish(struct tb_process *process, struct tb_layer *layer)
 	smp_store_release(&process->ceilings, layer);
 	list_for_each_entry(thread, &process->threads, sibling)
 		bind_thread(thread);
+}
+
+/* Fits a layer that is being declared to the runs that @process is in. */
+void tb_process_adopt(const struct tb_process *process, struct tb_layer *layer)
+{
+	bool learning = false;
+
+	for (const struct tb_layer *run = tb_ceilings(process); run; run = run->outer) {
+		if (!run->events)
+			continue;
+		layer->runs++;
+		learning |= run->events->flags & THREADBOX_RUN_LEARN;
+	}
+	if (!learning)
+		return;
+	layer->mode = THREADBOX_MODE_COMPLAIN;
+	if (!layer->events)
+		tb_log_declaration(layer);
 }
 
 /* Takes a reference of its own if it keeps @layer. */
@@ -96,6 +116,7 @@ int tb_process_restrict(struct tb_layer *layer)
 	for (const struct tb_layer *own = thread->layers; own; own = own->outer)
 		if (tb_enforces(own))
 			return -EPERM;
+	tb_process_adopt(process, layer);
 	/* Shuts out other ceilings, and a sibling's exec that has read no_new_privs already. */
 	if (mutex_lock_killable(&current->signal->cred_guard_mutex))
 		return -EINTR;
@@ -103,7 +124,7 @@ int tb_process_restrict(struct tb_layer *layer)
 		if (tb_layers_are_full(process->ceilings))
 			err = -E2BIG;
 		else
-			publish(process, layer);
+			tb_process_add_ceiling(process, layer);
 	}
 	mutex_unlock(&current->signal->cred_guard_mutex);
 	return err;

@@ -27,7 +27,7 @@ struct tb_process {
 
 static inline struct tb_layer *tb_ceilings(const struct tb_process *process)
 {
-	/* Pairs with the release in publish(). */
+	/* Pairs with the release in tb_process_add_ceiling(). */
 	return smp_load_acquire(&process->ceilings);
 }
 
@@ -35,5 +35,7 @@ void tb_process_init(struct tb_thread *first);
 int tb_process_join(struct tb_thread *child, bool same_process);
 void tb_process_leave(struct tb_thread *thread);
 int tb_process_restrict(struct tb_layer *layer);
+void tb_process_add_ceiling(struct tb_process *process, struct tb_layer *layer);
+void tb_process_adopt(const struct tb_process *process, struct tb_layer *layer);
 
 #endif /* _SECURITY_THREADBOX_PROCESS_H */

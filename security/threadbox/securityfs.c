@@ -141,6 +141,7 @@ static const struct control_file files[] = {
 	{ "complain", 0666, &command_fops, write_complain },
 	{ "sandbox_ps", 0666, &command_fops, write_sandbox_ps },
 	{ "policy", 0444, &tb_policy_fops },
+	{ "events", 0444, &tb_events_fops },
 	{ "abi", 0444, &abi_fops },
 	{ "threads", 0666, &tb_threads_fops },
 	{ "stats", 0400, &stats_fops },
@@ -151,7 +152,8 @@ bool tb_is_control_file(const struct inode *inode)
 {
 	const struct file_operations *fops = inode->i_fop;
 
-	return fops == &command_fops || fops == &tb_policy_fops || fops == &abi_fops;
+	return fops == &command_fops || fops == &tb_policy_fops || fops == &abi_fops ||
+	       fops == &tb_events_fops;
 }
 
 int __init tb_securityfs_init(void)

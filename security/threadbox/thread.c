@@ -31,8 +31,9 @@ bool tb_uses_io_uring(void)
 	return current->flags & PF_IO_WORKER;
 }
 
-static int may_add(const struct tb_thread *thread, const struct tb_layer *new)
+static int admit(const struct tb_thread *thread, struct tb_layer *new)
 {
+	tb_process_adopt(thread->process, new);
 	for (const struct tb_layer *layer = thread->layers; layer; layer = layer->outer)
 		if (tb_enforces(layer) && new->policy->promises & ~layer->policy->promises)
 			return -EPERM;
@@ -60,7 +61,7 @@ int tb_thread_declare(struct tb_layer *layer)
 {
 	struct tb_thread *thread = tb_thread(current);
 	struct tb_layer *same;
-	int err = may_add(thread, layer);
+	int err = admit(thread, layer);
 
 	if (err)
 		return err;
@@ -72,7 +73,7 @@ int tb_thread_declare(struct tb_layer *layer)
 	if (strcmp(same->label->name, layer->label->name)) {
 		guard(spinlock_irqsave)(&thread->lock);
 		tb_layer_rename(same, layer->label);
-		same->logged = 0;
+		bitmap_zero(same->logged, TB_LOGGED_BITS);
 	}
 	return 0;
 }
@@ -81,7 +82,23 @@ int tb_thread_enter_scope(struct tb_layer *layer)
 {
 	struct tb_thread *thread = tb_thread(current);
 
-	return may_add(thread, layer) ?: push(thread, layer);
+	return admit(thread, layer) ?: push(thread, layer);
+}
+
+/* It has no siblings to harm, as it takes effect after exec has ended them. */
+int tb_thread_start_run(struct tb_layer *layer)
+{
+	struct tb_thread *thread = tb_thread(current);
+
+	if (tb_layers_are_full(tb_ceilings(thread->process)))
+		return -E2BIG;
+	layer->runs = 1;
+	tb_process_adopt(thread->process, layer);
+	task_set_no_new_privs(current);
+	refcount_inc(&layer->usage);
+	tb_layer_put(thread->next_run);
+	thread->next_run = layer;
+	return 0;
 }
 
 /* What was declared inside the scope stays, so the scope need not be the first layer. */
@@ -136,6 +153,8 @@ void tb_thread_describe(struct tb_thread *thread, struct threadbox_state *state)
 			state->flags |= THREADBOX_STATE_INHERIT;
 		if (layer->policy->paths.count || layer->policy->addresses.count)
 			state->flags |= THREADBOX_STATE_RULES;
+		if (layer->events && layer->events->flags & THREADBOX_RUN_LEARN)
+			state->flags |= THREADBOX_STATE_LEARNING;
 		if (!state->name[0])
 			strscpy(state->name, layer->label->name);
 	}
@@ -191,6 +210,7 @@ static void hook_task_free(struct task_struct *task)
 	tb_process_leave(thread);
 	tb_table_remove(thread);
 	tb_layer_put(thread->layers);
+	tb_layer_put(thread->next_run);
 	kfree(thread->next_name);
 }
 
@@ -205,6 +225,11 @@ static void hook_bprm_committed_creds(const struct linux_binprm *bprm)
 	scoped_guard(spinlock_irqsave, &thread->lock) {
 		for (struct tb_layer *layer = thread->layers; layer; layer = layer->outer)
 			layer->kind = TB_LAYER_THREAD;
+	}
+	if (thread->next_run) {
+		tb_process_add_ceiling(thread->process, thread->next_run);
+		tb_layer_put(thread->next_run);
+		thread->next_run = NULL;
 	}
 	/* A thread that was not the leader has now taken the leader's id. */
 	if (!hlist_unhashed_lockless(&thread->node))

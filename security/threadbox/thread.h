@@ -25,6 +25,7 @@
  * @tgid: The rest of the key.
  * @collecting: THREADBOX_WHEN_COLLECTING, or 0.
  * @expected_peer: See tb_check_peer(). Only ever compared.
+ * @next_run: The ceiling for the next exec.
  * @next_name: For the next write to "promises".
  * @next_complain: Likewise.
  */
@@ -40,6 +41,7 @@ struct tb_thread {
 	pid_t tgid;
 	u32 collecting;
 	const struct inode *expected_peer;
+	struct tb_layer *next_run;
 	char *next_name;
 	bool next_complain;
 };
@@ -69,6 +71,7 @@ static inline struct tb_layer *tb_next_layer(const struct tb_thread *thread,
 void tb_thread_update_watch(struct tb_thread *thread);
 int tb_thread_declare(struct tb_layer *layer);
 int tb_thread_enter_scope(struct tb_layer *layer);
+int tb_thread_start_run(struct tb_layer *layer);
 int tb_thread_leave_scope(u64 token);
 void tb_thread_describe(struct tb_thread *thread, struct threadbox_state *state);
 void tb_thread_forget_next(struct tb_thread *thread);

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Threadbox - the wording of log lines
+ */
+
+#include <linux/dcache.h>
+#include <linux/fs.h>
+#include <linux/in6.h>
+#include <linux/seq_buf.h>
+#include <linux/slab.h>
+#include <linux/un.h>
+#include <net/ipv6.h>
+
+#include "line.h"
+
+#define ESCAPED(size)	(4 * (size))
+/* The longest line without a path. */
+#define LINE_SIZE	(ESCAPED(THREADBOX_NAME_SIZE + TASK_COMM_LEN + UNIX_PATH_MAX) + 384)
+
+static void print_byte(struct seq_buf *out, u8 byte, bool escape)
+{
+	if (escape || byte < ' ' || byte > '~' || byte == '\\')
+		seq_buf_printf(out, "\\x%02x", byte);
+	else
+		seq_buf_putc(out, byte);
+}
+
+/* A value ends at the next blank. */
+void tb_print_word(struct seq_buf *out, const char *text, size_t size)
+{
+	for (size_t i = 0; i < size && text[i]; i++)
+		print_byte(out, text[i], text[i] == ' ');
+}
+
+/* A name keeps its blanks, but can pass neither for a detail nor for the start of a line. */
+static void print_name(struct seq_buf *out, const char *name, size_t size)
+{
+	for (size_t i = 0; i < size && name[i]; i++)
+		print_byte(out, name[i], name[i] == '=' || (name[i] == ':' && name[i + 1] <= ' '));
+}
+
+static void print_layer(struct seq_buf *out, const struct tb_layer *layer)
+{
+	static const char *const kinds[] = { "thread", "scope", "ceiling" };
+	char comm[TASK_COMM_LEN];
+
+	/* Some hooks hold the task lock, which get_task_comm() may take. */
+	memcpy(comm, current->comm, sizeof(comm));
+	comm[sizeof(comm) - 1] = '\0';
+	seq_buf_puts(out, " for Thread: ");
+	print_name(out, layer->label->name[0] ? layer->label->name : comm, THREADBOX_NAME_SIZE);
+	seq_buf_printf(out, " pid=%d tid=%d comm=", current->tgid, current->pid);
+	tb_print_word(out, comm, sizeof(comm));
+	seq_buf_printf(out, " mode=%s layer=%s%s declared=", tb_mode_name(layer->mode),
+		       layer->events ? "run" : kinds[layer->kind],
+		       layer->label->name[0] ? "" : " named=no");
+	tb_print_promises(out, layer->policy->promises);
+}
+
+static void print_address(struct seq_buf *out, const struct sockaddr *address, int length)
+{
+	const struct sockaddr_un *local = (const void *)address;
+	int size = min_t(int, length - offsetof(struct sockaddr_un, sun_path), UNIX_PATH_MAX);
+
+	if (size <= 0)
+		return;
+	if (address->sa_family == AF_UNIX) {
+		seq_buf_puts(out, " address=unix:");
+		if (local->sun_path[0]) {
+			tb_print_word(out, local->sun_path, size);
+			return;
+		}
+		seq_buf_putc(out, '@');
+		for (int i = 1; i < size; i++)
+			print_byte(out, local->sun_path[i], local->sun_path[i] == ' ');
+	} else if ((address->sa_family == AF_INET && length >= sizeof(struct sockaddr_in)) ||
+		   (address->sa_family == AF_INET6 && length >= SIN6_LEN_RFC2133)) {
+		seq_buf_printf(out, " address=%pISpc", address);
+	}
+}
+
+/* Without a mount, all that is known is the path within the filesystem. */
+static const char *spell_path(const struct path *path, char *buffer)
+{
+	const char *text = ERR_PTR(-ENOENT);
+
+	if (path->mnt)
+		text = d_absolute_path(path, buffer, PATH_MAX);
+	if (IS_ERR(text))
+		text = dentry_path_raw(path->dentry, buffer, PATH_MAX);
+	return IS_ERR(text) ? NULL : text;
+}
+
+static void print_request(struct seq_buf *out, const struct tb_request *request, const char *path)
+{
+	if (request->unless) {
+		seq_buf_puts(out, " unless=");
+		tb_print_promises(out, request->unless);
+	}
+	if (!tb_rules_could_grant(request))
+		seq_buf_puts(out, " rules=no");
+	seq_buf_printf(out, " operation=%s", request->operation);
+	if (request->address)
+		print_address(out, request->address, request->address_length);
+	if (!path)
+		return;
+	if (!request->path->mnt)
+		seq_buf_printf(out, " device=%u:%u", MAJOR(request->path->dentry->d_sb->s_dev),
+			       MINOR(request->path->dentry->d_sb->s_dev));
+	seq_buf_puts(out, " path=");
+	tb_print_word(out, path, PATH_MAX);
+}
+
+static void print_verdict(struct seq_buf *out, const struct tb_layer *layer,
+			  const struct tb_request *request, bool granted)
+{
+	tb_print_promises(out, request->promise);
+	seq_buf_puts(out, request->promise == TB_FORBIDDEN ? "forbidden operation" : " promise");
+	seq_buf_puts(out, tb_enforces(layer) ? ": denied" : ": allowed");
+	print_layer(out, layer);
+	if (!tb_enforces(layer))
+		seq_buf_printf(out, " granted=%s", str_yes_no(granted));
+}
+
+/* With no @request, the line says that @layer was declared. The caller frees it. */
+char *tb_format_line(const struct tb_layer *layer, const struct tb_request *request, bool granted,
+		     gfp_t gfp)
+{
+	bool has_path = request && request->path;
+	char *path_buffer = has_path ? kmalloc(PATH_MAX, gfp) : NULL;
+	const char *path = path_buffer ? spell_path(request->path, path_buffer) : NULL;
+	size_t size = LINE_SIZE + (path ? ESCAPED(strlen(path)) : 0);
+	char *line = !has_path || path_buffer ? kmalloc(size, gfp) : NULL;
+	struct seq_buf out;
+
+	if (line) {
+		seq_buf_init(&out, line, size);
+		if (request) {
+			print_verdict(&out, layer, request, granted);
+			print_request(&out, request, path);
+		} else {
+			seq_buf_puts(&out, "sandbox declared");
+			print_layer(&out, layer);
+		}
+		seq_buf_str(&out);
+	}
+	kfree(path_buffer);
+	return line;
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Threadbox - the wording of log lines
+ */
+#ifndef _SECURITY_THREADBOX_LINE_H
+#define _SECURITY_THREADBOX_LINE_H
+
+#include "check.h"
+
+struct seq_buf;
+
+char *tb_format_line(const struct tb_layer *layer, const struct tb_request *request, bool granted,
+		     gfp_t gfp);
+void tb_print_word(struct seq_buf *out, const char *text, size_t size);
+
+#endif /* _SECURITY_THREADBOX_LINE_H */
