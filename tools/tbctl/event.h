@@ -42,6 +42,11 @@ struct event {
 /* Changes @line, which has no newline, and may begin as dmesg or journalctl begin theirs. */
 void event_parse(char *line, struct event *event);
 
+/* Turns each \xNN but \x00 into its byte, in place. False if an escape is cut or garbled. */
+bool event_unescape(char *text);
+/* If *@text begins with "@key=", steps past that detail and returns its value, unescaped. */
+char *event_take_detail(char **text, const char *key);
+
 /* In event_text.c. The caller frees what they return. */
 
 /* The path in the caller's file tree, even if the event has a device; or NULL. */
