@@ -65,10 +65,10 @@ int tb_check_probe(u32 promise, const char *operation);
 int tb_kill_for(const struct tb_layer *layer, const char *operation);
 bool tb_kernel_is_acting(void);
 
-static inline bool tb_rules_could_grant(const struct tb_request *request)
+/* Rules can stand for the request's promise, but not in this use of it. */
+static inline bool tb_is_beyond_rules(const struct tb_request *request)
 {
-	return request->promise & (TB_RPATH | TB_WPATH | TB_NET | TB_UNIX) && request->ask &&
-	       !request->needs_promise;
+	return request->promise & (TB_NET | TB_UNIX) && (!request->ask || request->needs_promise);
 }
 
 static inline bool tb_promised(const struct tb_layer *layer, u32 promise)

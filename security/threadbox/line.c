@@ -5,6 +5,7 @@
 
 #include <linux/dcache.h>
 #include <linux/fs.h>
+#include <linux/hex.h>
 #include <linux/in6.h>
 #include <linux/seq_buf.h>
 #include <linux/slab.h>
@@ -19,8 +20,10 @@
 
 static void print_byte(struct seq_buf *out, u8 byte, bool escape)
 {
+	const char escaped[] = { '\\', 'x', hex_asc_hi(byte), hex_asc_lo(byte) };
+
 	if (escape || byte < ' ' || byte > '~' || byte == '\\')
-		seq_buf_printf(out, "\\x%02x", byte);
+		seq_buf_putmem(out, escaped, sizeof(escaped));
 	else
 		seq_buf_putc(out, byte);
 }
@@ -97,7 +100,7 @@ static void print_request(struct seq_buf *out, const struct tb_request *request,
 		seq_buf_puts(out, " unless=");
 		tb_print_promises(out, request->unless);
 	}
-	if (!tb_rules_could_grant(request))
+	if (tb_is_beyond_rules(request))
 		seq_buf_puts(out, " rules=no");
 	seq_buf_printf(out, " operation=%s", request->operation);
 	if (request->address)

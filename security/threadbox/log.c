@@ -131,7 +131,8 @@ void tb_log_violation(const struct tb_layer *layer, const struct tb_request *req
 		return;
 	if (!to_log)
 		drop_line();
-	snprintf(line, sizeof(line), "killing a process pid %d tid %d", current->tgid, current->pid);
+	snprintf(line, sizeof(line), "killing a process pid %d tid %d", current->tgid,
+		 current->pid);
 	publish(layer, line, to_log, 0, gfp_for(request));
 }
 
@@ -139,8 +140,8 @@ void tb_log_violation(const struct tb_layer *layer, const struct tb_request *req
 enum use_row {
 	ROW_REFUSED,
 	ROW_GRANTED,
-	ROW_NEEDS_PROMISE,
-	ROW_FITS_RULE,
+	ROW_BEYOND_RULES,
+	ROW_OTHER,
 	ROW_READ_UNLESS,
 	ROW_WRITE_UNLESS,
 	ROW_COUNT,
@@ -161,7 +162,7 @@ static bool is_first_of_kind(struct tb_layer *layer, const struct tb_request *re
 	if (request->unless)
 		return is_first(layer, request->promise == TB_RPATH ? ROW_READ_UNLESS :
 				ROW_WRITE_UNLESS, request->unless);
-	return is_first(layer, tb_rules_could_grant(request) ? ROW_FITS_RULE : ROW_NEEDS_PROMISE,
+	return is_first(layer, tb_is_beyond_rules(request) ? ROW_BEYOND_RULES : ROW_OTHER,
 			request->promise);
 }
 

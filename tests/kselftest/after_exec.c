@@ -2,12 +2,32 @@
 /* Does one thing as a new program, and exits with its answer or its error. */
 #include "sandbox.h"
 
+/* Whether a declaration stops a read. */
+static int read_in_sandbox(const char *path)
+{
+	confine(NET, DENY);
+	return error_of(open(path, O_RDONLY));
+}
+
+static int read_often(const char *path, long times)
+{
+	while (times--)
+		close(must(open(path, O_RDONLY)));
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	if (argc == 3 && !strcmp(argv[1], "leave"))
 		return leave(strtoull(argv[2], NULL, 10));
 	if (argc == 3 && !strcmp(argv[1], "read"))
 		return error_of(open(argv[2], O_RDONLY));
+	if (argc == 3 && !strcmp(argv[1], "read_in_sandbox"))
+		return read_in_sandbox(argv[2]);
+	if (argc == 3 && !strcmp(argv[1], "read_often"))
+		return read_often(".", atol(argv[2]));
+	if (argc == 2 && !strcmp(argv[1], "flags"))
+		return state().flags;
 	if (argc == 2 && !strcmp(argv[1], "scopes"))
 		return state().scopes;
 	if (argc == 2 && !strcmp(argv[1], "is_root"))
