@@ -25,7 +25,10 @@ struct launch {
 	bool interrupted;
 };
 
-/* Returns the command's wait status. If it cannot start, says why and exits with 125 to 127. */
+/*
+ * Returns the command's wait status. If it cannot start, says why and exits with 125 to 127.
+ * Signals stay blocked afterwards, so that a late one cannot cut a report short.
+ */
 int launch(struct launch *launch);
 
 /* Ends tbctl as the command ended. */

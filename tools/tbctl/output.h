@@ -20,6 +20,8 @@ _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2))
 _Noreturn void die_of_option(int result, char **argv);
 /* Returns @pointer, or dies if it is NULL. */
 void *allocated(void *pointer);
+/* Like asprintf(), but returns the text or dies. */
+char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Each returns text that the caller frees, and that is safe on a terminal. */
 char *as_text(const char *raw);

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+/* Telling the user of tbctl run what was refused, and what would allow it. */
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "advice.h"
+#include "cure.h"
+#include "output.h"
+#include "policy.h"
+#include "promises.h"
+#include "text.h"
+
+static bool has(const char *detail, const char *value)
+{
+	return detail && tb_is(detail, value);
+}
+
+/* The layer of a tbctl around this one is called "run" too. */
+static bool is_ours(const struct event *event, const struct threadbox_policy *policy)
+{
+	return has(event->layer, "run") && event->declared == policy->promises &&
+	       has(event->mode, tb_mode_name(tb_policy_mode(policy))) &&
+	       (!event->named || has(event->name, policy->name));
+}
+
+static char *blame_other_sandbox(const struct event *event)
+{
+	const char *place = "inside the command";
+	struct threadbox_sandbox around;
+
+	if (threadbox_current(&around) > 0)
+		place = has(event->layer, "run") || has(event->name, around.name) ?
+				"outside tbctl" : "inside the command or outside tbctl";
+	return formatted("that is the sandbox \"%s\", %s: no flag here can allow it",
+			 event->name ?: "", place);
+}
+
+static char *describe(const struct event *event)
+{
+	const char *verdict = event->kind == EVENT_DENIED ? "was refused" : "would be refused";
+	char *action = event_describe(event), *text, promise[TB_PROMISES_SIZE];
+	const char *who = event->comm ?: "the command";
+
+	if (!event->promise || event->promise & event->declared)
+		text = formatted("%s %s: %s", who, verdict, action);
+	else
+		text = formatted("%s %s: %s (no %s promise)", who, verdict, action,
+				 tb_format_promises(event->promise, promise));
+	free(action);
+	return text;
+}
+
+static bool was_given(const struct advice *advice, const char *text)
+{
+	for (size_t i = 0; i < advice->count; i++)
+		if (tb_is(advice->given[i], text))
+			return true;
+	return false;
+}
+
+static bool is_violation(const struct event *event, const struct threadbox_policy *policy)
+{
+	return event->kind == EVENT_DENIED ||
+	       (event->kind == EVENT_ALLOWED && !event->granted && policy->complain);
+}
+
+void advise(const struct event *event, void *context)
+{
+	struct advice *advice = context;
+	char *problem, *cure;
+
+	if (event->kind == EVENT_DROPPED)
+		say("%lu events were lost, so violations may be missing here", event->dropped);
+	if (!is_violation(event, advice->policy))
+		return;
+	problem = describe(event);
+	if (was_given(advice, problem)) {
+		free(problem);
+		return;
+	}
+	if (advice->count == ADVICE_MAX) {
+		advice->left_out++;
+		free(problem);
+		return;
+	}
+	advice->given[advice->count++] = problem;
+	cure = is_ours(event, advice->policy) || !event->promise ? cure_for(event, advice->policy) :
+								   blame_other_sandbox(event);
+	say("%s", problem);
+	say("  %s", cure);
+	free(cure);
+}
+
+void advice_finish(struct advice *advice)
+{
+	if (advice->left_out)
+		say("%lu more violations are not shown: tbctl learn --rules finds all that a "
+		    "command needs", advice->left_out);
+	while (advice->count)
+		free(advice->given[--advice->count]);
+}

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* Telling the user of tbctl run what was refused, and what would allow it. */
+#ifndef THREADBOX_ADVICE_H
+#define THREADBOX_ADVICE_H
+
+#include <threadbox.h>
+
+#include "event.h"
+
+#define ADVICE_MAX 40
+
+struct advice {
+	const struct threadbox_policy *policy;
+	char *given[ADVICE_MAX];
+	size_t count;
+	unsigned long left_out;
+};
+
+/* For launch(): @context is a struct advice. */
+void advise(const struct event *event, void *context);
+/* Says how much was left out, and frees the rest. */
+void advice_finish(struct advice *advice);
+
+#endif

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: MIT
+/* Standing in for a child: signals go down to it, and its stops and its end come up. */
+
+#include <errno.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "output.h"
+#include "relay.h"
+
+static const struct sigaction default_action = { .sa_handler = SIG_DFL };
+
+void relay_open(struct relay *relay)
+{
+	sigset_t all;
+
+	*relay = (struct relay){ 0 };
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, &relay->mask);
+	/* While SIGCHLD is ignored, the kernel throws exit statuses away. */
+	sigaction(SIGCHLD, &default_action, &relay->on_child);
+	relay->fd = signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (relay->fd < 0)
+		die("cannot watch for signals: %s", strerror(errno));
+}
+
+void relay_restore(const struct relay *relay)
+{
+	sigaction(SIGCHLD, &relay->on_child, NULL);
+	sigprocmask(SIG_SETMASK, &relay->mask, NULL);
+}
+
+void suffer(int number)
+{
+	sigset_t one, before;
+
+	sigemptyset(&one);
+	sigaddset(&one, number);
+	sigaction(number, &default_action, NULL);
+	kill(getpid(), number);
+	sigprocmask(SIG_UNBLOCK, &one, &before);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+}
+
+static bool suspends(int number)
+{
+	return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+/* A terminal signals a whole process group, but tells only the session's leader of a hangup. */
+static bool came_to_the_group(const struct signalfd_siginfo *info)
+{
+	int number = info->ssi_signo;
+
+	if (info->ssi_code != SI_KERNEL)
+		return false;
+	if (number == SIGHUP || number == SIGCONT)
+		return getsid(0) != getpid();
+	return number == SIGINT || number == SIGQUIT || number == SIGWINCH || suspends(number);
+}
+
+static void forward(struct relay *relay, const struct signalfd_siginfo *info)
+{
+	int number = info->ssi_signo;
+	pid_t sender = info->ssi_pid;
+
+	/* tbctl sends itself SIGPIPE, when nobody reads its messages. */
+	if (number == SIGCHLD || sender == getpid())
+		return;
+	if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT)
+		relay->interrupted = true;
+	if (suspends(number) || number == SIGCONT)
+		relay->asked_to_suspend = number != SIGCONT;
+	if (sender == relay->child)
+		return;
+	if (!came_to_the_group(info) || getpgid(relay->child) != getpgrp())
+		kill(relay->child, number);
+}
+
+bool relay_step(struct relay *relay, int *status)
+{
+	struct signalfd_siginfo info;
+
+	while (read(relay->fd, &info, sizeof(info)) > 0)
+		forward(relay, &info);
+	while (waitpid(relay->child, status, WNOHANG | WUNTRACED | WCONTINUED) > 0) {
+		if (WIFEXITED(*status) || WIFSIGNALED(*status))
+			return true;
+		relay->stopped_by = WIFSTOPPED(*status) ? WSTOPSIG(*status) : 0;
+	}
+	/* Whoever sends SIGSTOP to the child alone will wake it alone, so tbctl stays awake. */
+	if (suspends(relay->stopped_by) || (relay->stopped_by && relay->asked_to_suspend)) {
+		suffer(relay->stopped_by);
+		relay->stopped_by = 0;
+	}
+	return false;
+}
