@@ -30,8 +30,8 @@ static char *blame_other_sandbox(const struct event *event)
 	struct threadbox_sandbox around;
 
 	if (threadbox_current(&around) > 0)
-		place = has(event->layer, "run") || has(event->name, around.name) ?
-				"outside tbctl" : "inside the command or outside tbctl";
+		place = has(event->name, around.name) ? "outside tbctl" :
+							"inside the command or outside tbctl";
 	return formatted("that is the sandbox \"%s\", %s: no flag here can allow it",
 			 event->name ?: "", place);
 }

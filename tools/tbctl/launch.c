@@ -33,16 +33,14 @@ struct child {
 
 static _Noreturn void become_command(struct child *child)
 {
-	const struct launch *launch = child->launch;
-
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != child->parent)
 		_exit(EXIT_TBCTL_FAILED);
-	if (tb_start_run(launch->policy, child->events, launch->flags) < 0) {
+	if (tb_start_run(child->launch->policy, child->events, child->launch->flags) < 0) {
 		child->refused = true;
 		_exit(EXIT_TBCTL_FAILED);
 	}
-	if (launch->output_to_stderr)
+	if (child->launch->output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	relay_restore(&child->relay);
 	program_exec(&child->program);

@@ -49,6 +49,13 @@ static void allow(const char *action, const char *path, const char *pattern)
 		die("%s", threadbox_error());
 }
 
+/* Without SHELL in its environment, bash looks its user up before it reads a command. */
+static void allow_for_bash(const char *path)
+{
+	if (tb_is(basename(path), "bash") && !getenv("SHELL"))
+		allow("read", "/etc/passwd", NULL);
+}
+
 /* The errno that exec would give, or 0. */
 static int why_not_runnable(const char *path)
 {
@@ -123,15 +130,11 @@ static char **interpreted_by(char *interpreter, const struct program *program)
 }
 
 /* What "#!/usr/bin/env X" or "env -S X ARGUMENT..." runs; NULL if env has more to do. */
-static char *command_of_env(char *header)
+static char *command_of_env(const char *interpreter, char *command)
 {
-	const char *interpreter;
-	char *command, *end;
+	char *end;
 
-	if (strncmp(header, "#!", 2))
-		return NULL;
-	interpreter = strtok_r(header + 2, BLANKS, &command);
-	if (!interpreter || !(tb_is(interpreter, "/usr/bin/env") || tb_is(interpreter, "/bin/env")))
+	if (!tb_is(interpreter, "/usr/bin/env") && !tb_is(interpreter, "/bin/env"))
 		return NULL;
 	command += strspn(command, BLANKS);
 	for (end = strchr(command, '\0'); end > command && strchr(BLANKS, end[-1]);)
@@ -154,9 +157,16 @@ void program_find(char **argv, struct program *program)
 		allow(needed_to_start[i].action, needed_to_start[i].path,
 		      needed_to_start[i].pattern);
 	for (int depth = 0; read_script_header(program->path, header); depth++) {
-		char *command = command_of_env(header);
+		const char *interpreter = NULL;
+		char *command = NULL;
 
 		allow("read", program->path, NULL);
+		if (!strncmp(header, "#!", 2))
+			interpreter = strtok_r(header + 2, BLANKS, &command);
+		if (interpreter) {
+			allow_for_bash(interpreter);
+			command = command_of_env(interpreter, command);
+		}
 		if (!command) {
 			program->shell_argv = interpreted_by(shell, program);
 			return;
@@ -167,6 +177,7 @@ void program_find(char **argv, struct program *program)
 		program->argv = interpreted_by(command, program);
 		program->path = search(program->argv[0]);
 	}
+	allow_for_bash(program->path);
 }
 
 void program_exec(const struct program *program)
