@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: MIT
+/* tbctl log: the kernel's log in plain words. */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <syslog.h>
+#include <unistd.h>
+
+#include "commands.h"
+#include "event.h"
+#include "output.h"
+#include "promise_list.h"
+
+#define KMSG "/dev/kmsg"
+#define RECORD_SIZE 8192
+#define MICROSECONDS 1e6
+
+static const char usage[] =
+	"Usage: tbctl log [-f] [--json]\n"
+	"Show violations, and uses in complain mode, from the kernel's log.\n"
+	"\n"
+	"  -f, --follow  wait for more\n"
+	"      --json    print one JSON object a line\n"
+	"  -h, --help    show this help\n";
+
+static json_t *use_as_json(const struct event *event)
+{
+	char promise[TB_PROMISES_SIZE];
+	char *path = event_full_path(event);
+	json_t *object = json_pack(
+		"{ss so sb sI sI so sb so so so so so so so so}",
+		"event", event->kind == EVENT_DENIED ? "denied" : "allowed",
+		"promise",
+		as_json(event->promise ? tb_format_promises(event->promise, promise) : NULL),
+		"granted", event->granted,
+		"pid", (json_int_t)event->pid, "tid", (json_int_t)event->tid,
+		"name", as_json(event->name), "named", event->named, "comm", as_json(event->comm),
+		"mode", as_json(event->mode), "layer", as_json(event->layer),
+		"declared", promise_list(event->declared), "operation", as_json(event->operation),
+		"address", as_json(event->address), "path", as_json(path ?: event->path),
+		"device", as_json(path ? NULL : event->device));
+
+	free(path);
+	return object;
+}
+
+static void show_json(double time, const struct event *event, const char *line)
+{
+	json_t *object;
+
+	if (event->kind == EVENT_KILLED)
+		object = json_pack("{ss sI sI}", "event", "killed", "pid", (json_int_t)event->pid,
+				   "tid", (json_int_t)event->tid);
+	else if (event->kind == EVENT_DROPPED)
+		object = json_pack("{ss sI}", "event", "dropped", "count",
+				   (json_int_t)event->dropped);
+	else if (event->kind == EVENT_BROKEN)
+		object = json_pack("{ss so}", "event", "broken", "line", as_json(line));
+	else
+		object = use_as_json(event);
+	json_object_set_new(allocated(object), "time", json_real(time));
+	print_json(stdout, object);
+}
+
+static void show_use(const struct event *event)
+{
+	char *name = as_text(event->name), *what = event_describe(event);
+	bool denied = event->kind == EVENT_DENIED;
+	enum colour tone = event->granted ? GREEN : YELLOW;
+	char promise[TB_PROMISES_SIZE];
+
+	printf("%s%s%s \"%s\" (pid %ld, tid %ld): %s: ", colour(stdout, denied ? RED : tone),
+	       denied ? "denied" : "allowed", colour(stdout, PLAIN), name, event->pid, event->tid,
+	       what);
+	tb_format_promises(event->promise, promise);
+	if (!event->promise)
+		puts("no promise allows this");
+	else if (event->granted)
+		printf("uses %s\n", promise);
+	else if (event->declared & event->promise)
+		printf("it has %s, but a rule is against this\n", promise);
+	else
+		printf("needs %s%s\n", promise, event->needs_promise ? "" : " or a rule");
+	free(name);
+	free(what);
+}
+
+static void show_text(double time, const struct event *event, const char *line)
+{
+	printf("[%12.6f] ", time);
+	if (event->kind == EVENT_KILLED) {
+		printf("%skilled%s process %ld for what its thread %ld tried\n",
+		       colour(stdout, RED), colour(stdout, PLAIN), event->pid, event->tid);
+	} else if (event->kind == EVENT_DROPPED) {
+		printf("%lu lines dropped: raise the sysctl kernel.threadbox.log_burst\n",
+		       event->dropped);
+	} else if (event->kind == EVENT_BROKEN) {
+		char *text = as_text(line);
+
+		printf("cut short: %s\n", text);
+		free(text);
+	} else {
+		show_use(event);
+	}
+}
+
+/* A record is "PRIORITY,SEQUENCE,MICROSECONDS,FLAGS;MESSAGE\n". */
+static void show_record(char *record, bool json)
+{
+	char *message = strchr(record, ';');
+	unsigned long long stamp;
+	unsigned int priority;
+	struct event event;
+	char *line;
+
+	/* What a program writes to /dev/kmsg never has the kernel's facility. */
+	if (!message || sscanf(record, "%u,%*u,%llu", &priority, &stamp) != 2 || LOG_FAC(priority))
+		return;
+	message++;
+	message[strcspn(message, "\n")] = '\0';
+	if (strncmp(message, "threadbox: ", strlen("threadbox: ")))
+		return;
+	/* /dev/kmsg has escaped the backslashes once more. */
+	event_unescape(message);
+	line = allocated(strdup(message));
+	event_parse(message, &event);
+	if (event.kind != EVENT_OTHER && event.kind != EVENT_DECLARED)
+		(json ? show_json : show_text)(stamp / MICROSECONDS, &event, line);
+	free(line);
+	if (fflush(stdout))
+		die("cannot write the output: %s", strerror(errno));
+}
+
+static int show_log(bool follow, bool json)
+{
+	int fd = open(KMSG, O_RDONLY | O_CLOEXEC | (follow ? 0 : O_NONBLOCK));
+	char record[RECORD_SIZE + 1];
+
+	if (fd < 0)
+		die("cannot read the kernel log, " KMSG ": %s: run this as root on the host, or "
+		    "set the sysctl kernel.dmesg_restrict=0; \"tbctl run\" and \"tbctl learn\" "
+		    "need neither", strerror(errno));
+	for (;;) {
+		ssize_t length = read(fd, record, RECORD_SIZE);
+
+		if (length > 0) {
+			record[length] = '\0';
+			show_record(record, json);
+		} else if (!length || errno == EAGAIN) {
+			break;
+		} else if (errno == EPIPE) {
+			say("the kernel overwrote lines before they were read: boot with a larger "
+			    "log_buf_len=");
+		} else if (errno != EINTR) {
+			die("cannot read " KMSG ": %s", strerror(errno));
+		}
+	}
+	close(fd);
+	return 0;
+}
+
+int cmd_log(int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "follow", no_argument, NULL, 'f' },
+		{ "json", no_argument, NULL, 'j' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	bool follow = false, json = false;
+	int option;
+
+	opterr = 0;
+	while ((option = getopt_long(argc, argv, ":fh", options, NULL)) != -1) {
+		switch (option) {
+		case 'f':
+			follow = true;
+			break;
+		case 'j':
+			json = true;
+			break;
+		case 'h':
+			fputs(usage, stdout);
+			return 0;
+		default:
+			die_of_option(option, argv);
+		}
+	}
+	if (optind < argc)
+		die("unexpected argument \"%s\": see \"tbctl log --help\"", argv[optind]);
+	return show_log(follow, json);
+}
