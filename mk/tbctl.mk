@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 TBCTL_OBJECTS := $(patsubst tools/%.c,build/obj/%.o,$(wildcard tools/tbctl/*.c))
 
+PRODUCTS += build/bin/tbctl
+
 build/obj/tbctl/%.o: tools/tbctl/%.c mk/tbctl.mk
 	mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) $(LIBRARY_CPPFLAGS) -iquote $(LIBRARY)/src $(CPPFLAGS) $(CFLAGS) \
