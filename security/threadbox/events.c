@@ -28,7 +28,7 @@ static size_t line_size(const struct line *line)
 
 static struct line *make_line(const char *text, gfp_t gfp)
 {
-	size_t length = strlen("threadbox: \n") + strlen(text);
+	size_t length = strlen("threadbox: ") + strlen(text) + 1;
 	struct line *line = kmalloc(struct_size(line, text, length + 1), gfp | __GFP_ACCOUNT);
 
 	if (line)

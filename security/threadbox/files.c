@@ -114,6 +114,9 @@ static noinline int check_open(struct file *file)
 	bool write = ACC_MODE(file->f_flags) & MAY_WRITE || file->f_flags & O_TRUNC;
 	int err = 0;
 
+	/* The file of a stacked filesystem was judged before the one that backs it. */
+	if (file->f_mode & FMODE_BACKING)
+		return 0;
 	if (S_ISBLK(inode->i_mode) || is_process_memory(dentry))
 		return require(TB_FORBIDDEN, "open", mnt, dentry);
 	if (tb_is_queue_fs(inode->i_sb) && S_ISREG(inode->i_mode))

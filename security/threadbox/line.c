@@ -5,6 +5,7 @@
 
 #include <linux/dcache.h>
 #include <linux/fs.h>
+#include <linux/fs_struct.h>
 #include <linux/hex.h>
 #include <linux/in6.h>
 #include <linux/seq_buf.h>
@@ -82,19 +83,26 @@ static void print_address(struct seq_buf *out, const struct sockaddr *address, i
 	}
 }
 
-/* Without a mount, all that is known is the path within the filesystem. */
-static const char *spell_path(const struct path *path, char *buffer)
+/* As the thread sees it, or failing that within its filesystem, whose @device is then set. */
+static const char *spell_path(const struct path *path, char *buffer, dev_t *device)
 {
-	const char *text = ERR_PTR(-ENOENT);
+	const char *text = NULL;
+	struct path root;
 
-	if (path->mnt)
-		text = d_absolute_path(path, buffer, PATH_MAX);
-	if (IS_ERR(text))
+	if (path->mnt && current->fs) {
+		get_fs_root(current->fs, &root);
+		text = __d_path(path, &root, buffer, PATH_MAX);
+		path_put(&root);
+	}
+	if (!text) {
 		text = dentry_path_raw(path->dentry, buffer, PATH_MAX);
+		*device = path->dentry->d_sb->s_dev;
+	}
 	return IS_ERR(text) ? NULL : text;
 }
 
-static void print_request(struct seq_buf *out, const struct tb_request *request, const char *path)
+static void print_request(struct seq_buf *out, const struct tb_request *request, const char *path,
+			  dev_t device)
 {
 	if (request->unless) {
 		seq_buf_puts(out, " unless=");
@@ -107,9 +115,8 @@ static void print_request(struct seq_buf *out, const struct tb_request *request,
 		print_address(out, request->address, request->address_length);
 	if (!path)
 		return;
-	if (!request->path->mnt)
-		seq_buf_printf(out, " device=%u:%u", MAJOR(request->path->dentry->d_sb->s_dev),
-			       MINOR(request->path->dentry->d_sb->s_dev));
+	if (device)
+		seq_buf_printf(out, " device=%u:%u", MAJOR(device), MINOR(device));
 	seq_buf_puts(out, " path=");
 	tb_print_word(out, path, PATH_MAX);
 }
@@ -129,9 +136,10 @@ static void print_verdict(struct seq_buf *out, const struct tb_layer *layer,
 char *tb_format_line(const struct tb_layer *layer, const struct tb_request *request, bool granted,
 		     gfp_t gfp)
 {
+	dev_t device = 0;
 	bool has_path = request && request->path;
 	char *path_buffer = has_path ? kmalloc(PATH_MAX, gfp) : NULL;
-	const char *path = path_buffer ? spell_path(request->path, path_buffer) : NULL;
+	const char *path = path_buffer ? spell_path(request->path, path_buffer, &device) : NULL;
 	size_t size = LINE_SIZE + (path ? ESCAPED(strlen(path)) : 0);
 	char *line = !has_path || path_buffer ? kmalloc(size, gfp) : NULL;
 	struct seq_buf out;
@@ -140,7 +148,7 @@ char *tb_format_line(const struct tb_layer *layer, const struct tb_request *requ
 		seq_buf_init(&out, line, size);
 		if (request) {
 			print_verdict(&out, layer, request, granted);
-			print_request(&out, request, path);
+			print_request(&out, request, path, device);
 		} else {
 			seq_buf_puts(&out, "sandbox declared");
 			print_layer(&out, layer);

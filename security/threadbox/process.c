@@ -110,6 +110,7 @@ int tb_process_restrict(struct tb_layer *layer)
 {
 	struct tb_thread *thread = tb_thread(current);
 	struct tb_process *process = thread->process;
+	const struct tb_layer *same;
 	int err = 0;
 
 	/* It could make its siblings fail at a moment of its choosing. */
@@ -120,7 +121,9 @@ int tb_process_restrict(struct tb_layer *layer)
 	/* Shuts out other ceilings, and a sibling's exec that has read no_new_privs already. */
 	if (mutex_lock_killable(&current->signal->cred_guard_mutex))
 		return -EINTR;
-	if (!tb_layer_find_same(process->ceilings, layer)) {
+	same = tb_layer_find_same(process->ceilings, layer);
+	/* A ceiling is shared, so it cannot be renamed; complain mode needs the right name. */
+	if (!same || (!tb_enforces(layer) && strcmp(same->label->name, layer->label->name))) {
 		if (tb_layers_are_full(process->ceilings))
 			err = -E2BIG;
 		else

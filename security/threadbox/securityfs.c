@@ -25,6 +25,10 @@ static int write_promises(struct tb_thread *thread, char *text, size_t length)
 	/* Or a setuid program with this file for its stderr could confine itself by accident. */
 	if (!task_no_new_privs(current))
 		return -EPERM;
+	/* A handler that is misled into writing here must not cripple its thread for good. */
+	for (layer = thread->layers; layer; layer = layer->outer)
+		if (layer->kind == TB_LAYER_SCOPE && tb_enforces(layer))
+			return -EPERM;
 	if (strlen(text) != length || tb_parse_promises(text, &promises))
 		return -EINVAL;
 	policy = tb_policy_create(promises, mode, thread->next_name ?: "");

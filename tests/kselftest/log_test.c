@@ -89,4 +89,22 @@ TEST(a_flood_is_cut_counted_and_hides_no_other_user)
 	EXPECT_EQ(0, write_text(LOG_BURST, "100000"));
 }
 
+TEST(paths_are_spelled_as_the_thread_sees_them)
+{
+	int log = log_open();
+	struct threadbox_enter policy = policy_of(0, DENY);
+	int outside = must(open("/tmp", O_PATH));
+
+	enter_empty_directory();
+	make_file("inside");
+	EXPECT_EQ(EPERM, IN_CHILD(chroot(".") ?: enter(THREADBOX_DECLARE, &policy) ?:
+				  error_of(open("inside", O_RDONLY)) &
+				  error_of(openat(outside, ".", O_RDONLY))));
+
+	const char *lines = log_lines(log, false);
+
+	EXPECT_HAS(lines, " operation=read path=/inside\n");
+	EXPECT_HAS(lines, " operation=list device=0:");
+}
+
 TEST_HARNESS_MAIN

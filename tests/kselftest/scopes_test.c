@@ -285,4 +285,13 @@ TEST_F_TIMEOUT(million, scopes_leave_memory_flat, 600)
 	EXPECT_GE(1, live("threads="));
 }
 
+TEST(a_stray_write_cannot_outlive_a_scope)
+{
+	__u64 token = scope(RPATH, DENY);
+
+	EXPECT_EQ(EPERM, promise(""));
+	EXPECT_EQ(0, leave(token));
+	EXPECT_EQ(0, state().layers);
+}
+
 TEST_HARNESS_MAIN

@@ -38,7 +38,8 @@ static int explain(const struct threadbox_policy *policy, unsigned long command,
 		return explain_widening(policy, command == THREADBOX_ENTER_SCOPE);
 	case EBUSY:
 		return tb_fail(EBUSY, "this thread has used io_uring, whose workers would keep its "
-			       "rights: confine a fresh thread instead");
+			       "rights: confine a fresh thread instead, or turn io_uring off (for "
+			       "libuv and uvloop, set UV_USE_IO_URING=0)");
 	case E2BIG:
 		return tb_fail(E2BIG, "a sandbox has at most %d layers: nest fewer scopes, or "
 			       "declare fewer different policies", THREADBOX_LAYERS_MAX);
