@@ -21,6 +21,7 @@ FORMS = {
     "colour": "\x1b[32m[   12.345678] \x1b[0m\x1b[1m{}\x1b[0m\n",
     "journalctl": "Dec 25 10:19:54 host kernel: {}\n",
     "syslog": "2026-12-25T10:19:54.123456+00:00 host kernel: [   12.345678] {}\n",
+    "web page": "[\xa012.345678]\xa0{}\n",
     "windows": "\ufeff[   12.345678] {}\r\n",
 }
 

@@ -9,10 +9,11 @@
 #include "output.h"
 
 #define BOM "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
 #define MARK "threadbox: "
 
-/* From dmesg --color=always. The kernel escapes any such byte in a name or a path. */
-static void strip_colours(char *line)
+/* dmesg adds colours, and web pages no-break spaces. The kernel escapes both in its own text. */
+static void make_plain(char *line)
 {
 	char *out = line;
 
@@ -20,6 +21,9 @@ static void strip_colours(char *line)
 		if (line[0] == '\033' && line[1] == '[') {
 			line += 2 + strspn(line + 2, "0123456789;");
 			line += *line == 'm';
+		} else if (!strncmp(line, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE))) {
+			line += strlen(NO_BREAK_SPACE);
+			*out++ = ' ';
 		} else {
 			*out++ = *line++;
 		}
@@ -33,7 +37,7 @@ static char *trim(char *line)
 
 	if (!strncmp(line, BOM, strlen(BOM)))
 		line += strlen(BOM);
-	strip_colours(line);
+	make_plain(line);
 	length = strlen(line);
 	while (length && strchr(" \t", line[length - 1]))
 		line[--length] = '\0';
