@@ -137,3 +137,8 @@ def test_help_version_and_subcommands():
     done = run(["tbctl", "walk"])
     assert done.status == 125
     assert 'unknown subcommand "walk"' in done.stderr
+
+
+def test_starting_bash_does_not_open_the_list_of_users():
+    result = run(["env", "-u", "SHELL", "tbctl", "run", "bash", "-c", "echo up; read </etc/passwd"])
+    assert (result.stdout, result.killed) == ("up\n", True)

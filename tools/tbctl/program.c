@@ -49,11 +49,11 @@ static void allow(const char *action, const char *path, const char *pattern)
 		die("%s", threadbox_error());
 }
 
-/* Without SHELL in its environment, bash looks its user up before it reads a command. */
-static void allow_for_bash(const char *path)
+/* Without SHELL in its environment, bash reads /etc/passwd before it reads a command. */
+static void prepare_for_bash(const char *path)
 {
-	if (tb_is(basename(path), "bash") && !getenv("SHELL"))
-		allow("read", "/etc/passwd", NULL);
+	if (tb_is(basename(path), "bash") && setenv("SHELL", path, false) < 0)
+		die("out of memory");
 }
 
 /* The errno that exec would give, or 0. */
@@ -164,7 +164,7 @@ void program_find(char **argv, struct program *program)
 		if (!strncmp(header, "#!", 2))
 			interpreter = strtok_r(header + 2, BLANKS, &command);
 		if (interpreter) {
-			allow_for_bash(interpreter);
+			prepare_for_bash(interpreter);
 			command = command_of_env(interpreter, command);
 		}
 		if (!command) {
@@ -177,7 +177,7 @@ void program_find(char **argv, struct program *program)
 		program->argv = interpreted_by(command, program);
 		program->path = search(program->argv[0]);
 	}
-	allow_for_bash(program->path);
+	prepare_for_bash(program->path);
 }
 
 void program_exec(const struct program *program)
