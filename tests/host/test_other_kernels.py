@@ -6,15 +6,26 @@ import subprocess
 from support import ROOT
 
 
-def python_with(modules, source):
+def run_with(modules, *command):
     boot = [ROOT / "scripts" / "qemu-boot.sh", "--append", f"lsm={modules}", "--"]
     return subprocess.run(
-        [*boot, "python3", "-uc", source],
+        [*boot, *command],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
         check=False,
     )
+
+
+def python_with(modules, source):
+    return run_with(modules, "python3", "-uc", source)
+
+
+def test_doctor_gives_the_cure_on_a_kernel_without_threadbox():
+    result = run_with("yama", "tbctl", "doctor")
+    assert result.returncode == 1
+    assert "CONFIG_SECURITY_THREADBOX=y" in result.stdout
+    assert "boot with lsm=capability,yama,threadbox" in result.stdout
 
 
 def test_a_kernel_without_threadbox_fails_closed():

@@ -144,6 +144,7 @@ static int show_log(bool follow, bool json)
 		    "set the sysctl kernel.dmesg_restrict=0; \"tbctl run\" and \"tbctl learn\" "
 		    "need neither", strerror(errno));
 	for (;;) {
+		/* cppcheck-suppress invalidFunctionArg ; die() does not return */
 		ssize_t length = read(fd, record, RECORD_SIZE);
 
 		if (length > 0) {

@@ -78,6 +78,7 @@ static struct thread *read_threads(long pid, size_t *count)
 
 	if (fd < 0)
 		die("%s", threadbox_error());
+	/* cppcheck-suppress invalidFunctionArg ; die() does not return */
 	table = allocated(fdopen(fd, "r"));
 	*count = 0;
 	while (getline(&line, &size, table) > 0) {

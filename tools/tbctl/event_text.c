@@ -119,7 +119,7 @@ static const char *phrase_for(const char *operation, bool has_object)
 {
 	for (size_t i = 0; i < sizeof(phrases) / sizeof(*phrases); i++)
 		if (!strcmp(operation, phrases[i].operation))
-			return (has_object ? phrases[i].with_object : phrases[i].alone) ?: operation;
+			return has_object ? phrases[i].with_object ?: operation : phrases[i].alone;
 	return operation;
 }
 

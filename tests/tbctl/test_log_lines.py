@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: MIT
+"""Which lines of a saved log count."""
+
+import json
+
+import pytest
+
+from support import run
+
+HEAD = "threadbox: net promise: denied for Thread: "
+TAIL = " pid=5 tid=6 comm=app mode=deny layer=thread declared= operation=connect address=[::1]:80"
+PREFIXES = [
+    "",
+    "[    1.500000] ",
+    "<4>[    1.500000][  T6] ",
+    "kern  :warn  : [Fri Dec 25 10:00:00 2026] ",
+    "Dec  5 10:00:00 threadbox kernel: ",
+    "2026-12-25T10:00:00+00:00 host kernel: [    1.500000] ",
+]
+QUOTES = [
+    "[    1.500000] usb 1-1: Product: ",
+    "[    1.500000] [drm] ",
+    "Dec 25 10:00:00 host app[7]: ",
+    "Dec 25 10:00:00 host app[7]: Dec 25 10:00:00 host kernel: ",
+    "Dec 25 10:00:00 host kernel: audit: ",
+]
+
+
+def learn(lines):
+    return run(["tbctl", "learn", "--json", "--from-log", "-"], input="\n".join([*lines, ""]))
+
+
+def test_only_the_kernels_own_lines_count():
+    lines = [f"{prefix}{HEAD}n{i}{TAIL}" for i, prefix in enumerate(PREFIXES + QUOTES)]
+    names = {sandbox["name"] for sandbox in json.loads(learn(lines).stdout)["sandboxes"]}
+    assert names == {f"n{i}" for i in range(len(PREFIXES))}
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "cut",
+        "cut" + TAIL.removesuffix(":80"),
+        "cut" + TAIL.removesuffix("ect address=[::1]:80"),
+        "cut" + TAIL + " path=/a\\x2",
+        "forged" + TAIL + TAIL,
+    ],
+)
+def test_a_cut_or_forged_line_makes_the_report_incomplete(rest):
+    result = learn([HEAD + rest, HEAD + "whole" + TAIL])
+    assert result.status == 125
+    assert [sandbox["name"] for sandbox in json.loads(result.stdout)["sandboxes"]] == ["whole"]
