@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-LINTERS += lint-checkpatch lint-sparse lint-c lint-ruff lint-mypy lint-shell
+LINTERS += lint-checkpatch lint-sparse lint-c lint-ruff lint-mypy lint-shell lint-man
 
 sources = $(shell find . \( -name .git -o -name build -o -name target -o -name dist \
 	-o -name '.*cache' -o -name .venv \) -prune -o -type f \( $1 \) -printf '%P\n' | sort)
@@ -32,3 +32,7 @@ lint-mypy: venv ## Check the types of Python outside tests/
 lint-shell: ## Check shell scripts
 	@$(NEED_PACKAGES) shellcheck
 	@shellcheck --external-sources .ci/run $(call sources,-name '*.sh' -o -name '*.bash')
+
+lint-man: ## Check the manual pages
+	@$(NEED_PACKAGES) mandoc
+	@mandoc -T lint -W warning tools/tbctl/man/* $(LIBRARY)/man/*
