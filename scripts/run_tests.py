@@ -4,10 +4,12 @@
 Whatever did not pass has failed: a skip, a crash and an empty suite too.
 """
 
+import os
 import re
 import subprocess
 import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 
@@ -42,7 +44,13 @@ def count_pytest(output: str) -> Tally:
 FORMATS: dict[str, Callable[[str], Tally]] = {"tap": count_tap, "pytest": count_pytest}
 
 
-def run_suite(name: str, output_format: str) -> Tally:
+def show(output: bytes) -> None:
+    sys.stdout.buffer.write(output)
+    sys.stdout.buffer.flush()
+
+
+def run_suite(name: str, output_format: str, alone: bool) -> Tally:
+    """Beside other suites, its output is held back until it ends."""
     print(f"==> Suite {name}", flush=True)
     output = bytearray()
     with subprocess.Popen(
@@ -51,8 +59,10 @@ def run_suite(name: str, output_format: str) -> Tally:
         assert suite.stdout
         while chunk := suite.stdout.read(65536):
             output += chunk
-            sys.stdout.buffer.write(chunk)
-            sys.stdout.buffer.flush()
+            if alone:
+                show(chunk)
+    if not alone:
+        show(f"==> Results of {name}\n".encode() + output)
     plain = re.sub(r"\x1b\[[\d;]*m", "", output.decode(errors="replace"))
     tally = FORMATS[output_format](plain)
     broken = suite.returncode != 0 or tally.passed == 0
@@ -60,7 +70,13 @@ def run_suite(name: str, output_format: str) -> Tally:
 
 
 def main(suites: list[str]) -> int:
-    tallies = {name: run_suite(name, kind) for name, kind in (s.split(":") for s in suites)}
+    # A guest has 3 GiB of memory, and keeps one core busy.
+    with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 4)) as pool:
+        runs = {
+            name: pool.submit(run_suite, name, kind, len(suites) == 1)
+            for name, kind in (suite.split(":") for suite in suites)
+        }
+    tallies = {name: run.result() for name, run in runs.items()}
     print()
     for name, tally in tallies.items():
         print(f"{name}: {tally.passed} of {tally.passed + tally.failed}")
