@@ -84,6 +84,8 @@ static const struct entry entries[] = {
 	  .flags = THREADBOX_PATH_SHALLOW },
 	{ "pthread_getattr_np() looks for the main stack", "/proc", .names = "maps", .access = READ,
 	  .error = EACCES },
+	{ "Rust counts processors without its cgroup's quota", "/proc", .names = "cgroup",
+	  .access = READ, .error = EACCES },
 	{ "libuuid does without its clock file", "/var/lib/libuuid", .names = "clock*.txt",
 	  .access = READ | WRITE, .error = EACCES },
 	{ "resolving names",
