@@ -1,5 +1,18 @@
 # SPDX-License-Identifier: MIT
-.PHONY: demo
+PRODUCTS += build/examples/c-server
+
+.PHONY: demo demo-wormhole demo-wasm demo-c-server
 
 demo: ## Show a Flask handler's sandbox stopping a hostile upload
 	@scripts/qemu-boot.sh -- python3 -u examples/flask-login/demo.py </dev/null
+
+demo-wormhole: ## Show a backdoor in magic-wormhole's receiver being stopped
+demo-wasm: ## Show rules guarding single files of a WASI directory
+demo-c-server: ## Show a threaded C server refusing a path traversal
+
+demo-wormhole demo-wasm demo-c-server: demo-%:
+	@scripts/qemu-boot.sh -- python3 -u -m examples.$*.demo </dev/null
+
+build/examples/c-server: examples/c-server/server.c $$(LIBRARY_FOR_USERS)
+	mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) $(CFLAGS) -o $@ $< $$($(PKG_CONFIG_HERE) --cflags --libs threadbox)
