@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+package threadbox;
+
+/** One task in a fresh confined thread. */
+final class ConfinedCall<T, E extends Exception> implements Runnable {
+    private final Policy policy;
+    private final Task<T, E> task;
+    private T result;
+    private Throwable failure;
+
+    private ConfinedCall(Policy policy, Task<T, E> task) {
+        this.policy = policy;
+        this.task = task;
+    }
+
+    @SuppressWarnings("try")
+    static <T, E extends Exception> T call(Policy policy, Task<T, E> task) throws E {
+        Startup.ensure();
+        if (Library.canStartThread() != 0) {
+            return new ConfinedCall<>(policy, task).inFreshThread();
+        }
+        try (Scope scope = Threadbox.scope(policy)) {
+            return task.call();
+        }
+    }
+
+    @Override
+    public void run() {
+        try {
+            Threadbox.permissions(policy);
+            result = task.call();
+        } catch (Throwable thrown) {
+            failure = thrown;
+        }
+    }
+
+    private T inFreshThread() throws E {
+        Thread thread = new Thread(this, "threadbox");
+        thread.start();
+        if (awaitPassingInterrupts(thread) && !(failure instanceof InterruptedException)) {
+            Thread.currentThread().interrupt();
+        }
+        if (failure != null) {
+            ConfinedCall.<RuntimeException>rethrow(failure);
+        }
+        return result;
+    }
+
+    /** The task never outlives the call. Returns whether the caller was interrupted. */
+    private static boolean awaitPassingInterrupts(Thread thread) {
+        boolean interrupted = false;
+        while (thread.isAlive()) {
+            try {
+                thread.join();
+            } catch (InterruptedException interrupt) {
+                interrupted = true;
+                thread.interrupt();
+            }
+        }
+        return interrupted;
+    }
+
+    @SuppressWarnings("unchecked")
+    private static <X extends Throwable> void rethrow(Throwable thrown) throws X {
+        throw (X) thrown;
+    }
+}

@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: MIT
+package threadbox;
+
+import com.sun.jna.Pointer;
+import java.lang.ref.Cleaner;
+import java.lang.ref.Reference;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.function.Consumer;
+import java.util.function.ToIntFunction;
+
+/**
+ * Promises and rules, compiled once, for any number of threads. It holds a file descriptor until
+ * it is closed or collected.
+ */
+public final class Policy implements AutoCloseable {
+    private final Handle handle;
+    private final Cleaner.Cleanable cleanable;
+    private final String name;
+
+    private Policy(Pointer pointer, Consumer<Pointer> describe) {
+        handle = new Handle(Library.check(pointer));
+        cleanable = Startup.cleaner().register(this, handle::close);
+        try {
+            describe.accept(pointer);
+            Library.check(Library.policyCompile(pointer));
+            name = Library.fromC(Library.policyName(pointer));
+        } catch (RuntimeException error) {
+            cleanable.clean();
+            throw error;
+        }
+    }
+
+    /**
+     * Begins a policy.
+     *
+     * @param promises words such as "net rpath", or "" for none
+     * @return a builder for its options and rules
+     */
+    public static Builder builder(String promises) {
+        return new Builder(promises);
+    }
+
+    /**
+     * Reads a policy file. An error names its line.
+     *
+     * @param file the policy file
+     * @return the compiled policy
+     */
+    public static Policy load(Path file) {
+        Startup.ensure();
+        byte[] path = Library.toC("the policy file's path", file.toString());
+        return new Policy(Library.policyLoad(path), pointer -> { });
+    }
+
+    /** {@return what the log calls it, or ""} */
+    public String name() {
+        return name;
+    }
+
+    /** Frees the descriptor. Sandboxes made from the policy stay, and no more can be made. */
+    @Override
+    public void close() {
+        cleanable.clean();
+    }
+
+    void enter(ToIntFunction<Pointer> how) {
+        try {
+            handle.use(how);
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    /** What a violation does, once it is logged. */
+    public enum OnViolation {
+        /** The whole process is killed. */
+        KILL,
+        /** The operation fails with EPERM. */
+        DENY
+    }
+
+    /** Collects options and rules, which {@link #build} checks. */
+    public static final class Builder {
+        private final byte[] promises;
+        private final List<Setting> settings = new ArrayList<>();
+
+        private Builder(String promises) {
+            this.promises = Library.toC("the promise string", promises);
+        }
+
+        /**
+         * Names the sandbox in the log.
+         *
+         * @param name at most 255 bytes
+         * @return this builder
+         */
+        public Builder name(String name) {
+            return set("name", name);
+        }
+
+        /**
+         * Chooses what a violation does. The default is to kill.
+         *
+         * @param verdict kill or deny
+         * @return this builder
+         */
+        public Builder onViolation(OnViolation verdict) {
+            return set("on_violation", verdict.name().toLowerCase(Locale.ROOT));
+        }
+
+        /**
+         * Stops nothing, and logs each promise that is used.
+         *
+         * @param on false by default
+         * @return this builder
+         */
+        public Builder complain(boolean on) {
+            return set("complain", String.valueOf(on));
+        }
+
+        /**
+         * Confines new threads and processes too.
+         *
+         * @param on false by default
+         * @return this builder
+         */
+        public Builder inherit(boolean on) {
+            return set("inherit", String.valueOf(on));
+        }
+
+        /**
+         * Allows what libc and the JVM open unasked.
+         *
+         * @param on true by default
+         * @return this builder
+         */
+        public Builder baseline(boolean on) {
+            return set("baseline", String.valueOf(on));
+        }
+
+        /**
+         * Allows reading only here.
+         *
+         * @param paths files or directories that exist
+         * @return this builder
+         */
+        public Builder read(Path... paths) {
+            return each("read", paths);
+        }
+
+        /**
+         * Allows reading and writing only here.
+         *
+         * @param paths files or directories that exist
+         * @return this builder
+         */
+        public Builder write(Path... paths) {
+            return each("write", paths);
+        }
+
+        /**
+         * With {@code proc}, limits which programs may run. It implies {@code inherit}.
+         *
+         * @param paths files or directories that exist
+         * @return this builder
+         */
+        public Builder execute(Path... paths) {
+            return each("execute", paths);
+        }
+
+        /**
+         * Allows nothing here, whatever a promise or an outer rule grants.
+         *
+         * @param paths files or directories that exist
+         * @return this builder
+         */
+        public Builder hide(Path... paths) {
+            return each("hide", paths);
+        }
+
+        /**
+         * Allows connecting only to these.
+         *
+         * @param addresses HOST:PORT, CIDR:PORT, [V6]:PORT, unix:PATH or unix:@NAME
+         * @return this builder
+         */
+        public Builder connect(String... addresses) {
+            return each("connect", addresses);
+        }
+
+        /**
+         * Allows listening only on these.
+         *
+         * @param addresses HOST:PORT, CIDR:PORT, [V6]:PORT, unix:PATH or unix:@NAME
+         * @return this builder
+         */
+        public Builder bind(String... addresses) {
+            return each("bind", addresses);
+        }
+
+        /**
+         * Sets an option or adds a rule, as a line of a policy file would.
+         *
+         * @param option such as "on_violation" or "read"
+         * @param value its value
+         * @return this builder
+         */
+        public Builder set(String option, String value) {
+            settings.add(new Setting(Library.toC("an option", option), Library.toC(option, value)));
+            return this;
+        }
+
+        /** {@return the compiled policy, with its paths and host names resolved} */
+        public Policy build() {
+            Startup.ensure();
+            return new Policy(Library.policyNew(promises, null), policy -> {
+                for (Setting setting : settings) {
+                    Library.check(Library.policySet(policy, setting.option(), setting.value()));
+                }
+            });
+        }
+
+        private Builder each(String option, Object[] values) {
+            for (Object value : values) {
+                set(option, value == null ? null : value.toString());
+            }
+            return this;
+        }
+
+        private record Setting(byte[] option, byte[] value) { }
+    }
+}
