@@ -1,0 +1,40 @@
+# SPDX-License-Identifier: MIT
+"""Every language gives the table's verdicts, and the same messages."""
+
+import pytest
+
+from cases.table import CASES
+from support import run
+
+
+@pytest.fixture(scope="module")
+def answers(runners, places):
+    table = "".join(case.line(places) + "\n" for case in CASES.values())
+    results = {language: run(argv, input=table) for language, argv in runners.items()}
+    for result in results.values():
+        assert result.status == 0, result.stderr
+    return {
+        language: dict(zip(CASES, result.stdout.splitlines(), strict=True))
+        for language, result in results.items()
+    }
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_case(name, answers, places):
+    answer = answers["c"][name]
+    assert answer.startswith(CASES[name].verdict.format(**places))
+    assert {language: given[name] for language, given in answers.items()} == dict.fromkeys(
+        answers, answer
+    )
+
+
+def test_what_was_denied_did_not_happen(answers, places):
+    assert [path.name for path in places["dir"].glob("*/ne*")] == ["new"]
+
+
+@pytest.mark.parametrize("language", ["c", "python", "java"])
+def test_kill_mode(language, runners, places):
+    table = [CASES[name].line(places, "kill") for name in ("connect", "connect_without_net")]
+    result = run(runners[language], input="\n".join(table) + "\n")
+    assert (result.killed, result.stdout) == (True, "ok\n")
+    assert result.log[0].startswith("threadbox: net promise: denied for Thread: Case ")
