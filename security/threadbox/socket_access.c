@@ -107,17 +107,15 @@ static bool is_private(struct sock *sk)
 {
 	const struct pid *creator = READ_ONCE(sk->sk_peer_pid);
 	struct sock *peer;
-	bool private;
 
 	if (has_chosen_name(sk))
 		return false;
-	peer = unix_peer_get(sk);
+	guard(spinlock)(&unix_sk(sk)->lock);
+	peer = unix_sk(sk)->peer;
 	/* A datagram pair forgets a peer that has closed. */
 	if (!peer)
 		return !READ_ONCE(unix_sk(sk)->addr) || (creator && sk->sk_type == SOCK_DGRAM);
-	private = creator && creator == READ_ONCE(peer->sk_peer_pid) && !has_chosen_name(peer);
-	sock_put(peer);
-	return private;
+	return creator && creator == READ_ONCE(peer->sk_peer_pid) && !has_chosen_name(peer);
 }
 
 /* A use of the socket as it stands. @reroutes: packets may then go by way of another host. */
