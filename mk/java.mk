@@ -28,3 +28,26 @@ build/java/threadbox.jar: $(JAVA_OBJ)/threadbox.jar build/lib/libthreadbox.so.1
 build/java/jna.jar: $(JAVA_OBJ)/threadbox.jar
 	install -D -m 644 $(JAVA_OBJ)/lib/jna.jar $@.part
 	mv $@.part $@
+
+SUITES += java:junit
+LINTERS += lint-java
+
+JAVA_TEST_PATH := $(JAVA_OBJ)/tests:build/java/*:$(JAVA_OBJ)/lib/junit-platform-console-standalone.jar
+
+.PHONY: run-suite-java
+
+# JAVA_TESTS is a regular expression for the names of the classes to run.
+run-suite-java: all
+	$(NEED_PACKAGES) default-jre fonts-dejavu-core xvfb
+	rm -rf $(JAVA_OBJ)/tests
+	javac --release 17 -encoding UTF-8 -Xlint:all,-path -Werror -cp '$(JAVA_TEST_PATH)' \
+		-d $(JAVA_OBJ)/tests $$(find $(JAVA)/src/test -name '*.java')
+	jdk25=$$($(JAVA)/find-jdk25.sh) && \
+	$(GUEST) java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djdk25.home="$$jdk25" \
+		-cp '$(JAVA_TEST_PATH)' org.junit.platform.console.ConsoleLauncher execute \
+		--scan-classpath $(JAVA_OBJ)/tests --include-classname '$(or $(JAVA_TESTS),.*Test)' \
+		--disable-banner --disable-ansi-colors --details testfeed </dev/null
+
+lint-java: ## Check the Java binding with Checkstyle
+	@$(NEED_PACKAGES) $(JAVA_PACKAGES)
+	@$(MAVEN) -f $(JAVA)/pom.xml checkstyle:check

@@ -41,7 +41,20 @@ def count_pytest(output: str) -> Tally:
     return Tally(counts.get("passed", 0), sum(counts.get(word, 0) for word in not_passed))
 
 
-FORMATS: dict[str, Callable[[str], Tally]] = {"tap": count_tap, "pytest": count_pytest}
+def count_junit(output: str) -> Tally:
+    """Reads the table that JUnit's console launcher ends with."""
+    rows = re.findall(r"^\[ *(\d+) (\w+ \w+) *\]$", output, re.MULTILINE)
+    counts = {label: int(count) for count, label in rows}
+    passed = counts.get("tests successful", 0)
+    lost = sum(counts.get(f"containers {fate}", 0) for fate in ("failed", "skipped", "aborted"))
+    return Tally(passed, counts.get("tests found", 0) - passed + lost)
+
+
+FORMATS: dict[str, Callable[[str], Tally]] = {
+    "tap": count_tap,
+    "pytest": count_pytest,
+    "junit": count_junit,
+}
 
 
 def show(output: bytes) -> None:

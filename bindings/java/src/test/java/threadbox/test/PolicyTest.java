@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: MIT
+package threadbox.test;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.File;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import threadbox.Policy;
+import threadbox.Threadbox;
+
+class PolicyTest {
+    private static final String POLICY_TEXT = "version = 1\npromises = rpath\nname = parser\n";
+
+    @Test
+    void pathRules(@TempDir Path work) throws Exception {
+        Path fixed = Files.writeString(work.resolve("fixed"), "kept");
+        Path secret = Files.writeString(work.resolve("secret"), "");
+        Threadbox.run(Support.denying("").write(work).read(fixed).hide(secret).build(), () -> {
+            Files.writeString(work.resolve("new"), Files.readString(fixed));
+            Support.assertRefused(() -> Files.writeString(fixed, "lost"));
+            Support.assertRefused(() -> Files.readString(secret));
+            Support.assertRefused(() -> Files.readString(Support.DATA));
+        });
+        assertEquals("kept", Files.readString(work.resolve("new")));
+    }
+
+    @Test
+    void addressRules() throws Exception {
+        InetAddress loopback = InetAddress.getByName("127.0.0.1");
+        try (ServerSocket named = new ServerSocket(0, 1, loopback);
+                ServerSocket other = new ServerSocket(0, 1, loopback)) {
+            Policy policy = Support.denying("").connect("127.0.0.1:" + named.getLocalPort())
+                .bind("127.0.0.1:8601").build();
+            Threadbox.run(policy, () -> {
+                new Socket(loopback, named.getLocalPort()).close();
+                new ServerSocket(8601, 1, loopback).close();
+                Support.assertRefused(() -> new Socket(loopback, other.getLocalPort()).close());
+                Support.assertRefused(() -> new ServerSocket(8602, 1, loopback).close());
+            });
+        }
+    }
+
+    @Test
+    void inheritReachesNewThreads() throws Exception {
+        Threadbox.run(Policy.builder("threading").inherit(true).build(),
+            () -> Support.onThread(() -> assertTrue(Threadbox.current().isPresent())));
+        Policy execute = Policy.builder("proc").execute(Path.of("/bin/true")).build();
+        assertTrue(Threadbox.call(execute, Threadbox::current).orElseThrow().inherit());
+    }
+
+    @Test
+    void baselineOpensClassesButNotTheDataBesideThem() throws Exception {
+        Path code = Path.of(PolicyTest.class.getResource("PolicyTest.class").toURI());
+        Path data = Files.writeString(code.resolveSibling("secret.properties"), "");
+        Threadbox.run(Support.denying("").build(), () -> {
+            assertTrue(Files.readAllBytes(code).length > 0);
+            Support.assertRefused(() -> Files.readString(data));
+        });
+        Policy bare = Support.denying("").baseline(false).build();
+        Support.assertRefused(() -> Threadbox.call(bare, () -> Files.readAllBytes(code)));
+    }
+
+    @Test
+    void loadsAFile(@TempDir Path work) throws Exception {
+        Path file = Files.writeString(work.resolve("policy"), POLICY_TEXT);
+        try (Policy policy = Policy.load(file)) {
+            assertEquals("parser", policy.name());
+            assertEquals(Set.of("rpath"),
+                Threadbox.call(policy, Threadbox::current).get().promises());
+        }
+        Files.writeString(file, POLICY_TEXT.replace("rpath", "rpth"));
+        Support.assertFails(Support.EINVAL, file + ":", () -> Policy.load(file));
+    }
+
+    @Test
+    void closingFreesTheDescriptor() {
+        Policy policy = Policy.builder("").build();
+        int before = descriptors();
+        policy.close();
+        policy.close();
+        assertTrue(descriptors() < before);
+        Support.assertFails(Support.EINVAL, "closed", () -> Threadbox.scope(policy));
+    }
+
+    @Test
+    void collectingFreesTheDescriptor() throws Exception {
+        Threadbox.backend();
+        int before = descriptors();
+        for (int i = 0; i < 100; i++) {
+            Policy.builder("").build();
+        }
+        for (int i = 0; i < 100 && descriptors() > before + 10; i++) {
+            System.gc();
+            Thread.sleep(100);
+        }
+        assertTrue(descriptors() <= before + 10);
+    }
+
+    private static int descriptors() {
+        return new File("/proc/self/fd").list().length;
+    }
+}

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: MIT
+package threadbox.test;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.FutureTask;
+import threadbox.Action;
+import threadbox.Policy;
+import threadbox.ThreadboxException;
+
+final class Support {
+    static final int EPERM = 1;
+    static final int EINVAL = 22;
+    static final Path DATA = Path.of("/etc/passwd");
+
+    private Support() { }
+
+    static Policy.Builder denying(String promises) {
+        return Policy.builder(promises).onViolation(Policy.OnViolation.DENY);
+    }
+
+    static void assertRefused(Action<IOException> action) {
+        String message = assertThrows(IOException.class, action::run).toString();
+        assertTrue(message.contains("Operation not permitted"), message);
+    }
+
+    static void assertFails(int errno, String text, Action<Exception> action) {
+        ThreadboxException error = assertThrows(ThreadboxException.class, action::run);
+        assertEquals(errno, error.errno(), error.getMessage());
+        assertTrue(error.getMessage().contains(text), error.getMessage());
+    }
+
+    static void onThread(Action<Exception> action) throws Exception {
+        FutureTask<Void> task = new FutureTask<>(() -> {
+            action.run();
+            return null;
+        });
+        new Thread(task).start();
+        task.get();
+    }
+}
