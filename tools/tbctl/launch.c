@@ -71,7 +71,7 @@ static pid_t start(struct child *child)
 static size_t deliver_events(const struct launch *launch, int events)
 {
 	static char lines[READ_SIZE];
-	ssize_t length = read(events, lines, sizeof(lines));
+	ssize_t length = events < 0 ? 0 : read(events, lines, sizeof(lines));
 	char *line = lines, *end;
 
 	if (length < 0 && errno != EAGAIN)
@@ -118,8 +118,8 @@ int launch(struct launch *launch)
 	program_find(launch->argv, &child.program);
 	if (threadbox_policy_compile(launch->policy) < 0)
 		die("%s", threadbox_error());
-	child.events = tb_events_open();
-	if (child.events < 0)
+	child.events = launch->policy->compat ? -1 : tb_events_open();
+	if (child.events < 0 && !launch->policy->compat)
 		die("%s", threadbox_error());
 	relay_open(&child.relay);
 	child.relay.child = start(&child);

@@ -11,6 +11,8 @@
 #include <threadbox.h>
 #include <unistd.h>
 
+#include "backend.h"
+#include "compat.h"
 #include "output.h"
 #include "program.h"
 #include "text.h"
@@ -49,9 +51,12 @@ static void allow(const char *action, const char *path, const char *pattern)
 		die("%s", threadbox_error());
 }
 
-/* Without SHELL in its environment, bash reads /etc/passwd before it reads a command. */
-static void prepare_for_bash(const char *path)
+static void prepare_to_start(const char *path)
 {
+	/* To Landlock, running a program is reading it. */
+	if (tb_backend() == TB_COMPAT)
+		allow("read", path, NULL);
+	/* Without SHELL in its environment, bash reads /etc/passwd before it reads a command. */
 	if (tb_is(basename(path), "bash") && setenv("SHELL", path, false) < 0)
 		die("out of memory");
 }
@@ -164,7 +169,7 @@ void program_find(char **argv, struct program *program)
 		if (!strncmp(header, "#!", 2))
 			interpreter = strtok_r(header + 2, BLANKS, &command);
 		if (interpreter) {
-			prepare_for_bash(interpreter);
+			prepare_to_start(interpreter);
 			command = command_of_env(interpreter, command);
 		}
 		if (!command) {
@@ -177,12 +182,12 @@ void program_find(char **argv, struct program *program)
 		program->argv = interpreted_by(command, program);
 		program->path = search(program->argv[0]);
 	}
-	prepare_for_bash(program->path);
+	prepare_to_start(program->path);
 }
 
 void program_exec(const struct program *program)
 {
-	execv(program->path, program->argv);
+	tb_compat_exec(program->path, program->argv);
 	if (errno == ENOEXEC && program->shell_argv)
-		execv(program->shell_argv[0], program->shell_argv);
+		tb_compat_exec(program->shell_argv[0], program->shell_argv);
 }

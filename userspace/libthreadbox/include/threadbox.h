@@ -26,6 +26,7 @@ extern "C" {
  *
  * EINVAL: a bad word or name. EPERM: it asks for more than the thread has.
  * ENOSYS: the kernel cannot sandbox. ENOENT: securityfs is out of reach.
+ * EOPNOTSUPP: the compat backend cannot enforce it.
  * EBUSY: the thread has used io_uring. E2BIG: too many layers.
  */
 int threadbox_permissions(const char *promises, const char *name, bool complain);
@@ -36,7 +37,7 @@ int threadbox_sandbox_ps(void);
 /* The cause and cure of the calling thread's last failure. */
 const char *threadbox_error(void);
 
-/* What enforces sandboxes here: "lsm". */
+/* What enforces sandboxes here: "lsm", or "compat" (seccomp and Landlock) on other kernels. */
 const char *threadbox_backend(void);
 
 const char *threadbox_version(void);

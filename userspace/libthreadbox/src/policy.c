@@ -6,7 +6,9 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "backend.h"
 #include "baseline.h"
+#include "compat.h"
 #include "error.h"
 #include "lock.h"
 #include "paths.h"
@@ -208,12 +210,27 @@ static int compile(struct threadbox_policy *policy)
 	return 0;
 }
 
+static int compile_for_compat(struct threadbox_policy *policy)
+{
+	if (tb_policy_check(policy) < 0 || tb_compat_check_policy(policy) < 0)
+		return -1;
+	policy->compiled = true;
+	policy->compat = true;
+	return 0;
+}
+
 int threadbox_policy_compile(struct threadbox_policy *policy)
 {
+	enum tb_backend backend;
 	int result;
 
 	if (!policy)
 		return fail_no_policy();
+	if (policy->compat)
+		return 0;
+	backend = tb_backend();
+	if (backend != TB_LSM)
+		return backend == TB_COMPAT ? compile_for_compat(policy) : -1;
 	tb_lock();
 	result = tb_handle_is_open(&policy->handle) ? 0 : compile(policy);
 	if (result == 0 && policy->baseline)

@@ -16,6 +16,8 @@ struct threadbox_policy {
 	bool inherit;
 	bool baseline;
 	bool compiled;
+	/* It is for the compat backend, which keeps nothing in the kernel. */
+	atomic_bool compat;
 	char name[THREADBOX_NAME_SIZE];
 	struct tb_rules rules;
 	/* The policy file that it came from, or NULL. */
@@ -29,6 +31,9 @@ struct threadbox_enter tb_policy_reference(const struct threadbox_policy *policy
 bool tb_policy_inherits(const struct threadbox_policy *policy);
 /* Fails if a rule contradicts the promises. */
 int tb_policy_check(const struct threadbox_policy *policy);
+/* Says why @command may not put @policy on a thread in @state. */
+int tb_fail_for_more(const struct threadbox_policy *policy, const struct threadbox_state *state,
+		     unsigned long command);
 /* Puts a rule, and its place in @file if it has one, before the present message. */
 int tb_fail_at(const char *file, const struct tb_source *source);
 

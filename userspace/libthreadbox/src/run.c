@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "compat.h"
 #include "error.h"
 #include "run.h"
 
@@ -20,6 +21,8 @@ int tb_start_run(const struct threadbox_policy *policy, int events, uint32_t fla
 		.flags = flags,
 	};
 
+	if (policy->compat)
+		return tb_compat_apply(policy, TB_COMPAT_NEXT_PROGRAM);
 	if (tb_prctl(THREADBOX_START_RUN, &run) == 0)
 		return 0;
 	if (errno == E2BIG)

@@ -10,7 +10,8 @@ int tb_events_open(void);
 
 /*
  * In a child that is about to call exec: puts the next program under @policy, which
- * must be compiled. @flags is THREADBOX_RUN_* bits. Safe after vfork().
+ * must be compiled. @flags is THREADBOX_RUN_* bits. Safe after vfork() in a program
+ * with one thread. The compat backend has no events, and needs tb_compat_exec().
  */
 int tb_start_run(const struct threadbox_policy *policy, int events, uint32_t flags);
 

@@ -7,35 +7,45 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "baseline.h"
+#include "backend.h"
+#include "compat.h"
 #include "error.h"
 #include "lock.h"
 #include "policy.h"
 #include "promises.h"
 
-static int explain_widening(const struct threadbox_policy *policy, bool scope)
+int tb_fail_for_more(const struct threadbox_policy *policy, const struct threadbox_state *state,
+		     unsigned long command)
 {
 	char more[TB_PROMISES_SIZE], held[TB_PROMISES_SIZE];
-	struct threadbox_state state = { 0 };
 
-	tb_prctl(THREADBOX_GET_STATE, &state);
+	if (command == THREADBOX_RESTRICT_PROCESS)
+		return tb_fail(EPERM, "a confined thread cannot restrict the other threads: "
+			       "restrict the process first, or from an unconfined thread");
 	return tb_fail(EPERM,
 		       "this thread is confined to \"%s\", and cannot add \"%s\": a sandbox only "
 		       "narrows. %s",
-		       tb_format_promises(state.declared, held),
-		       tb_format_promises(policy->promises & ~state.declared, more),
-		       scope ? "Add it to the outer sandbox, or leave it out of this one" :
+		       tb_format_promises(state->declared, held),
+		       tb_format_promises(policy->promises & ~state->declared, more),
+		       command == THREADBOX_ENTER_SCOPE ?
+			       "Add it to the outer sandbox, or leave it out of this one" :
 			       "Where a thread is reused, give each task a scope instead");
+}
+
+/* False if nothing can have confined the thread. */
+static bool get_state(struct threadbox_state *state)
+{
+	return tb_prctl(THREADBOX_GET_STATE, state) == 0 || tb_compat_get_state(state);
 }
 
 static int explain(const struct threadbox_policy *policy, unsigned long command, int error)
 {
+	struct threadbox_state state = { 0 };
+
 	switch (error) {
 	case EPERM:
-		if (command == THREADBOX_RESTRICT_PROCESS)
-			return tb_fail(EPERM, "a confined thread cannot restrict the other threads: "
-				       "restrict the process first, or from an unconfined thread");
-		return explain_widening(policy, command == THREADBOX_ENTER_SCOPE);
+		get_state(&state);
+		return tb_fail_for_more(policy, &state, command);
 	case EBUSY:
 		return tb_fail(EBUSY, "this thread has used io_uring, whose workers would keep its "
 			       "rights: confine a fresh thread instead, or turn io_uring off (for "
@@ -60,6 +70,16 @@ static int try_enter(const struct threadbox_policy *policy, unsigned long comman
 	return tb_prctl(command, args);
 }
 
+static int enter_compat(const struct threadbox_policy *policy, unsigned long command)
+{
+	if (command == THREADBOX_ENTER_SCOPE)
+		return tb_compat_refuse("scopes, which coroutines, generators and sandboxed functions "
+					"called without the threading promise need too",
+					"confine a fresh thread");
+	return tb_compat_apply(policy, command == THREADBOX_DECLARE ? TB_COMPAT_THREAD :
+								      TB_COMPAT_PROCESS);
+}
+
 /* With a compiled policy this is one system call, and takes no lock. */
 static int enter(struct threadbox_policy *policy, unsigned long command,
 		 struct threadbox_enter *args)
@@ -71,6 +91,8 @@ static int enter(struct threadbox_policy *policy, unsigned long command,
 			return explain(policy, command, errno);
 		if (threadbox_policy_compile(policy) < 0)
 			return -1;
+		if (policy->compat)
+			return enter_compat(policy, command);
 	}
 	return 0;
 }
@@ -121,8 +143,7 @@ bool threadbox_can_start_thread(void)
 {
 	struct threadbox_state state;
 
-	return tb_prctl(THREADBOX_GET_STATE, &state) < 0 ||
-	       state.declared & state.usable & THREADBOX_PROMISE_THREADING;
+	return !get_state(&state) || state.declared & state.usable & THREADBOX_PROMISE_THREADING;
 }
 
 int threadbox_permissions(const char *promises, const char *name, bool complain)
@@ -140,9 +161,13 @@ int threadbox_permissions(const char *promises, const char *name, bool complain)
 
 int threadbox_sandbox_ps(void)
 {
-	int fd = tb_kernel_open("sandbox_ps", O_WRONLY);
-	int error;
+	enum tb_backend backend = tb_backend();
+	int fd, error;
 
+	/* Without the module there is nobody to tell. */
+	if (backend != TB_LSM)
+		return backend == TB_COMPAT ? 0 : -1;
+	fd = tb_kernel_open("sandbox_ps", O_WRONLY);
 	if (fd < 0)
 		return -1;
 	error = write(fd, "1", 1) < 0 ? errno : 0;
@@ -154,8 +179,7 @@ int threadbox_current(struct threadbox_sandbox *sandbox)
 {
 	struct threadbox_state state = { 0 };
 
-	/* Where there is no module, nothing is confined by it. */
-	if (tb_prctl(THREADBOX_GET_STATE, &state) < 0 || !(state.layers + state.ceilings))
+	if (!get_state(&state) || !(state.layers + state.ceilings))
 		return 0;
 	*sandbox = (struct threadbox_sandbox) {
 		.layers = state.layers,
@@ -169,16 +193,6 @@ int threadbox_current(struct threadbox_sandbox *sandbox)
 	memcpy(sandbox->name, state.name, sizeof(sandbox->name));
 	snprintf(sandbox->mode, sizeof(sandbox->mode), "%s", tb_mode_name(state.mode));
 	return 1;
-}
-
-const char *threadbox_backend(void)
-{
-	int fd = tb_kernel_open("abi", O_RDONLY);
-
-	if (fd < 0)
-		return NULL;
-	close(fd);
-	return "lsm";
 }
 
 const char *threadbox_version(void)

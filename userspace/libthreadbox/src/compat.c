@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: MIT
+/* The compat backend: seccomp and Landlock, for kernels without the module. */
+
+#include <errno.h>
+#include <linux/capability.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "compat.h"
+#include "compat_calls.h"
+#include "compat_files.h"
+#include "compat_filter.h"
+#include "error.h"
+#include "lock.h"
+
+/* Beside the promises, in the answer to TB_PROBE_USABLE. */
+#define KILLS (1U << 7)
+#define HAS_RULES (1U << 8)
+/* The answer to TB_PROBE_DEPTH has layers below this, and ceilings above. */
+#define CEILING 32
+#define LANDLOCK_ABI_WITH_TRUNCATE 3
+
+/* The same that the module leaves to root, but for chroot. */
+#define ORDINARY_CAPS \
+	(1U << CAP_CHOWN | 1U << CAP_DAC_OVERRIDE | 1U << CAP_DAC_READ_SEARCH | 1U << CAP_FOWNER | \
+	 1U << CAP_FSETID | 1U << CAP_KILL | 1U << CAP_SETGID | 1U << CAP_SETUID | \
+	 1U << CAP_SETPCAP | 1U << CAP_NET_BIND_SERVICE | 1U << CAP_IPC_LOCK | \
+	 1U << CAP_IPC_OWNER | 1U << CAP_SYS_NICE | 1U << CAP_LEASE)
+
+static _Thread_local char thread_name[THREADBOX_NAME_SIZE];
+/* Random, and gone with this program's memory once exec has succeeded. */
+static uint64_t exec_key;
+
+/* The newest filter's answer, or -1. */
+static int probe(enum tb_probe command, uint64_t argument)
+{
+	if (tb_prctl(command, (void *)(uintptr_t)argument) == 0 || !(errno & TB_ANSWERED))
+		return -1;
+	return errno & ~TB_ANSWERED;
+}
+
+bool tb_compat_get_state(struct threadbox_state *state)
+{
+	int usable = probe(TB_PROBE_USABLE, 0), depth;
+
+	if (usable < 0)
+		return false;
+	depth = probe(TB_PROBE_DEPTH, 0);
+	*state = (struct threadbox_state) {
+		.promises = usable & THREADBOX_PROMISE_ALL,
+		.usable = usable & THREADBOX_PROMISE_ALL,
+		.declared = probe(TB_PROBE_DECLARED, 0),
+		.mode = usable & KILLS ? THREADBOX_MODE_KILL : THREADBOX_MODE_DENY,
+		.flags = THREADBOX_STATE_INHERIT | (usable & HAS_RULES ? THREADBOX_STATE_RULES : 0),
+		.layers = depth % CEILING,
+		.ceilings = depth / CEILING,
+	};
+	memcpy(state->name, thread_name, sizeof(state->name));
+	return true;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+	hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+	return hash ^ hash >> 32;
+}
+
+/* Landlock stacks only 16 layers, so a pooled thread must not add the same one twice. */
+static uint64_t identity_of(const struct threadbox_policy *policy, bool ceiling)
+{
+	uint64_t hash = mix(policy->promises, policy->deny << 8 | policy->baseline << 9 |
+					      ceiling << 10 | 1 << 11);
+
+	for (size_t i = 0; i < policy->rules.path_count; i++) {
+		const struct tb_path_rule *rule = &policy->rules.paths[i];
+
+		hash = mix(mix(mix(hash, rule->kind), rule->device), rule->inode);
+	}
+	for (size_t i = 0; i < policy->rules.address_count; i++)
+		hash = mix(hash, policy->rules.addresses[i].match.port);
+	return hash;
+}
+
+static struct tb_filter_key key_for(const struct threadbox_policy *policy,
+				    const struct threadbox_state *before, bool ceiling)
+{
+	bool has_rules = before->flags & THREADBOX_STATE_RULES || policy->rules.path_count ||
+			 policy->rules.address_count;
+	bool kills = before->mode == THREADBOX_MODE_KILL || !policy->deny;
+	bool truncates = tb_landlock_abi() >= LANDLOCK_ABI_WITH_TRUNCATE;
+
+	return (struct tb_filter_key) {
+		.identity = identity_of(policy, ceiling),
+		.exec_key = exec_key,
+		.allowed = policy->promises | (policy->rules.address_count ? TB_CALLS_PORTS : 0) |
+			   (truncates ? TB_CALLS_LANDLOCK_TRUNCATES : 0),
+		.deny = policy->deny,
+		.pid = getpid(),
+		.answers = {
+			(before->usable & policy->promises) | (kills ? KILLS : 0) |
+				(has_rules ? HAS_RULES : 0),
+			before->declared & (ceiling ? THREADBOX_PROMISE_ALL : policy->promises),
+			before->layers + before->ceilings * CEILING + (ceiling ? CEILING : 1),
+		},
+	};
+}
+
+/* Capabilities belong to a thread, and no_new_privs keeps exec from bringing them back. */
+static int drop_administrative_capabilities(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[2];
+
+	if (syscall(SYS_capget, &header, sets) < 0)
+		return -1;
+	if (!(sets[0].permitted & ~ORDINARY_CAPS) && !sets[1].permitted)
+		return 0;
+	sets[0].effective &= ORDINARY_CAPS;
+	sets[0].permitted &= ORDINARY_CAPS;
+	sets[0].inheritable &= ORDINARY_CAPS;
+	sets[1] = (struct __user_cap_data_struct) { 0 };
+	return syscall(SYS_capset, &header, sets);
+}
+
+static int restrict_self(int ruleset, const struct sock_fprog *filter)
+{
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) == 0 &&
+	    syscall(SYS_landlock_restrict_self, ruleset, 0) == 0 &&
+	    drop_administrative_capabilities() == 0 &&
+	    syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, filter) == 0)
+		return 0;
+	if (errno == E2BIG)
+		return tb_fail(EOVERFLOW, "the compat backend stacks at most 16 different "
+			       "sandboxes on a thread: use a fresh thread");
+	return tb_fail(errno == EPERM ? EACCES : errno, "the kernel refused the sandbox: %s",
+		       tb_describe(errno));
+}
+
+/* Needs the lock. All that is likely to fail comes before the thread is changed. */
+static int confine(const struct threadbox_policy *policy, const struct threadbox_state *before,
+		   bool ceiling)
+{
+	const struct sock_fprog *filter;
+	struct tb_filter_key key;
+	int ruleset, result, error;
+
+	if (!exec_key && getrandom(&exec_key, sizeof(exec_key), 0) != sizeof(exec_key))
+		return tb_fail(errno, "cannot get a random number: %s", tb_describe(errno));
+	key = key_for(policy, before, ceiling);
+	filter = tb_filter_for(&key);
+	ruleset = filter ? tb_landlock_ruleset(policy) : -1;
+	if (ruleset < 0)
+		return -1;
+	result = restrict_self(ruleset, filter);
+	error = errno;
+	close(ruleset);
+	errno = error;
+	return result;
+}
+
+/* It changes nothing, and succeeds only where there is no other thread. */
+static bool is_only_thread(void)
+{
+	return unshare(CLONE_THREAD) == 0;
+}
+
+int tb_compat_apply(const struct threadbox_policy *policy, enum tb_compat_extent extent)
+{
+	struct threadbox_state before = {
+		.usable = THREADBOX_PROMISE_ALL,
+		.declared = THREADBOX_PROMISE_ALL,
+		.mode = THREADBOX_MODE_DENY,
+	};
+	bool ceiling = extent != TB_COMPAT_THREAD;
+	int result = 0;
+
+	tb_compat_get_state(&before);
+	if (extent == TB_COMPAT_PROCESS ? before.layers :
+					  !ceiling && policy->promises & ~before.declared)
+		return tb_fail_for_more(policy, &before, ceiling ? THREADBOX_RESTRICT_PROCESS :
+								   THREADBOX_DECLARE);
+	if (probe(TB_PROBE_IDENTITY, identity_of(policy, ceiling)) < 0) {
+		if (extent == TB_COMPAT_PROCESS && !is_only_thread())
+			return tb_compat_refuse("a ceiling over threads that are running",
+						"restrict the process before it starts any");
+		tb_lock();
+		result = confine(policy, &before, ceiling);
+		tb_unlock();
+	}
+	if (result == 0 && *policy->name)
+		memcpy(thread_name, policy->name, sizeof(thread_name));
+	return result;
+}
+
+int tb_compat_exec(const char *path, char *const argv[])
+{
+	return syscall(SYS_execve, path, argv, environ, exec_key);
+}

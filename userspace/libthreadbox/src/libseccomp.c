@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: MIT
+/* libseccomp, loaded on first use: where the module runs, nothing needs it. */
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdbool.h>
+
+#include "error.h"
+#include "libseccomp.h"
+
+static struct tb_libseccomp functions;
+static bool loaded;
+
+static void load(void)
+{
+	void *library = dlopen("libseccomp.so.2", RTLD_NOW | RTLD_LOCAL);
+
+#define FIND(name) (functions.name = dlsym(library, "seccomp_" #name))
+	loaded = library && FIND(init) && FIND(release) && FIND(attr_set) &&
+		 FIND(syscall_resolve_name) && FIND(rule_add_array) && FIND(export_bpf);
+}
+
+const struct tb_libseccomp *tb_libseccomp(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, load);
+	if (loaded)
+		return &functions;
+	tb_fail(ENOSYS, "this kernel does not run Threadbox, and the compat backend needs "
+		"libseccomp.so.2: install libseccomp2");
+	return NULL;
+}
