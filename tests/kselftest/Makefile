@@ -8,6 +8,12 @@ TEST_GEN_PROGS := $(patsubst %.c,%,$(wildcard *_test.c))
 TEST_GEN_PROGS_EXTENDED := after_exec exit_with_promises
 LOCAL_HDRS += $(wildcard *.h)
 
+# CC32 names a compiler for i386, and adds the promise tables as 32-bit programs.
+ifneq ($(CC32),)
+TEST_GEN_PROGS += compat_32 $(addsuffix _test_32,files ipc sockets tasks)
+endif
+BUILD_32 = $(CC32) $(CFLAGS) -D_FILE_OFFSET_BITS=64 $(LDFLAGS) -o $@ $<
+
 ifneq ($(wildcard ../lib.mk),)
 CFLAGS += -I.. $(KHDR_INCLUDES)
 include ../lib.mk
@@ -21,10 +27,18 @@ PROGRAMS := $(addprefix $(OUTPUT)/,$(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED))
 .PHONY: all clean
 all: $(PROGRAMS)
 
-$(OUTPUT)/%: %.c $(LOCAL_HDRS) ../../include/uapi/linux/threadbox.h Makefile
+$(PROGRAMS): ../../include/uapi/linux/threadbox.h Makefile
+
+$(OUTPUT)/%: %.c $(LOCAL_HDRS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $<
 
 clean:
 	$(RM) $(PROGRAMS)
 endif
+
+$(OUTPUT)/%_test_32: %_test.c $(LOCAL_HDRS)
+	$(BUILD_32)
+
+$(OUTPUT)/compat_32: compat_32.c $(LOCAL_HDRS)
+	$(BUILD_32)

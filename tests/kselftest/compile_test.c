@@ -22,10 +22,11 @@ static int compile_error(void)
 
 /* The bad rule is the second of three. */
 #define BAD_PATH(name, error, rule)				\
+	static void add_##name(void) { (void)(rule); }		\
 	TEST(name)						\
 	{							\
 		may_read("/tmp");				\
-		(void)(rule);					\
+		add_##name();					\
 		may_read("/dev");				\
 		EXPECT_EQ(error, compile_error());		\
 		EXPECT_EQ(1, failed_rule);			\
@@ -33,9 +34,13 @@ static int compile_error(void)
 	}
 
 #define BAD_ADDRESS(name, change)				\
-	TEST(name)						\
+	static void add_##name(void)				\
 	{							\
 		address_rule(CONNECT, "127.0.0.1", 80)->change;	\
+	}							\
+	TEST(name)						\
+	{							\
+		add_##name();					\
 		EXPECT_EQ(EINVAL, compile_error());		\
 	}
 

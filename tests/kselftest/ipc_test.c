@@ -44,7 +44,7 @@ NEEDS(UNIX, msg_create, objects, msgget(NEW_KEY, IPC_CREAT), msgget(NEW_KEY, 0) 
 NEEDS(UNIX, msg_find, objects, msgget(OLD_KEY, 0), SUCCEEDED);
 NEEDS(UNIX, msg_send, objects, msgsnd(queue, &message, 1, 0), queued() == 2);
 NEEDS(UNIX, msg_receive, objects, msgrcv(queue, &message, 1, 0, 0), queued() == 0,
-      .refusal = EACCES);
+	.refusal = EACCES);
 NEEDS(UNIX, msg_remove, objects, msgctl(queue, IPC_RMID, NULL), msgget(OLD_KEY, 0) < 0);
 NEEDS(UNIX, mq_create, objects, mq_open("/new", O_RDWR | O_CREAT, 0600, NULL),
 	mq_open("/new", O_RDWR) >= 0);

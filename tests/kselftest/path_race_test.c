@@ -8,7 +8,7 @@ static void swap_links(void)
 	must(renameat2(AT_FDCWD, "rw/link", AT_FDCWD, "rw/to_out", RENAME_EXCHANGE));
 }
 
-static char contested[] = "rw/link";
+static char contested[sizeof("rw/link")] = "rw/link";
 
 static void *swap_for_ever(void *unused)
 {

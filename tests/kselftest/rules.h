@@ -99,7 +99,7 @@ static inline struct threadbox_enter compile_draft(struct draft *from, int mode)
 	from->attr.id = 0;
 	from->attr.paths = (uintptr_t)from->paths;
 	from->attr.addresses = (uintptr_t)from->addresses;
-	strcpy(from->attr.name, SANDBOX_NAME);
+	memcpy(from->attr.name, SANDBOX_NAME, sizeof(SANDBOX_NAME));
 	return compile(&from->attr);
 }
 

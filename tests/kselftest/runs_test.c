@@ -52,13 +52,13 @@ TEST(the_channel_carries_the_lines_of_the_log)
 	EXPECT_EQ(0, poll(&events, 1, 0));
 	EXPECT_EQ(KILLED, run(events.fd, KILL, 0, "read", "/"));
 	EXPECT_EQ(1, poll(&events, 1, 0));
-	EXPECT_EQ(EINVAL, error_of(read(events.fd, (char [8]){}, 8)));
+	EXPECT_EQ(EINVAL, error_of(read(events.fd, (char [8]) {}, 8)));
 
 	const char *lines = heard(events.fd);
 
 	EXPECT_HAS(lines, " layer=run declared= operation=list path=/\nthreadbox: killing ");
 	EXPECT_STREQ(log_lines(log, false), lines);
-	EXPECT_EQ(EAGAIN, error_of(read(events.fd, (char [8]){}, 8)));
+	EXPECT_EQ(EAGAIN, error_of(read(events.fd, (char [8]) {}, 8)));
 }
 
 TEST(two_runs_never_mix)
@@ -129,7 +129,7 @@ TEST(lost_lines_are_counted)
 
 	const char *text = heard(events);
 
-	ASSERT_EQ(1, sscanf(text, "threadbox: %d lines dropped\n", &lost));
+	ASSERT_TRUE(sscanf(text, "threadbox: %d lines dropped\n", &lost) == 1);
 	for (lines = 0; *text; text = heard(events))
 		for (const char *end = text; (end = strchr(end, '\n')); end++)
 			lines++;

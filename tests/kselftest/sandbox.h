@@ -31,12 +31,18 @@
 #define COMPLAIN	THREADBOX_MODE_COMPLAIN
 #define UNCONFINED	(-1)
 
+/* In a 32-bit program an address can be negative too. */
+static inline bool is_failure(long result)
+{
+	return result < 0 && result >= -4095;
+}
+
 /* For the steps around a test, in any thread or process: a negative result aborts. */
 #define must(call) must_succeed((long)(call), #call, __FILE__, __LINE__)
 
 static inline long must_succeed(long result, const char *call, const char *file, int line)
 {
-	if (result < 0) {
+	if (is_failure(result)) {
 		fprintf(stderr, "# %s:%d: %s: %m\n", file, line, call);
 		abort();
 	}
@@ -45,10 +51,10 @@ static inline long must_succeed(long result, const char *call, const char *file,
 
 static inline int error_of(long result)
 {
-	return result < 0 ? errno : 0;
+	return is_failure(result) ? errno : 0;
 }
 
-static inline const char *promise_word(unsigned int promise)
+static const inline char *promise_word(unsigned int promise)
 {
 	static const char *const words[] = {
 		"rpath", "wpath", "net", "unix", "proc", "threading", "id",

@@ -199,7 +199,7 @@ TEST(thread_exit_frees_its_scopes)
 	wait_until_nothing_lives();
 }
 
-static volatile int handler_read, handler_left = -1;
+static _Atomic int handler_read, handler_left = -1;
 
 static void on_signal(int number)
 {
@@ -213,8 +213,8 @@ TEST(a_signal_handler_runs_in_the_scope_and_may_nest)
 
 	signal(SIGUSR1, on_signal);
 	must(raise(SIGUSR1));
-	EXPECT_EQ(EPERM, handler_read);
-	EXPECT_EQ(0, handler_left);
+	EXPECT_EQ(EPERM, (int)handler_read);
+	EXPECT_EQ(0, (int)handler_left);
 	EXPECT_EQ(NET, state().promises);
 	EXPECT_EQ(0, leave(token));
 }
