@@ -38,3 +38,11 @@ edit include/linux/lsm_count.h CONFIG_SECURITY_THREADBOX '
 /^\t\tLANDLOCK_ENABLED/a \\t\tTHREADBOX_ENABLED\t\\'
 # Far from the numbers that upstream hands out in order.
 edit include/uapi/linux/lsm.h LSM_ID_THREADBOX '/^#define LSM_ID_IPE/a #define LSM_ID_THREADBOX\t190'
+
+copy "$ROOT/Documentation/userspace-api/threadbox.rst" "$tree/Documentation/userspace-api/"
+edit Documentation/userspace-api/index.rst threadbox '/^   landlock$/a \   threadbox'
+edit Documentation/userspace-api/ioctl/ioctl-number.rst threadbox \
+	"0,/^0x(B[A-F]|C0) /s||$(printf '%-71s' '0xB9  40     uapi/linux/threadbox.h')Threadbox security module\n&|"
+
+copy "$ROOT/tests/kselftest/" "$tree/tools/testing/selftests/threadbox/"
+edit tools/testing/selftests/Makefile threadbox '/^TARGETS \+= timens$/i TARGETS += threadbox'

@@ -60,3 +60,45 @@ make_kernel() {
 		awk '/^  CC/ && ++n % 100 == 0 { print "    " n " files compiled"; fflush() }' >&2 ||
 		die "the kernel did not build: see the errors above"
 }
+
+# Prints the path of the running kernel's configuration.
+running_config() {
+	local config
+
+	for config in "/boot/config-$(uname -r)" /proc/config.gz; do
+		[[ -r $config ]] && echo "$config" && return
+	done
+	die "the running kernel's configuration is in neither /boot nor /proc: set CONFIG=FILE"
+}
+
+# configure_package TREE BUILD CONFIG: the given configuration, with Threadbox built in and on.
+configure_package() {
+	local tree=$1 build=$2 config=$2/.config modules
+
+	mkdir -p "$build"
+	gzip -dcf "$3" >"$config"
+	grep -q '^CONFIG_' "$config" || die "$3 is not a kernel configuration"
+	# A distribution's configuration names key files that only the distribution has.
+	sed -i -E '/^CONFIG_(SYSTEM_(TRUSTED|REVOCATION)_KEYS|MODULE_SIG_KEY|BUILD_SALT)=/d' "$config"
+	(cd "$build" && "$tree/scripts/kconfig/merge_config.sh" -m .config "$ROOT/Kconfig.snippet" >/dev/null)
+	make -s -C "$tree" O="$build" olddefconfig >"$build/log" 2>&1 ||
+		die "could not configure the kernel: $(cat "$build/log")"
+	grep -qx CONFIG_SECURITY_THREADBOX=y "$config" ||
+		die "the configuration in $build lost CONFIG_SECURITY_THREADBOX: check its dependencies"
+	modules=$(sed -n 's/^CONFIG_LSM="\(.*\)"/\1/p' "$config")
+	[[ ,$modules, == *,threadbox,* ]] ||
+		"$tree/scripts/config" --file "$config" --set-str LSM "${modules:+$modules,}threadbox"
+}
+
+# The kernel's own files that add-to-kernel.sh edits.
+EDITED_FILES=(
+	security/Kconfig security/Makefile include/linux/lsm_count.h include/uapi/linux/lsm.h
+	Documentation/userspace-api/index.rst Documentation/userspace-api/ioctl/ioctl-number.rst
+	tools/testing/selftests/Makefile
+)
+
+# copy_unedited TREE DIRECTORY: those files as they were before add-to-kernel.sh, if it has run.
+copy_unedited() {
+	(cd "$1" && cp --parents "${EDITED_FILES[@]}" "$2")
+	(cd "$2" && sed -i 's/,threadbox//; /^#if.*THREADBOX/,/^$/d; /threadbox/Id' "${EDITED_FILES[@]}")
+}

@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: MIT
-import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -12,19 +10,17 @@ EDITED = [
     "security/Makefile",
     "include/linux/lsm_count.h",
     "include/uapi/linux/lsm.h",
+    "Documentation/userspace-api/index.rst",
+    "Documentation/userspace-api/ioctl/ioctl-number.rst",
+    "tools/testing/selftests/Makefile",
 ]
 
 
 @pytest.fixture
 def tree(tmp_path):
     """The real tree's files that the script edits, with every trace of Threadbox taken out."""
-    script = ". scripts/kernel-lib.sh && kernel_tree"
-    source = Path(subprocess.check_output(["bash", "-c", script], cwd=ROOT, text=True).strip())
-    for name in EDITED:
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(source / name, tmp_path / name)
-    undo = r"s/,threadbox//; /^#if.*THREADBOX/,/^#endif/d; /threadbox/Id"
-    subprocess.run(["sed", "-i", undo, *EDITED], cwd=tmp_path, check=True)
+    script = '. scripts/kernel-lib.sh && copy_unedited "$(kernel_tree)" "$1"'
+    subprocess.run(["bash", "-c", script, "test", tmp_path], cwd=ROOT, check=True)
     return tmp_path
 
 

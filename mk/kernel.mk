@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: MIT
+.PHONY: patches kernel-deb test-kernel-deb test-newest check-arm64 i386-compiler
+
+patches: ## Write the kernel's part as a series for git am, into build/patches
+	@scripts/make-patches.sh
+
+kernel-deb: ## Build a Debian kernel package from CONFIG=FILE, or the running kernel's
+	@scripts/kernel-deb.sh $(if $(CONFIG),"$(CONFIG)")
+
+test-kernel-deb: ## Package the guest's kernel, and boot the image out of the package
+	@package=$$(scripts/kernel-deb.sh --guest) && scripts/boot-kernel-deb.sh "$$package"
+
+test-newest: ## Run the selftests on the newest Linux that Debian packages
+	@tree=$$(scripts/newest-kernel.sh) && KERNEL_SRC=$$tree $(MAKE) test-kselftest
+
+check-arm64: ## Compile the security module for arm64
+	@scripts/check-arm64.sh
+
+i386-compiler:
+	@$(NEED_PACKAGES) gcc-i686-linux-gnu libc6-dev-i386-cross
+
+kselftests: export CC32 := i686-linux-gnu-gcc
+kselftests: i386-compiler
+
+KSELFTESTS_32 := $(addprefix build/kselftest/,compat_32 $(addsuffix _test_32,files ipc sockets tasks))
+run-suite-kselftest: KSELFTESTS += $(if $(filter %.c,$(ONLY)),,$(KSELFTESTS_32))
