@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -86,8 +87,10 @@ static uint64_t identity_of(const struct threadbox_policy *policy, bool ceiling)
 }
 
 static struct tb_filter_key key_for(const struct threadbox_policy *policy,
-				    const struct threadbox_state *before, bool ceiling)
+				    const struct threadbox_state *before,
+				    enum tb_compat_extent extent)
 {
+	bool ceiling = extent != TB_COMPAT_THREAD;
 	bool has_rules = before->flags & THREADBOX_STATE_RULES || policy->rules.path_count ||
 			 policy->rules.address_count;
 	bool kills = before->mode == THREADBOX_MODE_KILL || !policy->deny;
@@ -95,7 +98,8 @@ static struct tb_filter_key key_for(const struct threadbox_policy *policy,
 
 	return (struct tb_filter_key) {
 		.identity = identity_of(policy, ceiling),
-		.exec_key = exec_key,
+		/* Code that stays in this program could read the key. */
+		.exec_key = extent == TB_COMPAT_NEXT_PROGRAM ? exec_key : 0,
 		.allowed = policy->promises | (policy->rules.address_count ? TB_CALLS_PORTS : 0) |
 			   (truncates ? TB_CALLS_LANDLOCK_TRUNCATES : 0),
 		.deny = policy->deny,
@@ -142,7 +146,7 @@ static int restrict_self(int ruleset, const struct sock_fprog *filter)
 
 /* Needs the lock. All that is likely to fail comes before the thread is changed. */
 static int confine(const struct threadbox_policy *policy, const struct threadbox_state *before,
-		   bool ceiling)
+		   enum tb_compat_extent extent)
 {
 	const struct sock_fprog *filter;
 	struct tb_filter_key key;
@@ -150,7 +154,7 @@ static int confine(const struct threadbox_policy *policy, const struct threadbox
 
 	if (!exec_key && getrandom(&exec_key, sizeof(exec_key), 0) != sizeof(exec_key))
 		return tb_fail(errno, "cannot get a random number: %s", tb_describe(errno));
-	key = key_for(policy, before, ceiling);
+	key = key_for(policy, before, extent);
 	filter = tb_filter_for(&key);
 	ruleset = filter ? tb_landlock_ruleset(policy) : -1;
 	if (ruleset < 0)
@@ -162,10 +166,15 @@ static int confine(const struct threadbox_policy *policy, const struct threadbox
 	return result;
 }
 
-/* It changes nothing, and succeeds only where there is no other thread. */
 static bool is_only_thread(void)
 {
-	return unshare(CLONE_THREAD) == 0;
+	struct stat tasks;
+
+	/* It changes nothing, and succeeds only where there is no other thread. */
+	if (unshare(CLONE_THREAD) == 0)
+		return true;
+	/* Containers often forbid that call. This directory has two links, and one a thread. */
+	return errno != EINVAL && stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3;
 }
 
 int tb_compat_apply(const struct threadbox_policy *policy, enum tb_compat_extent extent)
@@ -188,7 +197,7 @@ int tb_compat_apply(const struct threadbox_policy *policy, enum tb_compat_extent
 			return tb_compat_refuse("a ceiling over threads that are running",
 						"restrict the process before it starts any");
 		tb_lock();
-		result = confine(policy, &before, ceiling);
+		result = confine(policy, &before, extent);
 		tb_unlock();
 	}
 	if (result == 0 && *policy->name)

@@ -48,7 +48,7 @@ const struct tb_refusal tb_refusals[] = {
 	{ WPATH, EPERM, "ioctl", { BITS(1, 0x4000ff00, 0x40007600) } },
 	{ WPATH, EPERM, "ioctl", { BITS(1, 0x4000ff00, 0x40009400) } },
 	{ WPATH, EPERM, "ioctl", { BITS(1, 0xffff, 0x6613) } },
-	{ RPATH, EPERM, "inotify_add_watch", ALWAYS },
+	{ RPATH, EPERM, "inotify_add_watch fanotify_mark", ALWAYS },
 	{ WPATH | TB_CALLS_LANDLOCK_TRUNCATES, EPERM, "truncate", ALWAYS },
 	{ WPATH | TB_CALLS_LANDLOCK_TRUNCATES, ENOSYS, "openat2", ALWAYS },
 	{ WPATH | TB_CALLS_LANDLOCK_TRUNCATES, EPERM, "open",

@@ -57,6 +57,8 @@ static void add_refusal(struct draft *draft, const struct tb_refusal *refusal)
 		else if (conditions[count].first == TB_EXEC_KEY)
 			conditions[count].first = draft->key->exec_key;
 	}
+	if (refusal->conditions[0].first == TB_EXEC_KEY && !draft->key->exec_key)
+		count = 0;
 	for (const char *calls = refusal->calls; sscanf(calls, "%31s%n", name, &length) == 1;
 	     calls += length) {
 		int call = atoi(name) ?: draft->library->syscall_resolve_name(name);

@@ -19,7 +19,7 @@ enum tb_probe { TB_PROBE_USABLE = 0x100, TB_PROBE_DECLARED, TB_PROBE_DEPTH, TB_P
 struct tb_filter_key {
 	/* TB_PROBE_IDENTITY is answered if its argument is this. */
 	uint64_t identity;
-	/* An execve() with this for a fourth argument needs no promise. */
+	/* An execve() with this for a fourth argument needs no promise. 0 for none. */
 	uint64_t exec_key;
 	/* THREADBOX_PROMISE_* and TB_CALLS_* bits. */
 	uint32_t allowed;

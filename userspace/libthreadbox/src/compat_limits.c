@@ -90,7 +90,7 @@ static int check_address_rule(const struct threadbox_address_rule *rule)
 	if (rule->access != THREADBOX_ACCESS_CONNECT)
 		return tb_compat_refuse("bind", "promise net");
 	if (rule->family != AF_UNSPEC || rule->flags & THREADBOX_ADDRESS_ANY_PORT)
-		return tb_compat_refuse("rules on hosts", "use *:PORT, promise net");
+		return tb_compat_refuse("rules on hosts", "use *:PORT or promise net");
 	if (tb_landlock_abi() < LANDLOCK_ABI_WITH_PORTS)
 		return tb_compat_refuse("rules on ports before Linux 6.7", "promise net");
 	return 0;
