@@ -4,6 +4,7 @@
 A runner reads a case a line, as fields apart by tabs: how to confine, the promises, the
 operation, its argument, and then options as NAME=VALUE. It runs each in a thread of its
 own, and prints "ok", "denied", or "error: " and the library's message.
+COMPAT marks each case that the compat backend answers differently.
 """
 
 from typing import NamedTuple
@@ -55,6 +56,8 @@ CASES = {
     "execute_rule": Case("proc rpath threading", "execute={dir}/out", "spawn", "denied"),
     "connect_rule": Case("", "connect=127.0.0.1:{port}", "connect {port}", "ok"),
     "other_port": Case("", "connect=127.0.0.1:{port}", "connect {other_port}", "denied"),
+    "port_rule": Case("", "connect=*:{port}", "connect {port}", "ok"),
+    "outside_port_rule": Case("", "connect=*:{port}", "connect {other_port}", "denied"),
     "unix_rule": Case("", "connect=unix:{dir}/socket", "unix {dir}/socket", "ok"),
     "child_is_free": Case("threading", "", "read_in_thread {dir}/in/file", "ok"),
     "child_inherits": Case("threading", "inherit=true", "read_in_thread {dir}/in/file", "denied"),
@@ -67,4 +70,20 @@ CASES = {
     "missing_path": Case("", "read={dir}/absent", "compute", 'error: read "{dir}/absent"'),
     "bad_port": Case("", "connect=127.0.0.1:99999", "compute", 'error: connect "127.0.0.1:99999"'),
     "contradiction": Case("rpath", "read={dir}", "compute", 'error: read "{dir}": the rpath'),
+}
+
+CANNOT = "the compat backend cannot enforce"
+COMPAT = {
+    "chmod_under_write_rule": "denied",
+    "child_is_free": "denied",
+    "island": f"{CANNOT} read beneath write",
+    "hide": f"{CANNOT} hide",
+    "beside_hide": f"{CANNOT} hide",
+    "execute_rule": f"{CANNOT} execute",
+    "connect_rule": f"{CANNOT} rules on hosts",
+    "other_port": f"{CANNOT} rules on hosts",
+    "unix_rule": f"{CANNOT} rules on unix sockets",
+    "complain": f"{CANNOT} complain mode",
+    "in_scope": f"{CANNOT} scopes",
+    "after_scope": f"{CANNOT} scopes",
 }

@@ -1,10 +1,15 @@
 # SPDX-License-Identifier: MIT
 """Every language gives the table's verdicts, and the same messages."""
 
+import signal
+from pathlib import Path
+
 import pytest
 
-from cases.table import CASES
+from cases.table import CANNOT, CASES, COMPAT
 from support import run
+
+HAS_MODULE = Path("/sys/kernel/security/threadbox").is_dir()
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +27,12 @@ def answers(runners, places):
 @pytest.mark.parametrize("name", CASES)
 def test_case(name, answers, places):
     answer = answers["c"][name]
-    assert answer.startswith(CASES[name].verdict.format(**places))
+    verdict = CASES[name].verdict if HAS_MODULE else COMPAT.get(name, CASES[name].verdict)
+    if verdict.startswith(CANNOT):
+        assert answer.startswith("error: ")
+        assert verdict in answer
+    else:
+        assert answer.startswith(verdict.format(**places))
     assert {language: given[name] for language, given in answers.items()} == dict.fromkeys(
         answers, answer
     )
@@ -36,5 +46,9 @@ def test_what_was_denied_did_not_happen(answers, places):
 def test_kill_mode(language, runners, places):
     table = [CASES[name].line(places, "kill") for name in ("connect", "connect_without_net")]
     result = run(runners[language], input="\n".join(table) + "\n")
-    assert (result.killed, result.stdout) == (True, "ok\n")
-    assert result.log[0].startswith("threadbox: net promise: denied for Thread: Case ")
+    assert result.stdout == "ok\n"
+    if HAS_MODULE:
+        assert result.killed
+        assert result.log[0].startswith("threadbox: net promise: denied for Thread: Case ")
+    else:
+        assert (result.status, result.log) == (-signal.SIGSYS, [])

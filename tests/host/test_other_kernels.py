@@ -28,10 +28,11 @@ def test_doctor_gives_the_cure_on_a_kernel_without_threadbox():
     assert "boot with lsm=capability,yama,threadbox" in result.stdout
 
 
-def test_a_kernel_without_threadbox_fails_closed():
+def test_a_kernel_with_neither_threadbox_nor_landlock_fails_closed():
     result = python_with("yama", "import threadbox; threadbox.sandbox_function('')(print)('ran')")
     assert (result.returncode, result.stdout) == (1, "")
     assert "UnavailableError: this kernel does not run Threadbox" in result.stderr
+    assert "the compat backend needs Landlock" in result.stderr
     assert "lsm=" in result.stderr
 
 

@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* Telling the user of tbctl run what was refused, and what would allow it. */
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 
 #include "advice.h"
+#include "backend.h"
 #include "cure.h"
 #include "output.h"
 #include "policy.h"
@@ -90,6 +93,26 @@ void advise(const struct event *event, void *context)
 	say("%s", problem);
 	say("  %s", cure);
 	free(cure);
+}
+
+void advise_on_status(const struct threadbox_policy *policy, int wait_status)
+{
+	/* A shell reports the death of its child as an exit status. */
+	bool killed = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) == SIGSYS :
+						 WEXITSTATUS(wait_status) == 128 + SIGSYS;
+
+	if (!policy->compat || !killed)
+		return;
+	say("the command ended with SIGSYS, which is how the compat backend kills for a violation");
+	say("  it cannot tell which: the command may need net, unix, proc, threading or id in -p");
+	say("  with --on-violation deny the call fails instead, and the command may name it");
+}
+
+void need_module(const char *subcommand)
+{
+	if (tb_backend() == TB_COMPAT)
+		die("%s needs the Threadbox module, and this kernel has only the compat backend: "
+		    "tbctl doctor says how to get the module", subcommand);
 }
 
 void advice_finish(struct advice *advice)

@@ -20,5 +20,9 @@ struct advice {
 void advise(const struct event *event, void *context);
 /* Says how much was left out, and frees the rest. */
 void advice_finish(struct advice *advice);
+/* The compat backend has no events: explains a death that looks like its kill. */
+void advise_on_status(const struct threadbox_policy *policy, int wait_status);
+/* Dies under the compat backend. */
+void need_module(const char *subcommand);
 
 #endif

@@ -10,9 +10,12 @@
 #include <threadbox.h>
 #include <unistd.h>
 
+#include "backend.h"
 #include "commands.h"
+#include "compat_differences.h"
 #include "kernel.h"
 #include "output.h"
+#include "text.h"
 
 #define LSM_LIST "/sys/kernel/security/lsm"
 
@@ -111,6 +114,30 @@ static bool check_lsm_backend(void)
 	return works;
 }
 
+static void show_compat_backend(void)
+{
+	report(PASSED, "backend", "compat: seccomp and Landlock, as this kernel lacks the module");
+	printf("\n%sHow compat differs from the module%s:\n", colour(stdout, BOLD),
+	       colour(stdout, PLAIN));
+	for (size_t i = 0; i < TB_COUNT(compat_differences); i++)
+		printf("  %-19s%s\n", compat_differences[i].subject, compat_differences[i].text);
+	puts("\nTo get the module, boot a kernel built with CONFIG_SECURITY_THREADBOX=y, with\n"
+	     "\"threadbox\" in its lsm= list. \"make kernel-deb\" builds one: see docs/kernel.md.");
+}
+
+static bool check_backend(void)
+{
+	enum tb_backend backend = tb_backend();
+
+	if (backend == TB_COMPAT) {
+		show_compat_backend();
+		return true;
+	}
+	if (backend == TB_NO_BACKEND)
+		report(FAILED, "backend", "%s", threadbox_error());
+	return check_lsm_backend() && backend == TB_LSM;
+}
+
 static bool show_baseline(void)
 {
 	char *baseline = threadbox_baseline_describe();
@@ -147,7 +174,7 @@ int cmd_doctor(int argc, char **argv)
 		die_of_option(option, argv);
 	if (optind < argc)
 		die("unexpected argument \"%s\": see \"tbctl doctor --help\"", argv[optind]);
-	works = check_lsm_backend();
+	works = check_backend();
 	works &= show_baseline();
 	printf("\n%s\n", works ? "Sandboxes work here." :
 				 "Sandboxes cannot work here: cure the failures at the top.");

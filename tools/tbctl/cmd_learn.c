@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/wait.h>
 
+#include "advice.h"
 #include "commands.h"
 #include "launch.h"
 #include "learn_io.h"
@@ -92,6 +93,7 @@ static int watch(struct lesson *lesson, const struct request *request)
 	};
 	int status;
 
+	need_module("learn");
 	if (!run.policy || threadbox_policy_set(run.policy, "complain", "true") < 0)
 		die("%s", threadbox_error());
 	/* The clock that stamps files. */

@@ -9,6 +9,7 @@
 #include <syslog.h>
 #include <unistd.h>
 
+#include "advice.h"
 #include "commands.h"
 #include "event.h"
 #include "output.h"
@@ -192,5 +193,6 @@ int cmd_log(int argc, char **argv)
 	}
 	if (optind < argc)
 		die("unexpected argument \"%s\": see \"tbctl log --help\"", argv[optind]);
+	need_module("log");
 	return show_log(follow, json);
 }

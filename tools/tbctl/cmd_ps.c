@@ -10,6 +10,7 @@
 #include <string.h>
 #include <threadbox.h>
 
+#include "advice.h"
 #include "commands.h"
 #include "event.h"
 #include "kernel.h"
@@ -192,5 +193,6 @@ int cmd_ps(int argc, char **argv)
 	}
 	if (argc - optind > 1)
 		die("unexpected argument \"%s\": see \"tbctl ps --help\"", argv[optind + 1]);
+	need_module("ps");
 	return list_threads(optind < argc ? parse_pid(argv[optind]) : 0, json);
 }

@@ -30,8 +30,8 @@ static const char help[] =
 	"  -h, --help             show this help\n"
 	"\n"
 	"-p and the rules may repeat. The exit status is the command's (137 in a shell if a\n"
-	"violation killed it), 125 if tbctl fails, 126 if the command cannot be run, and 127\n"
-	"if it is not found.\n";
+	"violation killed it, or 159 under the compat backend), 125 if tbctl fails, 126 if the\n"
+	"command cannot be run, and 127 if it is not found.\n";
 
 /*
  * From POLICY_OPTION on, a flag has the name of the library's option. The values differ, or
@@ -120,5 +120,6 @@ int cmd_run(int argc, char **argv)
 		threadbox_policy_set(policy, "name", basename(run.argv[0]));
 	status = launch(&run);
 	advice_finish(&advice);
+	advise_on_status(policy, status);
 	exit_like(status);
 }

@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: MIT
+"""The rows of docs/compat.md that the table of cases does not reach, and the never list."""
+
+import ctypes
+import errno
+import fcntl
+import os
+import socket
+import stat
+import subprocess
+import tempfile
+import termios
+import threading
+
+import pytest
+
+import threadbox
+
+ALL = "rpath wpath net unix proc threading id"
+LIBC = ctypes.CDLL(None, use_errno=True)
+CLONE_NEWUSER = 0x10000000
+
+
+def confined(promises, function, *arguments, **options):
+    return threadbox.sandbox_function(promises, **options)(function)(*arguments)
+
+
+def denying(promises, function, *arguments, **options):
+    return confined(promises, function, *arguments, on_violation="deny", **options)
+
+
+@pytest.fixture
+def file(tmp_path):
+    path = tmp_path / "file"
+    path.write_text("data")
+    return path
+
+
+def test_file_violations_and_unix_sockets_are_errors_in_kill_mode(file):
+    for operation in (file.read_text, file.unlink, lambda: socket.socket(socket.AF_UNIX)):
+        with pytest.raises(PermissionError):
+            confined("", operation)
+    assert file.read_text() == "data"
+
+
+def test_an_open_socket_still_sends():
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        socket.create_connection(server.getsockname()) as client,
+    ):
+        assert confined("", client.send, b"x") == 1
+
+
+def test_times_need_wpath_itself(file):
+    with pytest.raises(PermissionError):
+        confined("", os.utime, file, write=[file.parent])
+    confined("wpath", os.utime, file, (1, 1))
+    assert file.stat().st_mtime == 1
+
+
+def test_creating_for_both_needs_read_access(tmp_path):
+    def create():
+        os.close(tempfile.mkstemp(dir=tmp_path)[0])
+
+    with pytest.raises(PermissionError):
+        confined("wpath", create)
+    confined("", create, write=[tmp_path])
+
+
+def test_a_program_must_be_readable(file):
+    file.write_text("#!/bin/sh\n")
+    file.chmod(0o755)
+    assert confined("proc", subprocess.call, ["/bin/true"]) == 0
+    with pytest.raises(PermissionError):
+        confined("proc", subprocess.call, [file])
+    assert confined("proc", subprocess.call, [file], read=[file]) == 0
+
+
+@pytest.mark.parametrize(
+    ("promise", "operation"),
+    [
+        ("unix", lambda: [end.close() for end in socket.socketpair(type=socket.SOCK_DGRAM)]),
+        ("id", lambda: checked(LIBC.setfsuid(os.getuid()))),
+        ("proc", lambda: os.sched_setaffinity(threading.get_native_id(), os.sched_getaffinity(0))),
+        ("wpath", lambda: os.close(os.open("/proc/self/mem", os.O_WRONLY))),
+    ],
+)
+def test_it_takes_a_promise(promise, operation):
+    denying(promise, operation)
+    with pytest.raises(PermissionError):
+        denying("", operation)
+
+
+def test_a_port_rule_allows_no_udp():
+    with pytest.raises(PermissionError):
+        confined("", socket.socket, socket.AF_INET, socket.SOCK_DGRAM, connect=["*:53"])
+
+
+def test_sixteen_layers_but_any_number_of_repeats(tmp_path):
+    def declare(number):
+        threadbox.permissions("rpath", write=[tmp_path / str(number)])
+
+    def stack():
+        for number in [0] * 20 + list(range(15)):
+            declare(number)
+        with pytest.raises(threadbox.ThreadboxError, match="at most 16"):
+            declare(15)
+
+    for number in range(16):
+        (tmp_path / str(number)).mkdir()
+    confined("rpath wpath", stack)
+
+
+def test_what_needs_a_scope_is_an_error():
+    def generator():
+        yield
+
+    with pytest.raises(threadbox.ThreadboxError, match="cannot enforce scopes"):
+        next(confined("", generator))
+    with pytest.raises(threadbox.ThreadboxError, match="cannot enforce scopes"):
+        confined("", confined, "", pytest.fail)
+
+
+def test_bind_rules_are_an_error():
+    with pytest.raises(threadbox.ThreadboxError, match="cannot enforce bind"):
+        confined("", pytest.fail, bind=["*:8080"])
+
+
+def checked(result):
+    if result < 0:
+        raise OSError(ctypes.get_errno(), "refused")
+
+
+def type_into_own_terminal(_):
+    master, slave = os.openpty()
+    with open(master, "rb"), open(slave, "rb"):
+        fcntl.ioctl(slave, termios.TIOCSTI, b"x")
+
+
+NEVER = {
+    "memory": lambda _: checked(LIBC.process_vm_readv(os.getpid(), None, 0, None, 0, 0)),
+    "mount": lambda path: checked(LIBC.mount(b"none", bytes(path), b"tmpfs", 0, None)),
+    "chroot": lambda _: os.chroot("/"),
+    "namespace": lambda _: checked(LIBC.unshare(CLONE_NEWUSER)),
+    "family": lambda _: socket.socket(socket.AF_PACKET, socket.SOCK_RAW),
+    "device": lambda path: os.mknod(path / "null", stat.S_IFCHR, os.makedev(1, 3)),
+    "terminal": type_into_own_terminal,
+    "capability": lambda _: socket.sethostname(socket.gethostname()),
+}
+
+
+@pytest.mark.parametrize("name", NEVER)
+def test_never_allowed(name, tmp_path):
+    assert os.getuid() == 0
+    with pytest.raises(PermissionError) as refusal:
+        denying(ALL, NEVER[name], tmp_path)
+    assert refusal.value.errno in (errno.EPERM, errno.EACCES)

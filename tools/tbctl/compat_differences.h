@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: MIT */
+/* How the compat backend differs from the module. A test keeps docs/compat.md the same. */
+#ifndef THREADBOX_COMPAT_DIFFERENCES_H
+#define THREADBOX_COMPAT_DIFFERENCES_H
+
+static const struct {
+	const char *subject;
+	const char *text;
+} compat_differences[] = {
+	{ "Children",
+	  "Threads and processes always inherit the sandbox." },
+	{ "Kills",
+	  "A kill is SIGSYS (159 in a shell), and Threadbox logs nothing." },
+	{ "Errors, not kills",
+	  "File violations, new unix sockets, ports outside the rules and root's "
+	  "administrative calls fail with an error in any mode." },
+	{ "Open sockets",
+	  "Sockets opened earlier can still send and receive, and with net, unix or a port "
+	  "rule they can connect and accept." },
+	{ "Metadata",
+	  "Changing mode, owner, times or xattrs needs wpath itself: a write rule is not "
+	  "enough. Reading xattrs is not limited." },
+	{ "Memory and disks",
+	  "rpath and wpath reach /proc/self/mem and, for root, block devices." },
+	{ "O_RDWR",
+	  "It needs read access even when it creates the file, so tempfile needs rpath beside"
+	  " wpath, or a write rule." },
+	{ "Moving files",
+	  "A rename or link into another directory fails with EXDEV if the file would gain "
+	  "access, and always before Linux 5.19." },
+	{ "Programs",
+	  "Running a program needs read access to it. proc grants that in the system's "
+	  "program directories." },
+	{ "Baseline",
+	  "It is wider: the system's library directories are readable whole, and wpath can "
+	  "list temporary directories." },
+	{ "Application code",
+	  "A bounded search finds it when it is first needed. Files that it misses, or that "
+	  "are added or replaced later, cannot be read." },
+	{ "Socket pairs",
+	  "A datagram socketpair needs unix." },
+	{ "Ids",
+	  "Calls that set ids need id even when they change nothing." },
+	{ "Thread settings",
+	  "Changing the priority, affinity or limits of a thread named by its id needs proc, "
+	  "even within the process." },
+	{ "32-bit programs",
+	  "They are refused." },
+	{ "Layers",
+	  "A thread takes at most 16 different sandboxes." },
+	{ "Process ceiling",
+	  "restrict_process works only while the process has one thread." },
+	{ "Network rules",
+	  "Only connect=*:PORT, for TCP, from Linux 6.7. Such a policy cannot listen or use "
+	  "UDP, which DNS needs." },
+	{ "Scopes",
+	  "An error. So are sandboxed coroutines and generators, and a sandboxed function "
+	  "called without the threading promise." },
+	{ "Other options",
+	  "An error: complain, hide, execute, read beneath write, hosts, bind, and rules on "
+	  "unix sockets." },
+	{ "tbctl",
+	  "learn, ps and log cannot watch this kernel, and say so." },
+};
+
+#endif
