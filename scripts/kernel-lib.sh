@@ -45,6 +45,8 @@ configure_kernel() {
 	# Only the final step may touch the generated headers, or everything would rebuild.
 	cat "$tree/kernel/configs/tiny-base.config" "$tree/kernel/configs/tiny.config" >"$build/wanted"
 	(cd "$build" && KCONFIG_CONFIG=wanted "$tree/scripts/kconfig/merge_config.sh" -m wanted "$@" >/dev/null)
+	# Linux 7.3 knows PROC_SYSCTL only as SYSCTL.
+	! grep -qx CONFIG_PROC_SYSCTL=y "$build/wanted" || echo CONFIG_SYSCTL=y >>"$build/wanted"
 	make -s -C "$tree" O="$build" KCONFIG_ALLCONFIG="$build/wanted" allnoconfig >"$build/log" 2>&1 ||
 		die "could not configure the kernel: $(cat "$build/log")"
 	grep -qx CONFIG_SECURITY_THREADBOX=y "$build/.config" ||
