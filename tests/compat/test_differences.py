@@ -2,8 +2,8 @@
 """The rows of docs/compat.md that the table of cases does not reach, and the never list."""
 
 import ctypes
-import errno
 import fcntl
+import multiprocessing
 import os
 import socket
 import stat
@@ -126,6 +126,19 @@ def test_bind_rules_are_an_error():
         confined("", pytest.fail, bind=["*:8080"])
 
 
+def test_a_move_cannot_make_a_file_readable(file):
+    readable = file.parent / "readable"
+    readable.mkdir()
+    with pytest.raises(OSError, match="cross-device"):
+        confined("wpath", file.rename, readable / "file", read=[readable])
+
+
+def test_the_baseline_is_wider():
+    assert confined("wpath", os.listdir, "/tmp")
+    with pytest.raises(PermissionError):
+        confined("", os.listdir, "/tmp")
+
+
 def checked(result):
     if result < 0:
         raise OSError(ctypes.get_errno(), "refused")
@@ -151,7 +164,10 @@ NEVER = {
 
 @pytest.mark.parametrize("name", NEVER)
 def test_never_allowed(name, tmp_path):
-    assert os.getuid() == 0
-    with pytest.raises(PermissionError) as refusal:
+    with pytest.raises(PermissionError):
         denying(ALL, NEVER[name], tmp_path)
-    assert refusal.value.errno in (errno.EPERM, errno.EACCES)
+    # Unconfined, root may. A child, so that this process keeps its namespace.
+    control = multiprocessing.get_context("fork").Process(target=NEVER[name], args=[tmp_path])
+    control.start()
+    control.join()
+    assert control.exitcode == 0

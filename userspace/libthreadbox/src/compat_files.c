@@ -79,9 +79,9 @@ static void offer(const struct ruleset *ruleset, const char *path, uint64_t acce
 
 static uint64_t access_of(const struct tb_path_rule *rule)
 {
-	return (rule->access & THREADBOX_ACCESS_READ ? FS(READ_FILE) : 0) |
-	       (rule->access & THREADBOX_ACCESS_LIST ? FS(READ_DIR) : 0) |
-	       (rule->access & THREADBOX_ACCESS_WRITE ? WRITING : 0);
+	return ((rule->access & THREADBOX_ACCESS_READ) ? FS(READ_FILE) : 0) |
+	       ((rule->access & THREADBOX_ACCESS_LIST) ? FS(READ_DIR) : 0) |
+	       ((rule->access & THREADBOX_ACCESS_WRITE) ? WRITING : 0);
 }
 
 static void offer_rule(const struct ruleset *ruleset, const struct tb_path_rule *rule)
@@ -127,9 +127,9 @@ static int grant_promises(struct ruleset *ruleset, uint32_t promises)
 	};
 	struct stat status;
 
-	ruleset->everywhere = (promises & THREADBOX_PROMISE_RPATH ? READING : 0) |
-			      (promises & THREADBOX_PROMISE_WPATH ? WRITING : 0) |
-			      (promises & THREADBOX_PROMISE_UNIX ? FS(MAKE_SOCK) : 0);
+	ruleset->everywhere = ((promises & THREADBOX_PROMISE_RPATH) ? READING : 0) |
+			      ((promises & THREADBOX_PROMISE_WPATH) ? WRITING : 0) |
+			      ((promises & THREADBOX_PROMISE_UNIX) ? FS(MAKE_SOCK) : 0);
 	if (grant(ruleset, "/", ruleset->everywhere, 0, &status) < 0)
 		return tb_fail(errno, "Landlock refused a rule on /: %s", tb_describe(errno));
 	for (size_t i = 0; i < TB_COUNT(devices); i++)

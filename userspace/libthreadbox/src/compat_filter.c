@@ -92,7 +92,7 @@ static int export(const struct draft *draft, struct sock_fprog *program)
 {
 	int fd = memfd_create("threadbox", MFD_CLOEXEC);
 	int error = fd < 0 ? -errno : draft->library->export_bpf(draft->filter, fd);
-	off_t size = error ? 0 : lseek(fd, 0, SEEK_END);
+	off_t size = fd < 0 || error ? 0 : lseek(fd, 0, SEEK_END);
 	struct sock_filter *code = size > 0 ? malloc(size) : NULL;
 
 	if (code && pread(fd, code, size, 0) == size) {
