@@ -111,6 +111,7 @@ static void scan(struct search *search, const char *path, bool top)
 
 	if (!directory)
 		return;
+	/* cppcheck-suppress readdirCalled ; no other thread has this stream */
 	while (search->entries++ < ENTRIES_MAX && (entry = readdir(directory))) {
 		unsigned char type = type_of(directory, entry);
 		bool descend = type == DT_DIR && search->deep && entry->d_name[0] != '.';

@@ -19,6 +19,7 @@ static void load(void)
 #define FIND(name) (functions.name = dlsym(library, "seccomp_" #name))
 	loaded = library && FIND(init) && FIND(release) && FIND(attr_set) &&
 		 FIND(syscall_resolve_name) && FIND(rule_add_array) && FIND(export_bpf);
+	/* cppcheck-suppress resourceLeak ; the library stays loaded */
 }
 
 const struct tb_libseccomp *tb_libseccomp(void)
