@@ -198,7 +198,7 @@ STOPPED(source_route, client(), setsockopt(udp(), SOL_IP, IP_OPTIONS, route, siz
 STOPPED(source_route_v6, client(),
 	setsockopt(udp6(), SOL_IPV6, IPV6_RTHDR, route6, sizeof(route6)));
 STOPPED(source_route_message, client(), send_routed());
-STOPPED(other_protocol, client(), socket(AF_INET, SOCK_DGRAM, IPPROTO_UDPLITE));
+STOPPED(other_protocol, client(), socket(AF_INET, SOCK_RAW, IPPROTO_UDP));
 ALLOWED(route_netlink, client(), socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE));
 QUIET(quiet_address,
 	(client(), in_baseline(), address_rule(CONNECT, HERE, BAD)->kind = THREADBOX_RULE_QUIET),
