@@ -9,7 +9,8 @@ from pathlib import Path
 from cffi import FFI
 
 HERE = Path(__file__).resolve().parent
-ROOT = HERE.parent.parent
+# An sdist has its own copy of what it needs from the repository.
+ROOT = HERE / "native" if (HERE / "native").is_dir() else HERE.parent.parent
 LIBRARY = ROOT / "userspace" / "libthreadbox"
 
 

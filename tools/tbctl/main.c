@@ -16,11 +16,15 @@ static const struct {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
+#ifndef TBCTL_RUN_ONLY
 	{ "learn", cmd_learn, "run a command with nothing enforced, and report what it needs" },
+#endif
 	{ "run", cmd_run, "run a command, and all that it starts, in a sandbox" },
+#ifndef TBCTL_RUN_ONLY
 	{ "ps", cmd_ps, "list confined threads" },
 	{ "log", cmd_log, "show violations from the kernel's log" },
 	{ "doctor", cmd_doctor, "check that this machine can sandbox, and print the baseline" },
+#endif
 };
 
 static void print_help(void)

@@ -108,6 +108,7 @@ char *as_shell_word(const char *raw)
 	return word;
 }
 
+#ifndef TBCTL_RUN_ONLY
 json_t *as_json(const char *raw)
 {
 	json_t *value;
@@ -129,6 +130,7 @@ void print_json(FILE *stream, json_t *value)
 	free(text);
 	json_decref(value);
 }
+#endif
 
 static void say_list(const char *format, va_list arguments)
 {

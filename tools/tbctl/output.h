@@ -3,7 +3,6 @@
 #ifndef THREADBOX_OUTPUT_H
 #define THREADBOX_OUTPUT_H
 
-#include <jansson.h>
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -26,10 +25,16 @@ char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Each returns text that the caller frees, and that is safe on a terminal. */
 char *as_text(const char *raw);
 char *as_shell_word(const char *raw);
+
+/* The Python package builds `tbctl run` alone, so that it needs no jansson. */
+#ifndef TBCTL_RUN_ONLY
+#include <jansson.h>
+
 /* Valid UTF-8 whatever @raw holds. NULL gives JSON's null. */
 json_t *as_json(const char *raw);
 /* Prints one line of ASCII, and releases @value. */
 void print_json(FILE *stream, json_t *value);
+#endif
 
 enum colour { PLAIN, BOLD, RED, GREEN, YELLOW };
 /* The escape sequence, or "" unless @stream is a terminal that wants colour. */

@@ -1,0 +1,229 @@
+# SPDX-License-Identifier: MIT
+"""Each package, installed outside the checkout, stops a command: here and in the guest."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from support import ROOT
+
+VERSION = (ROOT / "VERSION").read_text().strip()
+PYTHON_SOURCES = ["wheel", "sdist", "git"]
+PROGRAMS = [*PYTHON_SOURCES, "wheel-tbctl", "jar", "deb-library", "deb-tbctl"]
+
+# Each program takes "confined" or "control", and a file for its command to touch.
+YAML_PROGRAM = """
+import sys, threadbox, yaml
+
+def parse(text):
+    print("started", flush=True)
+    yaml.unsafe_load(text)
+
+if sys.argv[1] == "confined":
+    parse = threadbox.sandbox_function("")(parse)
+parse(f"!!python/object/apply:os.system ['touch {sys.argv[2]}']")
+"""
+
+TBCTL_PROGRAM = """
+[ "$1" = confined ] && sandbox="$0 run -p rpath,wpath --"
+exec $sandbox /bin/sh -c 'echo started; touch "$0"; exit' "$2"
+"""
+
+C_PROGRAM = """
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <threadbox.h>
+
+int main(int argc, char **argv)
+{
+    if (!strcmp(argv[1], "confined") && threadbox_permissions("rpath wpath", NULL, false) < 0)
+        return puts(threadbox_error());
+    setenv("MARK", argv[2], 1);
+    puts("started");
+    fflush(stdout);
+    return system("touch $MARK");
+}
+"""
+
+JAVA_PROGRAM = """
+public class Main {
+    static int touch(String file) throws Exception {
+        System.out.println("started");
+        return new ProcessBuilder("touch", file).start().waitFor();
+    }
+
+    public static void main(String[] args) throws Exception {
+        System.exit(args[0].equals("confined")
+            ? threadbox.Threadbox.call("rpath wpath", () -> touch(args[1])) : touch(args[1]));
+    }
+}
+"""
+
+POM = f"""<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>example</groupId><artifactId>example</artifactId><version>1</version>
+  <properties><maven.compiler.release>17</maven.compiler.release></properties>
+  <dependencies><dependency>
+    <groupId>threadbox</groupId><artifactId>threadbox</artifactId><version>{VERSION}</version>
+  </dependency></dependencies>
+  <build><plugins>
+    <plugin><artifactId>maven-compiler-plugin</artifactId><version>3.14.1</version></plugin>
+    <plugin><artifactId>maven-dependency-plugin</artifactId><version>3.8.1</version></plugin>
+  </plugins></build>
+</project>
+"""
+
+# The guest's writes are thrown away, so this looks for the files there. The bare environment
+# keeps the checkout's own build off every search path.
+DRIVER = """
+import json, os, subprocess, sys
+
+results = {}
+for mode in sys.argv[2:]:
+    for name, command in json.loads(sys.argv[1]).items():
+        mark = os.path.abspath(f"{name}-{mode}.touched")
+        done = subprocess.run(
+            [*command, mode, mark], env={"PATH": "/usr/bin:/bin"}, stdout=subprocess.PIPE, text=True
+        )
+        results[f"{name} {mode}"] = [done.returncode, done.stdout, os.path.exists(mark)]
+        if os.path.exists(mark):
+            os.remove(mark)
+print(json.dumps(results))
+"""
+
+
+def run(*command, **options):
+    done = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False, **options
+    )
+    assert done.returncode == 0, done.stdout + done.stderr
+    sys.stderr.write(done.stderr)
+    return done.stdout
+
+
+def install_python(home, source):
+    python = home / "bin" / "python3"
+    run(sys.executable, "-m", "venv", "--without-pip", home)
+    (home / "include" / "jansson.h").write_text("#error the package must build without jansson\n")
+    pip = [sys.executable, "-m", "pip", "--python", python, "install", "--no-compile"]
+    pins = ["--constraint", ROOT / "requirements.txt"]
+    run(*pip, *pins, source, "PyYAML", cwd=home, env={**os.environ, "CPATH": home / "include"})
+    return [python, "-I", "-c", YAML_PROGRAM]
+
+
+def install_jar(home, dist):
+    source = home / "src" / "main" / "java" / "Main.java"
+    source.parent.mkdir(parents=True)
+    source.write_text(JAVA_PROGRAM)
+    (home / "pom.xml").write_text(POM)
+    # A repository of the test's own, which starts with the plugins that the build has fetched.
+    repository, fetched = home / "repository", Path.home() / ".m2" / "repository"
+    if fetched.is_dir():
+        shutil.copytree(fetched, repository, ignore=shutil.ignore_patterns("threadbox"))
+    maven = ["mvn", "--batch-mode", "--quiet", f"-Dmaven.repo.local={repository}"]
+    stem = dist / f"threadbox-{VERSION}"
+    run(*maven, "install:install-file", f"-Dfile={stem}.jar", f"-DpomFile={stem}.pom", cwd=home)
+    run(*maven, "compile", "dependency:copy-dependencies", cwd=home)
+    path = f"{home}/target/classes:{home}/target/dependency/*"
+    return ["java", "-XX:TieredStopAtLevel=1", f"-Djna.tmpdir={home}", "-cp", path, "Main"]
+
+
+def unpack_deb(home, deb):
+    run("dpkg-deb", "-x", deb, home)
+    [pkgconfig] = home.glob("usr/lib/*/pkgconfig")
+    search = {"PKG_CONFIG_SYSROOT_DIR": home, "PKG_CONFIG_LIBDIR": pkgconfig}
+    flags = run("pkg-config", "--cflags", "--libs", "threadbox", env={**os.environ, **search})
+    (home / "main.c").write_text(C_PROGRAM)
+    run("cc", "main.c", *flags.split(), f"-Wl,-rpath,{pkgconfig.parent}", cwd=home)
+    return [home / "a.out"]
+
+
+def installed_package(home):
+    [package] = home.glob("lib/python3*/site-packages/threadbox")
+    return package
+
+
+@pytest.fixture(scope="module")
+def work(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("packages")
+    run("make", "-C", ROOT, "dist", f"DIST={directory / 'dist'}")
+    return directory
+
+
+@pytest.fixture(scope="module")
+def commands(work):
+    dist = work / "dist"
+    [wheel] = dist.glob(f"threadbox-{VERSION}-cp310-abi3-*.whl")
+    [deb] = dist.glob(f"threadbox_{VERSION}_*.deb")
+    installers = {
+        "git": (install_python, f"git+{ROOT.as_uri()}#subdirectory=bindings/python"),
+        "sdist": (install_python, dist / f"threadbox-{VERSION}.tar.gz"),
+        "jar": (install_jar, dist),
+        "wheel": (install_python, wheel),
+        "deb-library": (unpack_deb, deb),
+    }
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        jobs = {name: pool.submit(do, work / name, what) for name, (do, what) in installers.items()}
+    return {
+        **{name: job.result() for name, job in jobs.items()},
+        "wheel-tbctl": [
+            "sh",
+            "-c",
+            TBCTL_PROGRAM,
+            installed_package(work / "wheel") / "_bin/tbctl",
+        ],
+        "deb-tbctl": ["sh", "-c", TBCTL_PROGRAM, work / "deb-library/usr/bin/tbctl"],
+    }
+
+
+def drive(prefix, work, commands, *modes):
+    programs = json.dumps(commands, default=str)
+    return json.loads(run(*prefix, "-c", DRIVER, programs, *modes, cwd=work))
+
+
+@pytest.fixture(scope="module")
+def here(work, commands):
+    return drive([sys.executable], work, commands, "confined")
+
+
+@pytest.fixture(scope="module")
+def guest(work, commands):
+    boot = [ROOT / "scripts" / "qemu-boot.sh", "--", "python3"]
+    return drive(boot, work, commands, "confined", "control")
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_it_stops_the_command_on_this_kernel(here, name):
+    has_lsm = Path("/sys/kernel/security/threadbox").is_dir()
+    fatal = signal.SIGKILL if has_lsm else signal.SIGSYS
+    assert here[f"{name} confined"] == [-fatal, "started\n", False]
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_it_stops_the_command_in_the_guest(guest, name):
+    assert guest[f"{name} control"] == [0, "started\n", True]
+    assert guest[f"{name} confined"] == [-signal.SIGKILL, "started\n", False]
+
+
+@pytest.mark.parametrize("name", PYTHON_SOURCES)
+def test_the_python_package_is_whole_and_has_the_one_version(work, commands, name):
+    package = installed_package(work / name)
+    versions = "import importlib.metadata as m, threadbox as t; print(m.version(t.__name__))"
+    printed = run(commands[name][0], "-Ic", f"{versions}; print(t.__version__, t.__file__)")
+    assert printed.split() == [VERSION, VERSION, str(package / "__init__.py")]
+    assert run(package / "_bin" / "tbctl", "--version") == f"tbctl {VERSION}\n"
+    assert (package / "py.typed").is_file()
+
+
+def test_the_deb_has_the_one_version_and_depends_on_libseccomp(work):
+    [deb] = (work / "dist").glob("*.deb")
+    assert run("dpkg-deb", "--field", deb, "Version") == f"{VERSION}\n"
+    assert "libseccomp2" in run("dpkg-deb", "--field", deb, "Depends")
