@@ -5,5 +5,5 @@ obj-$(CONFIG_SECURITY_THREADBOX) := threadbox.o
 threadbox-y := setup.o promises.o policy.o layer.o thread.o process.o table.o \
 	check.o line.o log.o events.o \
 	path_rules.o path_walk.o address_rules.o file_access.o socket_access.o \
-	files.o sockets.o tasks.o ipc.o system.o \
+	taint.o files.o sockets.o tasks.o ipc.o system.o \
 	prctl.o securityfs.o listing.o

@@ -27,6 +27,8 @@ static enum tb_answer ask(const struct tb_layer *layer, struct tb_request *reque
 		answer = request->ask(layer, request);
 	else
 		answer = tb_promised(layer, request->promise) ? TB_GRANTED : TB_REFUSED;
+	if (answer == TB_GRANTED && tb_has_lost(layer, request->promise))
+		answer = TB_REFUSED;
 	/* A core dump is the kernel's doing, in a process that is dying already. */
 	if (answer == TB_REFUSED && (request->probe || current->flags & PF_DUMPCORE))
 		return TB_QUIET;

@@ -71,6 +71,11 @@ static inline bool tb_is_beyond_rules(const struct tb_request *request)
 	return request->promise & (TB_NET | TB_UNIX) && (!request->ask || request->needs_promise);
 }
 
+static inline bool tb_has_lost(const struct tb_layer *layer, u32 promise)
+{
+	return atomic_read(&layer->lost) & promise;
+}
+
 static inline bool tb_promised(const struct tb_layer *layer, u32 promise)
 {
 	return layer->policy->promises & promise;

@@ -6,6 +6,7 @@
 #include <linux/fs.h>
 
 #include "file_access.h"
+#include "taint.h"
 
 /* @tier is the layer's policy or its baseline. */
 enum tb_match tb_match_path(const struct tb_layer *layer, const struct tb_policy *tier,
@@ -14,7 +15,8 @@ enum tb_match tb_match_path(const struct tb_layer *layer, const struct tb_policy
 	struct tb_query query = {
 		.path = request->path,
 		.access = request->access,
-		.conditions = layer->policy->reach | tb_thread(current)->collecting,
+		.conditions = (layer->policy->reach & ~atomic_read(&layer->lost)) |
+			      tb_thread(current)->collecting,
 		.since = layer->since,
 	};
 	enum tb_match match = tb_paths_match(&tier->paths, &query);
@@ -45,6 +47,7 @@ enum tb_answer tb_ask_baseline(const struct tb_layer *layer, struct tb_request *
 {
 	enum tb_match match = TB_MATCH_NONE;
 
+	granted &= !tb_has_lost(layer, request->promise);
 	/* Complain mode asks even so: what the baseline covers is no use of a promise. */
 	if (!layer->baseline || (granted && tb_enforces(layer)))
 		return granted ? TB_GRANTED : TB_REFUSED;
@@ -201,7 +204,11 @@ static int check_move(const char *operation, tb_ask_t *ask_source, const struct 
 		return err;
 	request.new_path = to;
 	request.ask = ask_gain;
-	return tb_check(&request);
+	err = tb_check(&request);
+	/* Under its new name, the file could be read unseen. */
+	if (!err)
+		tb_taint(from);
+	return err;
 }
 
 int tb_check_link(const struct path *from, const struct path *to)

@@ -17,6 +17,7 @@
 #include "file_access.h"
 #include "ipc.h"
 #include "securityfs.h"
+#include "taint.h"
 #include "tasks.h"
 
 /* Pipes, memfds and pidfds have no place in the file tree, though they can be opened. */
@@ -134,7 +135,14 @@ static noinline int check_open(struct file *file)
 
 static int hook_file_open(struct file *file)
 {
-	return tb_watched(TB_FORBIDDEN) ? check_open(file) : 0;
+	int err;
+
+	if (!tb_watched(TB_FORBIDDEN))
+		return 0;
+	err = check_open(file);
+	if (!err)
+		tb_taint(&file->f_path);
+	return err;
 }
 
 struct deferred_create {
@@ -217,7 +225,7 @@ static int hook_path_rmdir(const struct path *dir, struct dentry *dentry)
 /* A new name can bring a file under a rule that reads it, or connects to it. */
 static bool moves_are_watched(void)
 {
-	return tb_watched(TB_RPATH | TB_WPATH | TB_UNIX) && !tb_kernel_is_acting();
+	return tb_watched(TB_RPATH | TB_WPATH | TB_UNIX | TB_TAINTS) && !tb_kernel_is_acting();
 }
 
 static int hook_path_link(struct dentry *from, const struct path *dir, struct dentry *to)
@@ -293,9 +301,15 @@ static int hook_inode_file_setattr(struct dentry *dentry, struct file_kattr *att
 /* User attributes are content. The rest are like stat(), and the kernel reads them unasked. */
 static int hook_inode_getxattr(struct dentry *dentry, const char *name)
 {
-	if (!tb_watched(TB_RPATH) || !str_has_prefix(name, XATTR_USER_PREFIX))
+	const struct path path = { .dentry = dentry };
+	int err;
+
+	if (!tb_watched(TB_RPATH | TB_TAINTS) || !str_has_prefix(name, XATTR_USER_PREFIX))
 		return 0;
-	return check_file(TB_RPATH, "getxattr", NULL, dentry);
+	err = check_file(TB_RPATH, "getxattr", NULL, dentry);
+	if (!err)
+		tb_taint(&path);
+	return err;
 }
 
 static int hook_path_notify(const struct path *path, u64 mask, unsigned int obj_type)

@@ -23,6 +23,7 @@ enum tb_layer_kind {
  * @kind: enum tb_layer_kind.
  * @mode: THREADBOX_MODE_*.
  * @runs: How many runs the thread was in when it was made; a run counts itself.
+ * @lost: The promises that its TAINT rules have taken away.
  * @policy: What it allows.
  * @baseline: Asked about what @policy would refuse; may be NULL.
  * @label: The policy whose name it bears. Counted only if it is not @policy.
@@ -37,6 +38,7 @@ struct tb_layer {
 	u8 kind;
 	u8 mode;
 	u8 runs;
+	atomic_t lost;
 	struct tb_policy *policy;
 	struct tb_policy *baseline;
 	struct tb_policy *label;

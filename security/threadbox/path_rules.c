@@ -40,6 +40,9 @@ static bool is_valid(const struct threadbox_path_rule *rule)
 	case THREADBOX_RULE_QUIET:
 		/* Higher numbers are the kernel's own, and some restart the call. */
 		return rule->access && rule->error && rule->error <= EHWPOISON;
+	case THREADBOX_RULE_TAINT:
+		return rule->when && !(rule->when & ~THREADBOX_PROMISE_ALL || rule->pattern ||
+				       rule->access || rule->error || rule->flags);
 	default:
 		return false;
 	}
@@ -61,7 +64,7 @@ static int add_grant(struct tb_paths *paths, struct tb_node *node,
 	if (!grant)
 		return -ENOMEM;
 	grant->flags = rule->flags & ~THREADBOX_PATH_OPTIONAL;
-	grant->access = rule->access;
+	grant->access = rule->access ?: TB_TAINT;
 	grant->when = rule->when;
 	grant->error = rule->error;
 	memcpy(grant->pattern, pattern, length);
@@ -70,6 +73,8 @@ static int add_grant(struct tb_paths *paths, struct tb_node *node,
 	node->grants = grant;
 	if (rule->kind == THREADBOX_RULE_GRANT)
 		paths->granted |= rule->access;
+	if (rule->kind == THREADBOX_RULE_TAINT)
+		paths->losable |= rule->when;
 	return 0;
 }
 
@@ -96,7 +101,7 @@ static int add_rule(struct tb_paths *paths, const struct threadbox_path_rule *ru
 		node->path = path;
 		paths->count++;
 	}
-	if (rule->access)
+	if (rule->kind > THREADBOX_RULE_HIDE)
 		return add_grant(paths, node, rule);
 	/* WRITE includes READ. */
 	node->kind = max_t(u8, node->kind, rule->kind);

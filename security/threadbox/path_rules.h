@@ -17,6 +17,8 @@ struct super_block;
 #define TB_EXECUTE	THREADBOX_ACCESS_EXECUTE
 #define TB_CONNECT	THREADBOX_ACCESS_CONNECT
 #define TB_BIND		THREADBOX_ACCESS_BIND
+/* Not for user space: a TAINT rule is kept as a grant of this. */
+#define TB_TAINT	BIT(31)
 
 /* A GRANT or QUIET rule; but for @cost, the fields are those of struct threadbox_path_rule. */
 struct tb_grant {
@@ -52,6 +54,7 @@ struct tb_node {
  * @bits: The table has 2 to this power slots.
  * @count: Slots in use.
  * @granted: Every access that some GRANT rule names.
+ * @losable: Every promise that some TAINT rule names.
  * @guards: The nodes that are guards.
  * @guard_count: Entries at @guards.
  */
@@ -60,6 +63,7 @@ struct tb_paths {
 	u32 bits;
 	u32 count;
 	u32 granted;
+	u32 losable;
 	struct tb_node **guards;
 	u32 guard_count;
 };

@@ -101,7 +101,7 @@ static __always_inline bool visit(const struct tb_node *node, struct tb_query *q
 		return node->kind == THREADBOX_RULE_WRITE && finish(walk, TB_MATCH_GRANT);
 	if (node->grants && visit_grants(node, query, walk))
 		return true;
-	if (!node->kind)
+	if (!node->kind || query->access == TB_TAINT)
 		return false;
 	if (node->kind == THREADBOX_RULE_HIDE)
 		return finish(walk, walk->uncovered ? TB_MATCH_NONE : TB_MATCH_HIDE);
@@ -130,10 +130,14 @@ static noinline void visit_unmounted_parents(const struct tb_paths *paths,
 
 		dentry = READ_ONCE(dentry->d_parent);
 		node = node_at(paths, dentry);
-		if (node->guard)
-			visit(node, query, walk);
-		if (node->kind)
+		if (query->access == TB_TAINT) {
+			if (visit(node, query, walk))
+				return;
+		} else if (node->kind) {
+			if (node->guard)
+				visit(node, query, walk);
 			return;
+		}
 	}
 }
 
@@ -151,14 +155,15 @@ static __always_inline void climb(const struct tb_paths *paths, const struct den
 			break;
 		if (unlikely(IS_ROOT(dentry))) {
 			/* Opened by its handle: there is no telling what it lies beneath. */
-			if (dentry->d_flags & DCACHE_DISCONNECTED && paths->guard_count)
+			if (dentry->d_flags & DCACHE_DISCONNECTED &&
+			    (paths->guard_count || query->access == TB_TAINT))
 				walk->match = TB_MATCH_HIDE;
 			walk->done = true;
 			return;
 		}
 		dentry = READ_ONCE(dentry->d_parent);
 	}
-	if (paths->guard_count)
+	if (paths->guard_count || query->access == TB_TAINT)
 		visit_unmounted_parents(paths, dentry, query, walk);
 }
 

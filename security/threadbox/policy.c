@@ -120,6 +120,8 @@ static int compile_rules(struct tb_policy *policy, struct threadbox_policy_attr 
 		policy->reach |= TB_UNIX;
 	if (policy->paths.granted & TB_EXECUTE)
 		policy->watch |= TB_PROC;
+	if (policy->paths.losable)
+		policy->watch |= policy->paths.losable | TB_TAINTS;
 	if (policy->paths.guard_count)
 		policy->watch |= TB_RPATH | TB_WPATH | TB_UNIX | TB_PROC;
 	return 0;

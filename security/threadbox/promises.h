@@ -17,6 +17,8 @@
 #define TB_ID		THREADBOX_PROMISE_ID
 /* What no sandbox allows is treated as a promise that nobody can make. */
 #define TB_FORBIDDEN	(THREADBOX_PROMISE_ALL + 1)
+/* In a watch mask: reading some files costs promises. */
+#define TB_TAINTS	(TB_FORBIDDEN << 1)
 #define TB_EVERYTHING	(THREADBOX_PROMISE_ALL | TB_FORBIDDEN)
 
 struct seq_buf;

@@ -18,7 +18,7 @@ void tb_thread_update_watch(struct tb_thread *thread)
 	u32 watch = 0;
 
 	while ((layer = tb_next_layer(thread, layer)))
-		watch |= tb_enforces(layer) ? layer->policy->watch : TB_EVERYTHING;
+		watch |= layer->policy->watch | (tb_enforces(layer) ? 0 : TB_EVERYTHING);
 	WRITE_ONCE(thread->watch, watch);
 }
 
@@ -33,6 +33,9 @@ bool tb_uses_io_uring(void)
 
 static int admit(const struct tb_thread *thread, struct tb_layer *new)
 {
+	/* Only a ceiling is shared, as what is lost must be. */
+	if (new->policy->paths.losable)
+		return -EINVAL;
 	tb_process_adopt(thread->process, new);
 	for (const struct tb_layer *layer = thread->layers; layer; layer = layer->outer)
 		if (tb_enforces(layer) && new->policy->promises & ~layer->policy->promises)

@@ -51,6 +51,11 @@
 #define THREADBOX_RULE_GRANT		4
 /* In a baseline: that access fails with the rule's error, and is no violation. */
 #define THREADBOX_RULE_QUIET		5
+/*
+ * In a ceiling: once anything under the ceiling opens, links or renames a file there,
+ * all of it loses the promises in the rule's "when", and the rules that stand for them.
+ */
+#define THREADBOX_RULE_TAINT		6
 
 /* A path that does not resolve is passed over. */
 #define THREADBOX_PATH_OPTIONAL		(1U << 0)

@@ -74,6 +74,8 @@ static int check_path_rule(const struct tb_rules *rules, const struct tb_path_ru
 {
 	if (rule->kind == THREADBOX_RULE_HIDE)
 		return tb_compat_refuse("hide", "grant what is needed with read and write instead");
+	if (rule->kind == THREADBOX_RULE_TAINT)
+		return tb_compat_refuse("after-read", "use a pipeline of two runs");
 	if (rule->access & THREADBOX_ACCESS_EXECUTE)
 		return tb_compat_refuse("execute", "promise proc alone");
 	if (rule->access)

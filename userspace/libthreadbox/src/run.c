@@ -3,10 +3,36 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "compat.h"
 #include "error.h"
+#include "paths.h"
+#include "promises.h"
 #include "run.h"
+
+int tb_policy_after_read(struct threadbox_policy *policy, const char *text)
+{
+	/* A path may hold colons; a promise string cannot. */
+	const char *colon = strrchr(text, ':');
+	char path[PATH_MAX];
+	struct tb_path_rule rule = {
+		.path = path,
+		.kind = THREADBOX_RULE_TAINT,
+		.source = { "after-read", text, 0 },
+	};
+
+	if (colon && tb_parse_promises(colon + 1, &rule.when) < 0)
+		return tb_fail_at(NULL, &rule.source);
+	if (!rule.when || colon == text || colon - text >= PATH_MAX) {
+		tb_fail(EINVAL, "write a path, a colon and the promises to lose, as in secrets:net");
+		return tb_fail_at(NULL, &rule.source);
+	}
+	snprintf(path, sizeof(path), "%.*s", (int)(colon - text), text);
+	return tb_add_object(&policy->rules, &rule) < 0 ? tb_fail_at(NULL, &rule.source) : 0;
+}
 
 int tb_events_open(void)
 {

@@ -5,6 +5,9 @@
 
 #include "policy.h"
 
+/* Adds "PATH:PROMISES": the whole run loses those once it opens anything beneath PATH. */
+int tb_policy_after_read(struct threadbox_policy *policy, const char *text);
+
 /* A non-blocking descriptor for the log lines of one run. Each read gives whole lines. */
 int tb_events_open(void);
 
