@@ -12,11 +12,10 @@
 #include "output.h"
 #include "policy.h"
 #include "promises.h"
-#include "text.h"
 
 static bool has(const char *detail, const char *value)
 {
-	return detail && tb_is(detail, value);
+	return detail && !strcmp(detail, value);
 }
 
 /* The layer of a tbctl around this one is called "run" too. */
@@ -54,10 +53,30 @@ static char *describe(const struct event *event)
 	return text;
 }
 
+/* The log does not say why, so a rule that could have taken the promise away is named. */
+static char *own_cure(const struct event *event, const struct threadbox_policy *policy)
+{
+	char promise[TB_PROMISES_SIZE], *cure = cure_for(event, policy), *both;
+
+	for (size_t i = 0; i < policy->rules.path_count; i++) {
+		const struct tb_path_rule *rule = &policy->rules.paths[i];
+
+		if (rule->kind != THREADBOX_RULE_TAINT || !(rule->when & event->promise))
+			continue;
+		both = formatted("--after-read takes %s away once %s has been opened%s%s",
+				 tb_format_promises(event->promise, promise), rule->path,
+				 event->promise & policy->promises ? "" : "; otherwise ",
+				 event->promise & policy->promises ? "" : cure);
+		free(cure);
+		return both;
+	}
+	return cure;
+}
+
 static bool was_given(const struct advice *advice, const char *text)
 {
 	for (size_t i = 0; i < advice->count; i++)
-		if (tb_is(advice->given[i], text))
+		if (!strcmp(advice->given[i], text))
 			return true;
 	return false;
 }
@@ -88,7 +107,7 @@ void advise(const struct event *event, void *context)
 		return;
 	}
 	advice->given[advice->count++] = problem;
-	cure = is_ours(event, advice->policy) || !event->promise ? cure_for(event, advice->policy) :
+	cure = is_ours(event, advice->policy) || !event->promise ? own_cure(event, advice->policy) :
 								   blame_other_sandbox(event);
 	say("%s", problem);
 	say("  %s", cure);
