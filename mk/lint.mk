@@ -15,6 +15,7 @@ lint-c: ## Check all other C with cppcheck
 	@cppcheck --quiet --error-exitcode=1 --enable=warning,style,performance,portability \
 		--inline-suppr --std=c11 --library=posix,gnu --library=tests/kselftest.cfg \
 		--suppressions-list=.cppcheck-suppressions -j"$$(nproc)" -D_GNU_SOURCE -D__x86_64__ \
+		'-D_Noreturn=__attribute__((noreturn))' \
 		$(LIBRARY_CPPFLAGS) $(filter-out security/%,$(call sources,-name '*.c'))
 
 lint-ruff: venv ## Check Python's style and formatting

@@ -14,11 +14,11 @@ static int open_events(void)
 
 static int start(int events, int mode, unsigned int flags)
 {
-	struct threadbox_run run = {
+	struct threadbox_run arguments = {
 		.ceiling = policy_of(0, mode), .events_fd = events, .flags = flags,
 	};
 
-	return error_of(prctl(PR_THREADBOX, THREADBOX_START_RUN, &run, 0, 0));
+	return error_of(prctl(PR_THREADBOX, THREADBOX_START_RUN, &arguments, 0, 0));
 }
 
 static int run(int events, int mode, unsigned int flags, const char *command, const char *argument)

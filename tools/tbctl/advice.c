@@ -57,6 +57,7 @@ static char *describe(const struct event *event)
 static char *own_cure(const struct event *event, const struct threadbox_policy *policy)
 {
 	char promise[TB_PROMISES_SIZE], *cure = cure_for(event, policy), *both;
+	bool promised = event->promise & policy->promises;
 
 	for (size_t i = 0; i < policy->rules.path_count; i++) {
 		const struct tb_path_rule *rule = &policy->rules.paths[i];
@@ -65,8 +66,8 @@ static char *own_cure(const struct event *event, const struct threadbox_policy *
 			continue;
 		both = formatted("--after-read takes %s away once %s has been opened%s%s",
 				 tb_format_promises(event->promise, promise), rule->path,
-				 event->promise & policy->promises ? "" : "; otherwise ",
-				 event->promise & policy->promises ? "" : cure);
+				 promised ? "" : "; otherwise ",
+				 promised ? "" : cure);
 		free(cure);
 		return both;
 	}

@@ -100,6 +100,7 @@ static void replace(const struct lesson *lesson, struct profile *profile, uint32
 		return;
 	add_rules(lesson, profile);
 	/* With no rule of its family, even a socket opened earlier takes the promise. */
+	/* cppcheck-suppress knownConditionTrueFalse ; add_rules() changes the counts. */
 	if (rules[RULE_CONNECT].count + rules[RULE_BIND].count > before)
 		profile->promises &= ~promise;
 }

@@ -109,6 +109,7 @@ static bool holds_home(const char *directory)
 		strings_add(&homes, allocated(strdup("/root")));
 		add_home(&homes, getenv("HOME"));
 		add_home(&homes, "/home");
+		/* cppcheck-suppress getpwentCalled ; tbctl has one thread. */
 		while ((user = getpwent()))
 			add_home(&homes, user->pw_dir);
 		endpwent();

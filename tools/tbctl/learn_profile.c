@@ -122,7 +122,7 @@ static void note(const struct lesson *lesson, struct profile *profile, const str
 		return;
 	}
 	if (unless) {
-		example = &profile->excusable[index][ffs((int)unless) - 1];
+		example = &profile->excusable[index][__builtin_ctz(unless)];
 	} else {
 		example = &profile->examples[index];
 		profile->used |= event->promise;
@@ -132,7 +132,7 @@ static void note(const struct lesson *lesson, struct profile *profile, const str
 	if (!lesson->with_rules)
 		return;
 	if (event->needs_promise || !(event->promise & (FILE_PROMISES | SOCKET_PROMISES)) ||
-	    !(event->promise & FILE_PROMISES ? note_file : note_socket)(profile, event))
+	    !((event->promise & FILE_PROMISES) ? note_file : note_socket)(profile, event))
 		profile->beyond_rules |= event->promise;
 }
 

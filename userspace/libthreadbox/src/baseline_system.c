@@ -57,6 +57,8 @@ static const struct entry entries[] = {
 	{ "every look-up through NSS", "/etc/nsswitch.conf", .files = true, .access = READ },
 	{ "OpenSSL's settings", "/etc/ssl/openssl.cnf:/etc/pki/tls/openssl.cnf", .files = true,
 	  .access = READ },
+	{ "GnuTLS's settings", "/etc/gnutls/config", .files = true, .access = READ },
+	{ "libgcrypt's settings", "/etc/gcrypt", .access = READ },
 	{ "OpenSSL's own directory, whose settings need not link to /etc", "/usr/lib/ssl",
 	  .names = "*.cnf", .access = READ, .flags = THREADBOX_PATH_SHALLOW },
 	{ "settings that openssl.cnf includes",

@@ -1,26 +1,44 @@
 # SPDX-License-Identifier: MIT
 """Sandbox one thread, or one function, in one line."""
 
+from typing import TYPE_CHECKING
+
 from ._decorator import sandbox_function
 from ._errors import PolicyError, ThreadboxError, UnavailableError
 from ._policy import Policy
 from ._sandbox import Sandbox, backend, current, permissions, restrict_process, sandbox_ps, version
 from ._scope import Scope, scope
 
+if TYPE_CHECKING:
+    from ._run import CompletedRun, Stats, run
+
 __version__ = version()
 
 __all__ = [
+    "CompletedRun",
     "Policy",
     "PolicyError",
     "Sandbox",
     "Scope",
+    "Stats",
     "ThreadboxError",
     "UnavailableError",
     "backend",
     "current",
     "permissions",
     "restrict_process",
+    "run",
     "sandbox_function",
     "sandbox_ps",
     "scope",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Programs that only confine themselves never load subprocess for this."""
+        if name not in ("CompletedRun", "Stats", "run"):
+            raise AttributeError(f"module 'threadbox' has no attribute {name!r}")
+        from . import _run
+
+        return getattr(_run, name)

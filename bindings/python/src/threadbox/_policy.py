@@ -51,6 +51,9 @@ class Policy:
     # For repr(): the call that made the library's object, and what was set on that.
     _origin: str
     _settings: list[Setting]
+    # For run(): what the settings were put on, and where their relative paths start.
+    _base: Setting | Policy
+    _directory: bytes
 
     def __init__(
         self,
@@ -68,6 +71,7 @@ class Policy:
         policy = cls.__new__(cls)
         handle = lib.threadbox_policy_load(to_c("the policy file's path", path))
         policy._own(handle, f"Policy.load({os.fsdecode(path)!r})")
+        policy._base = ("policy", os.fsencode(os.path.abspath(path)))
         policy._compile()
         return policy
 
@@ -92,15 +96,18 @@ class Policy:
         self._address = int(ffi.cast("uintptr_t", handle))
         self._origin = origin
         self._settings = []
+        self._directory = b""
 
     def _describe(
         self, promises: str | Policy, debug: Name, complain: bool, options: Mapping[str, object]
     ) -> None:
         if isinstance(promises, Policy):
             self._own(lib.threadbox_policy_copy(promises._handle), repr(promises))
+            self._base = promises
         else:
             text = to_c("the promise string", promises)
             self._own(lib.threadbox_policy_new(text, ffi.NULL), repr(promises))
+            self._base = ("promises", text)
         for option, value in _settings(debug, complain, options):
             if lib.threadbox_policy_set(self._handle, to_c("an option", option), value) < 0:
                 raise last_error()
@@ -110,6 +117,8 @@ class Policy:
                     "Policy does: put it in the Policy itself, or make another"
                 )
             self._settings.append((option, value))
+            if option.lower() in RULES and not value.startswith(b"/"):
+                self._directory = self._directory or os.getcwdb()
 
     def _compile(self) -> None:
         if lib.threadbox_policy_compile(self._handle) < 0:
