@@ -28,14 +28,20 @@ struct child {
 	pid_t parent;
 	/* Set by the child, which shares this memory until its exec succeeds. */
 	volatile bool refused;
-	volatile int exec_error;
+	volatile int enter_error, exec_error;
 };
 
 static _Noreturn void become_command(struct child *child)
 {
+	const struct watch *watch = child->launch->watch;
+
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != child->parent)
 		_exit(EXIT_TBCTL_FAILED);
+	if (watch && watch->enter(child->launch->context) < 0) {
+		child->enter_error = errno;
+		_exit(EXIT_TBCTL_FAILED);
+	}
 	if (tb_start_run(child->launch->policy, child->events, child->launch->flags) < 0) {
 		child->refused = true;
 		_exit(EXIT_TBCTL_FAILED);
@@ -58,8 +64,10 @@ static pid_t start(struct child *child)
 		become_command(child);
 	if (pid < 0)
 		die("cannot start a process: %s", strerror(errno));
-	if (child->refused || child->exec_error)
+	if (child->refused || child->enter_error || child->exec_error)
 		waitpid(pid, NULL, 0);
+	if (child->enter_error)
+		die("cannot put the command under its limits: %s", strerror(child->enter_error));
 	if (child->refused)
 		die("%s", threadbox_error());
 	if (child->exec_error)
@@ -94,15 +102,23 @@ static int supervise(struct child *child)
 		{ .fd = child->events, .events = POLLIN },
 		{ .fd = child->relay.fd, .events = POLLIN },
 	};
+	const struct watch *watch = child->launch->watch;
+	void *context = child->launch->context;
 	size_t total = 0, length;
 	int status;
 
 	do {
-		if (poll(sources, TB_COUNT(sources), -1) < 0 && errno != EINTR)
+		int timeout = watch ? watch->check(context, false) : -1;
+
+		if (poll(sources, TB_COUNT(sources), timeout) < 0 && errno != EINTR)
 			die("cannot wait for the command: %s", strerror(errno));
 		if (sources[0].revents)
 			deliver_events(child->launch, child->events);
+		if (sources[1].revents && watch)
+			watch->check(context, true);
 	} while (!sources[1].revents || !relay_step(&child->relay, &status));
+	if (watch)
+		watch->finish(context);
 	do {
 		length = deliver_events(child->launch, child->events);
 		total += length;
@@ -121,7 +137,10 @@ int launch(struct launch *launch)
 	child.events = launch->policy->compat ? -1 : tb_events_open();
 	if (child.events < 0 && !launch->policy->compat)
 		die("%s", threadbox_error());
-	relay_open(&child.relay);
+	if (launch->watch)
+		child.relay = *launch->watch->relay;
+	else
+		relay_open(&child.relay);
 	child.relay.child = start(&child);
 	status = supervise(&child);
 	launch->interrupted = child.relay.interrupted;

@@ -8,6 +8,19 @@
 #include <threadbox.h>
 
 #include "event.h"
+#include "relay.h"
+
+/* How a keeper takes part. Each function gets the context of the launch. */
+struct watch {
+	/* Open already, so that no signal is lost on the way to the keeper. */
+	const struct relay *relay;
+	/* In the command, after vfork() and before its sandbox. Returns -1 with errno set. */
+	int (*enter)(void *context);
+	/* Before each wait, and before signals are handled. Returns a timeout for poll(). */
+	int (*check)(void *context, bool signalled);
+	/* When the command has ended, and before the last events are read. */
+	void (*finish)(void *context);
+};
 
 struct launch {
 	char **argv;
@@ -20,6 +33,8 @@ struct launch {
 	/* Called for each line of the run, up to the last one before launch() returns. */
 	void (*on_event)(const struct event *event, void *context);
 	void *context;
+	/* NULL unless the run is contained. */
+	const struct watch *watch;
 
 	/* Out: a signal that asks to stop reached tbctl, and through it the command. */
 	bool interrupted;

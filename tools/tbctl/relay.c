@@ -16,7 +16,7 @@ void relay_open(struct relay *relay)
 {
 	sigset_t all;
 
-	*relay = (struct relay){ 0 };
+	*relay = (struct relay){ .stops = -1 };
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, &relay->mask);
 	/* While SIGCHLD is ignored, the kernel throws exit statuses away. */
@@ -79,20 +79,32 @@ static void forward(struct relay *relay, const struct signalfd_siginfo *info)
 		kill(relay->child, number);
 }
 
+static void stop_too(const struct relay *relay)
+{
+	if (relay->stops < 0)
+		suffer(relay->stopped_by);
+	else if (write(relay->stops, &relay->stopped_by, sizeof(relay->stopped_by)) < 0 &&
+		 errno != EAGAIN)
+		die("cannot pass on that the command stopped: %s", strerror(errno));
+}
+
 bool relay_step(struct relay *relay, int *status)
 {
+	pid_t wanted = relay->stops < 0 ? relay->child : -1, pid;
 	struct signalfd_siginfo info;
 
 	while (read(relay->fd, &info, sizeof(info)) > 0)
 		forward(relay, &info);
-	while (waitpid(relay->child, status, WNOHANG | WUNTRACED | WCONTINUED) > 0) {
+	while ((pid = waitpid(wanted, status, WNOHANG | WUNTRACED | WCONTINUED)) > 0) {
+		if (pid != relay->child)
+			continue;
 		if (WIFEXITED(*status) || WIFSIGNALED(*status))
 			return true;
 		relay->stopped_by = WIFSTOPPED(*status) ? WSTOPSIG(*status) : 0;
 	}
 	/* Whoever sends SIGSTOP to the child alone will wake it alone, so tbctl stays awake. */
 	if (suspends(relay->stopped_by) || (relay->stopped_by && relay->asked_to_suspend)) {
-		suffer(relay->stopped_by);
+		stop_too(relay);
 		relay->stopped_by = 0;
 	}
 	return false;

@@ -14,6 +14,8 @@ struct relay {
 	int stopped_by;
 	bool asked_to_suspend;
 	bool interrupted;
+	/* In a keeper, where to report the stops of the child; else -1. A keeper reaps orphans. */
+	int stops;
 	/* What tbctl was started with. */
 	sigset_t mask;
 	struct sigaction on_child;

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Sizes, durations and counts, as people write them. */
+#ifndef THREADBOX_QUANTITY_H
+#define THREADBOX_QUANTITY_H
+
+#include <stdint.h>
+
+#define MICROSECONDS 1000000ULL
+
+enum quantity { QUANTITY_SIZE, QUANTITY_DURATION, QUANTITY_COUNT };
+
+/* Bytes, microseconds or a count. 0 if @text is junk, not positive, or too large. */
+uint64_t parse_quantity(const char *text, enum quantity kind);
+/* What would have parsed, for a message. */
+const char *quantity_hint(enum quantity kind);
+
+#endif
