@@ -3,6 +3,7 @@
 #ifndef THREADBOX_COMMANDS_H
 #define THREADBOX_COMMANDS_H
 
+int cmd_commit(int argc, char **argv);
 int cmd_doctor(int argc, char **argv);
 int cmd_learn(int argc, char **argv);
 int cmd_log(int argc, char **argv);

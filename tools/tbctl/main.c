@@ -20,6 +20,7 @@ static const struct {
 	{ "learn", cmd_learn, "run a command with nothing enforced, and report what it needs" },
 #endif
 	{ "run", cmd_run, "run a command, and all that it starts, in a sandbox" },
+	{ "commit", cmd_commit, "finish or drop the changes that a transaction left held" },
 #ifndef TBCTL_RUN_ONLY
 	{ "ps", cmd_ps, "list confined threads" },
 	{ "log", cmd_log, "show violations from the kernel's log" },

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* Where a transaction's changes are held. docs/transactions.md describes the format. */
+#ifndef THREADBOX_TRANSACTION_STORE_H
+#define THREADBOX_TRANSACTION_STORE_H
+
+#include <stdbool.h>
+
+struct transaction {
+	char *directory, *store;
+	int directory_fd, store_fd;
+};
+
+enum store_state {
+	STORE_NONE,
+	STORE_DEBRIS, /* cut short while it was made or removed */
+	STORE_RUNNING,
+	STORE_HELD,
+	STORE_COMMITTING,
+};
+
+/* Locks @directory, and opens its store if it has one. These functions die if they fail. */
+struct transaction *store_find(const char *directory);
+enum store_state store_state(const struct transaction *transaction);
+void store_create(struct transaction *transaction);
+/* Marks the changes as fit to commit. */
+void store_hold(const struct transaction *transaction);
+
+/*
+ * Runs @job in a child that may pass the modes of the caller's own files, as their owner could
+ * with chmod: either tree may hold a directory of mode 000. Returns the child's exit status.
+ */
+int as_owner(int (*job)(const struct transaction *), const struct transaction *transaction);
+int exit_status_of(int child);
+
+/* Jobs for as_owner(). */
+int store_prepare(const struct transaction *transaction);
+int store_remove(const struct transaction *transaction);
+int changes_list(const struct transaction *transaction);
+int changes_commit(const struct transaction *transaction);
+int changes_force(const struct transaction *transaction);
+int changes_abandon(const struct transaction *transaction);
+
+/* Commits, and says how it went. Returns the exit status for `tbctl commit`. */
+int commit_and_advise(const struct transaction *transaction, bool force);
+/* Makes an empty upper layer that looks like the top of @like, a directory. */
+void store_add_layer(const struct transaction *transaction, const char *upper, const char *work,
+		     int like);
+/* Runs @command on the pending tree, and returns its exit status. */
+int run_check(const struct transaction *transaction, const char *command);
+
+#endif
