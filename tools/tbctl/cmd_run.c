@@ -6,11 +6,13 @@
 #include <string.h>
 
 #include "advice.h"
+#include "backend.h"
 #include "commands.h"
-#include "launch.h"
+#include "contain.h"
 #include "output.h"
 #include "policy.h"
 #include "promises.h"
+#include "run.h"
 
 static const char help[] =
 	"usage: tbctl run [FLAG...] [--] COMMAND [ARGUMENT...]\n"
@@ -27,17 +29,51 @@ static const char help[] =
 	"  --bind ADDRESS         allow listening there\n"
 	"  --on-violation ACTION  kill the process (the default), or deny the call\n"
 	"  --complain             stop nothing, and report what would have been refused\n"
+	"  --after-read PATH:WORDS\n"
+	"                         lose those promises once anything beneath PATH is opened\n"
+	"  --name NAME            what the log calls the sandbox\n"
+	"  --no-baseline          leave out the files that runtimes open by themselves\n"
 	"  -h, --help             show this help\n"
+	"\n"
+	"With any of these, no process outlives the run:\n"
+	"  --timeout TIME         end it after 200ms, 1.5s, 2m...\n"
+	"  --cpu-time TIME        limit the CPU time of all its processes together\n"
+	"  --memory SIZE          limit their memory to 512M, 1G...\n"
+	"  --processes COUNT      limit how many processes and threads there are at once\n"
+	"  --file-size SIZE       limit the size of each file that they write\n"
+	"  --stats FILE           write the outcome, times and peak memory there, as JSON\n"
+	"  --transaction DIR      allow writing there, but apply it only after a clean success\n"
+	"  --dry-run              list the transaction's changes, and apply none\n"
+	"  --check COMMAND        let a shell command see the pending tree, and veto it\n"
 	"\n"
 	"-p and the rules may repeat. The exit status is the command's (137 in a shell if a\n"
 	"violation killed it, or 159 under the compat backend), 125 if tbctl fails, 126 if the\n"
-	"command cannot be run, and 127 if it is not found.\n";
+	"command cannot be run, and 127 if it is not found. It is 124 if a limit ended the run,\n"
+	"and 1 if the command succeeded but a violation or a veto undid its transaction.\n";
 
 /*
  * From POLICY_OPTION on, a flag has the name of the library's option. The values differ, or
  * getopt_long() would take an ambiguous abbreviation for the first flag that fits.
  */
-enum { POLICY_FILE = 256, POLICY_OPTION };
+enum {
+	POLICY_FILE = 256,
+	AFTER_READ,
+	NO_BASELINE,
+	STATS,
+	TRANSACTION,
+	DRY_RUN,
+	CHECK,
+	LIMIT,
+	POLICY_OPTION = LIMIT + LIMIT_NONE,
+};
+
+struct arguments {
+	int count;
+	char **words;
+	const char *policy_file;
+	bool help, contained;
+	struct containment containment;
+};
 
 static const struct option flags[] = {
 	{ "promises", required_argument, NULL, 'p' },
@@ -50,6 +86,18 @@ static const struct option flags[] = {
 	{ "bind", required_argument, NULL, POLICY_OPTION + 5 },
 	{ "on-violation", required_argument, NULL, POLICY_OPTION + 6 },
 	{ "complain", no_argument, NULL, POLICY_OPTION + 7 },
+	{ "name", required_argument, NULL, POLICY_OPTION + 8 },
+	{ "no-baseline", no_argument, NULL, NO_BASELINE },
+	{ "after-read", required_argument, NULL, AFTER_READ },
+	{ "timeout", required_argument, NULL, LIMIT + LIMIT_TIMEOUT },
+	{ "cpu-time", required_argument, NULL, LIMIT + LIMIT_CPU_TIME },
+	{ "memory", required_argument, NULL, LIMIT + LIMIT_MEMORY },
+	{ "processes", required_argument, NULL, LIMIT + LIMIT_PROCESSES },
+	{ "file-size", required_argument, NULL, LIMIT + LIMIT_FILE_SIZE },
+	{ "stats", required_argument, NULL, STATS },
+	{ "transaction", required_argument, NULL, TRANSACTION },
+	{ "dry-run", no_argument, NULL, DRY_RUN },
+	{ "check", required_argument, NULL, CHECK },
 	{ "help", no_argument, NULL, 'h' },
 	{ 0 },
 };
@@ -59,29 +107,46 @@ static int next_flag(int argc, char **argv, int *index)
 	return getopt_long(argc, argv, "+:hp:", flags, index);
 }
 
-/* The first pass over the flags: the others add to --policy, wherever it stands. */
-static struct threadbox_policy *starting_policy(int argc, char **argv)
+static void set_once(const char **setting, const char *flag)
 {
-	struct threadbox_policy *policy;
-	const char *file = NULL;
+	if (*setting)
+		die("--%s was given twice: a run has only one", flag);
+	*setting = optarg;
+}
+
+/* The first pass over the flags takes all that is not a part of the policy. */
+static void read_arguments(struct arguments *arguments)
+{
+	struct containment *containment = &arguments->containment;
 	int flag;
 
-	while ((flag = next_flag(argc, argv, NULL)) != -1) {
+	while ((flag = next_flag(arguments->count, arguments->words, NULL)) != -1) {
 		if (flag == '?' || flag == ':')
-			die_of_option(flag, argv);
-		if (flag == 'h')
-			return NULL;
-		if (flag == POLICY_FILE && file)
+			die_of_option(flag, arguments->words);
+		if (flag == 'h') {
+			arguments->help = true;
+			return;
+		}
+		if (flag == POLICY_FILE && arguments->policy_file)
 			die("--policy was given twice: a run has one policy file");
 		if (flag == POLICY_FILE)
-			file = optarg;
+			arguments->policy_file = optarg;
+		else if (flag == STATS)
+			set_once(&containment->stats, "stats");
+		else if (flag == TRANSACTION)
+			set_once(&containment->transaction, "transaction");
+		else if (flag == CHECK)
+			set_once(&containment->check, "check");
+		else if (flag == DRY_RUN)
+			containment->dry_run = true;
+		else if (flag >= LIMIT && flag < POLICY_OPTION)
+			limits_set(&containment->limits, flag - LIMIT, optarg);
+		arguments->contained |= flag >= STATS && flag < POLICY_OPTION;
 	}
-	if (optind == argc)
+	if (optind == arguments->count)
 		die("no command to run: see tbctl run --help");
-	policy = file ? threadbox_policy_load(file) : threadbox_policy_new("", NULL);
-	if (!policy)
-		die("%s", threadbox_error());
-	return policy;
+	if (!containment->transaction && (containment->dry_run || containment->check))
+		die("--%s needs --transaction DIR", containment->dry_run ? "dry-run" : "check");
 }
 
 static void add_flags(struct threadbox_policy *policy, int argc, char **argv)
@@ -95,31 +160,79 @@ static void add_flags(struct threadbox_policy *policy, int argc, char **argv)
 		if (flag == 'p' && tb_parse_promises(optarg, &promises) < 0)
 			die("%s", threadbox_error());
 		policy->promises |= promises;
+		if (flag == NO_BASELINE)
+			policy->baseline = false;
+		if (flag == AFTER_READ && tb_policy_after_read(policy, optarg) < 0)
+			die("%s", threadbox_error());
 		if (flag >= POLICY_OPTION &&
 		    threadbox_policy_set(policy, flags[index].name, optarg ?: "true") < 0)
 			die("%s", threadbox_error());
 	}
 }
 
-int cmd_run(int argc, char **argv)
+static void add_transaction(struct threadbox_policy *policy, const char *directory)
 {
-	struct threadbox_policy *policy = starting_policy(argc, argv);
-	struct advice advice = { .policy = policy };
-	struct launch run = { .policy = policy, .on_event = advise, .context = &advice };
+	if (tb_backend() == TB_COMPAT && tb_policy_mode(policy) != THREADBOX_MODE_DENY)
+		die("the compat backend cannot see violations, so --transaction needs --on-violation deny: the exit status alone then decides");
+	/* wpath grants it already, and would clash with a rule. */
+	if (!(policy->promises & THREADBOX_PROMISE_WPATH)) {
+		if (threadbox_policy_set(policy, "write", directory) < 0)
+			die("%s", threadbox_error());
+	} else if (!(policy->promises & THREADBOX_PROMISE_RPATH) &&
+		   threadbox_policy_set(policy, "read", directory) < 0) {
+		die("%s", threadbox_error());
+	}
+}
+
+/* The second pass: the flags add to --policy, wherever it stands. */
+static struct launch prepare(void *context, const char *writable)
+{
+	const struct arguments *arguments = context;
+	const char *file = arguments->policy_file;
+	struct launch run = {
+		.policy = file ? threadbox_policy_load(file) : threadbox_policy_new("", NULL),
+	};
+
+	if (!run.policy)
+		die("%s", threadbox_error());
+	add_flags(run.policy, arguments->count, arguments->words);
+	if (writable)
+		add_transaction(run.policy, writable);
+	run.argv = arguments->words + optind;
+	run.flags = run.policy->complain ? THREADBOX_RUN_VERBOSE : 0;
+	/* If the command's name will not do for a sandbox, the log shows the thread's. */
+	if (!*run.policy->name)
+		threadbox_policy_set(run.policy, "name", basename(run.argv[0]));
+	return run;
+}
+
+static _Noreturn void run_plainly(struct launch run)
+{
+	struct advice advice = { .policy = run.policy };
 	int status;
 
-	if (!policy) {
+	run.on_event = advise;
+	run.context = &advice;
+	status = launch(&run);
+	advice_finish(&advice);
+	advise_on_status(run.policy, status);
+	exit_like(status);
+}
+
+int cmd_run(int argc, char **argv)
+{
+	struct arguments arguments = {
+		.count = argc,
+		.words = argv,
+		.containment = { .prepare = prepare, .context = &arguments },
+	};
+
+	read_arguments(&arguments);
+	if (arguments.help) {
 		fputs(help, stdout);
 		return EXIT_SUCCESS;
 	}
-	add_flags(policy, argc, argv);
-	run.argv = argv + optind;
-	run.flags = policy->complain ? THREADBOX_RUN_VERBOSE : 0;
-	/* If the command's name will not do for a sandbox, the log shows the thread's. */
-	if (!*policy->name)
-		threadbox_policy_set(policy, "name", basename(run.argv[0]));
-	status = launch(&run);
-	advice_finish(&advice);
-	advise_on_status(policy, status);
-	exit_like(status);
+	if (arguments.contained)
+		contain(&arguments.containment);
+	run_plainly(prepare(&arguments, NULL));
 }

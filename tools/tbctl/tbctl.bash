@@ -7,7 +7,9 @@ _tbctl_flags() {
 	learn) echo --rules --output --json --from-log --help ;;
 	run)
 		echo --promises --policy --read --write --execute --hide --connect --bind \
-			--on-violation --complain --help
+			--on-violation --complain --after-read --name --no-baseline --timeout \
+			--cpu-time --memory --processes --file-size --stats --transaction \
+			--dry-run --check --help
 		;;
 	ps) echo --json --help ;;
 	log) echo --follow --json --help ;;
@@ -22,6 +24,8 @@ _tbctl_value_kind() {
 	--on-violation) echo verdict ;;
 	--connect | --bind) echo address ;;
 	-o | --output | --from-log | --policy | --read | --write | --execute | --hide) echo file ;;
+	--after-read | --stats | --transaction | --check) echo file ;;
+	--name | --timeout | --cpu-time | --memory | --processes | --file-size) echo text ;;
 	*) return 1 ;;
 	esac
 }
