@@ -11,6 +11,7 @@ _tbctl_flags() {
 			--cpu-time --memory --processes --file-size --stats --transaction \
 			--dry-run --check --help
 		;;
+	commit) echo --dry-run --force --discard --help ;;
 	ps) echo --json --help ;;
 	log) echo --follow --json --help ;;
 	doctor) echo --help ;;
@@ -65,7 +66,7 @@ _tbctl() {
 
 	COMPREPLY=()
 	if ((COMP_CWORD == 1)); then
-		_tbctl_offer -W 'learn run ps log doctor --help --version' -- "$current"
+		_tbctl_offer -W 'learn run commit ps log doctor --help --version' -- "$current"
 		return
 	fi
 	if [[ $subcommand != run && $subcommand != learn ]]; then
