@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: MIT
+"""threadbox.run()."""
+
+import signal
+import subprocess
+
+import pytest
+
+import threadbox
+from support import run_python
+from threadbox import Policy, PolicyError, ThreadboxError
+
+
+def test_it_is_shaped_like_subprocess_run(tmp_path):
+    argv = ["sh", "-c", 'read word; echo "$word $GREETING"; pwd -P >&2; exit 3']
+    done = threadbox.run(
+        argv, input="hi\n", capture_output=True, text=True, cwd=tmp_path, env={"GREETING": "there"}
+    )
+    assert isinstance(done, subprocess.CompletedProcess)
+    assert (done.args, done.returncode, done.stdout) == (argv, 3, "hi there\n")
+    assert str(tmp_path) in done.stderr
+    assert (done.stats.outcome, done.stats.exit_code) == ("exit", 3)
+    with pytest.raises(subprocess.CalledProcessError):
+        threadbox.run(["false"], check=True)
+
+
+def test_a_violation_is_the_outcome():
+    done = threadbox.run(["cat", "/etc/passwd"], capture_output=True)
+    assert (done.returncode, done.stdout) == (-signal.SIGKILL, b"")
+    assert (done.stats.outcome, done.stats.violations) == ("violation", 1)
+
+
+def test_a_policy_keeps_its_meaning_in_another_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/shown").write_text("shown")
+    (tmp_path / "data/hidden").write_text("hidden")
+    (tmp_path / "policy").write_text("version = 1\nread = data\non_violation = deny\n")
+    for policy in (Policy("", read="data", on_violation="deny"), Policy.load("policy")):
+        done = threadbox.run(
+            ["cat", "shown", "hidden"], policy, hide="data/hidden", cwd="data", capture_output=True
+        )
+        assert (done.returncode, done.stdout) == (1, b"shown")
+
+
+def test_a_timeout_raises():
+    with pytest.raises(subprocess.TimeoutExpired) as expired:
+        threadbox.run(["sleep", "600"], timeout=0.2, capture_output=True)
+    assert (expired.value.timeout, expired.value.output) == (0.2, b"")
+
+
+@pytest.mark.parametrize(
+    ("options", "end"),
+    [({}, "committed"), ({"dry_run": True}, "dry-run"), ({"check_command": "false"}, "vetoed")],
+)
+def test_a_transaction(tmp_path, options, end):
+    done = threadbox.run(["touch", tmp_path / "new"], transaction=tmp_path, **options)
+    assert done.stats.transaction == end
+    assert (tmp_path / "new").exists() == (end == "committed")
+
+
+def test_after_read(tmp_path):
+    (tmp_path / "secret").touch()
+    argv = ["cp", tmp_path / "secret", tmp_path / "copy"]
+    done = threadbox.run(argv, "rpath wpath", after_read={tmp_path / "secret": "wpath"})
+    assert done.stats.outcome == "violation"
+    assert not (tmp_path / "copy").exists()
+
+
+def test_a_run_that_cannot_start_raises():
+    with pytest.raises(FileNotFoundError):
+        threadbox.run(["no-such-command"])
+    with pytest.raises(PolicyError, match="unknown promise"):
+        threadbox.run(["true"], "nett")
+    with pytest.raises(ThreadboxError, match="lots"):
+        threadbox.run(["true"], memory="lots", capture_output=True)
+    with pytest.raises(ThreadboxError, match="must be a list"):
+        threadbox.run("echo hello")
+
+
+def test_other_programs_do_not_load_it():
+    result = run_python("import sys, threadbox; print('threadbox._run' in sys.modules)")
+    assert result.stdout == "False\n"
