@@ -37,7 +37,10 @@ int open_directory(int parent, const char *name)
 	const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
 	int fd = openat(parent, name, flags | O_NOATIME);
 
-	return fd < 0 && errno == EPERM ? openat(parent, name, flags) : fd;
+	/* O_NOATIME is for the owner alone. */
+	if (fd == -1 && errno == EPERM)
+		return openat(parent, name, flags);
+	return fd;
 }
 
 struct place place_open(int top, const char *path)
@@ -88,6 +91,7 @@ char **names_in(int directory, const char *path)
 	char **names = allocated(calloc(room, sizeof(*names)));
 	const struct dirent *entry;
 
+	/* cppcheck-suppress readdirCalled ; no other thread has this stream */
 	while (errno = 0, (entry = readdir(stream))) {
 		if (!is_child(entry))
 			continue;

@@ -1,0 +1,207 @@
+# SPDX-License-Identifier: MIT
+"""tbctl run --transaction, and tbctl commit."""
+
+import itertools
+import os
+import random
+import shutil
+import stat
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import run
+
+NOBODY = 65534
+START = "mkdir -p d/e ro; echo 1 >a; echo 2 >d/e/b; echo 3 >ro/c; chmod 555 ro"
+CHANGES = """echo x >>a; ln a h; rm -r d; mkdir d; ln -s ../a d/e; mkfifo p
+chmod 755 ro; rm ro/c; mkdir ro/c; chmod 0 ro/c ro; touch -d @1.000000002 a"""
+KILLER = """
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdlib.h>
+int raise(int);
+static int calls;
+#define WRAP(f) long f(long a, long b, long c, long d, long e) { \\
+    if (++calls == atoi(getenv("KILL_AT"))) raise(9); \\
+    return ((long (*)(long, long, long, long, long))dlsym(RTLD_NEXT, #f))(a, b, c, d, e); }
+WRAP(renameat) WRAP(unlinkat) WRAP(mkdirat) WRAP(linkat) WRAP(symlinkat) WRAP(mknodat)
+WRAP(fchmodat) WRAP(utimensat) WRAP(sendfile)
+"""
+
+
+def tree(top):
+    found = {}
+    for path in [top, *top.rglob("*")]:
+        state = path.lstat()
+        data = path.read_bytes() if stat.S_ISREG(state.st_mode) else None
+        links = 0 if stat.S_ISDIR(state.st_mode) else state.st_nlink
+        target = path.is_symlink() and path.readlink()
+        found[str(path.relative_to(top))] = (state.st_mode, state.st_uid, links, data, target)
+    return found
+
+
+def times(top):
+    return {path: path.lstat().st_ctime_ns for path in [top, *top.rglob("*")]}
+
+
+class Site:
+    def __init__(self, parent, user):
+        self.top = Path(tempfile.mkdtemp(dir=parent))
+        self.who = {"user": user, "group": user, "extra_groups": []}
+        os.chown(self.top, user, user)
+
+    def make(self, name, script=START):
+        path = self.top / name
+        path.mkdir()
+        os.chown(path, self.who["user"], self.who["group"])
+        assert run(["sh", "-ec", script], cwd=path, **self.who).status == 0
+        return path
+
+    def transact(self, path, script, *flags):
+        argv = ["tbctl", "run", "-p", "rpath,proc", "--transaction", path, *flags]
+        return run([*argv, "sh", "-ec", script], cwd=path, **self.who)
+
+    def commit(self, path, *flags, **options):
+        return run(["tbctl", "commit", *flags, path], **self.who, **options)
+
+
+# A store cannot live on /tmp, an overlay, so a commit there copies; on /dev/shm it renames.
+@pytest.fixture(params=[("/dev/shm", 0), ("/tmp", NOBODY)], ids=["root-rename", "nobody-copy"])
+def site(request):
+    site = Site(*request.param)
+    yield site
+    shutil.rmtree(site.top)
+
+
+def test_make_install_is_all_or_nothing(site):
+    rules = "install:\n\tinstall -D -m 750 a bin/a\n\trm -r d\n\t$(LAST)\n\tln -s a bin/b\n"
+    (site.top / "Makefile").write_text(rules)
+    ours, direct = site.make("a,b:c\\ d"), site.make("direct", f"{START}; make -f ../Makefile")
+    before = tree(ours), times(ours)
+    broken = site.transact(ours, "make -f ../Makefile 'LAST=-touch ../outside'")
+    assert (broken.status, (tree(ours), times(ours))) == (1, before), broken.stderr
+    done = site.transact(ours, "make -f ../Makefile")
+    assert (done.status, tree(ours)) == (0, tree(direct)), done.stderr
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_random_operations_match_a_direct_run(site, seed):
+    choose = random.Random(seed).choice
+    names = ["a", "d", "d/e", "d/e/b", "n", "n/m", "d/n", "ro/c"]
+    forms = ["echo {2} >>{0}", "rm -rf {0}", "mkdir -p {0}", "chmod 750 {0}", "ln -T {0} {1}"]
+    forms += ["ln -sT /absent/x {0}", "test -f {0} && mv -fT {0} {1}"]
+    script = "\n".join(
+        choose(forms).format(choose(names), choose(names), i) + " || :" for i in range(25)
+    )
+    ours, direct = site.make("ours"), site.make("direct", f"{START}\n{script}")
+    done = site.transact(ours, script)
+    assert (done.status, tree(ours)) == (0, tree(direct)), done.stderr
+
+
+def test_a_commit_killed_at_any_step_is_finished(site):
+    shim = site.top / "killer.so"
+    assert run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", shim], input=KILLER).status == 0
+    expected = tree(site.make("direct", f"{START}\n{CHANGES}"))
+    ours = site.make("ours")
+    store = hold(site, ours, CHANGES)
+    saved = Path(tempfile.mkdtemp(dir="/dev/shm"))
+    run(["cp", "-a", store, ours, saved])
+    for step in itertools.count(1):
+        killer = {**os.environ, "LD_PRELOAD": str(shim), "KILL_AT": str(step)}
+        cut = site.commit(ours, "--force", env=killer)
+        unfinished = store.exists()
+        done = site.commit(ours, *(["--force"] if not (store / "journal").exists() else []))
+        assert (done.status, tree(ours)) == (0, expected), (step, cut.stderr, done.stderr)
+        assert (ours / "a").stat().st_mtime_ns == 1_000_000_002
+        assert not store.exists()
+        if not unfinished:
+            break
+        shutil.rmtree(ours)
+        restore = 'cp -a "$0/ours" "$1"; cp -a "$0/${2##*/}" "$2"'
+        assert run(["sh", "-ec", restore, saved, ours, store]).status == 0
+    shutil.rmtree(saved)
+    assert step > 20
+
+
+def hold(site, path, script, meanwhile=lambda path: (path / "d/e/b").write_text("theirs")):
+    """Runs the script, and changes the directory before the commit. Returns the store."""
+    argv = ["tbctl", "run", "-p", "rpath,proc", "--transaction", path, "sh", "-ec"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(
+        [*argv, f"{script}\necho; read x"], cwd=path, text=True, **pipes, **site.who
+    ) as child:
+        assert child.stdout.readline(), child.stderr.read()
+        assert "locked" in site.commit(path).stderr
+        meanwhile(path)
+        errors = child.communicate("\n")[1]
+    assert (child.returncode, "conflict" in errors) == (125, True), errors
+    return Path(errors.split("changes are held in ")[-1].splitlines()[0])
+
+
+def test_a_conflict_keeps_both_sides(site):
+    ours = site.make("ours")
+    hold(site, ours, "rm -r d; echo >new")
+    assert "pending" in site.transact(ours, ":").stderr
+    assert site.commit(ours).status == 1
+    assert "added   new\n" in site.commit(ours, "--dry-run").stdout
+    assert site.commit(ours, "--discard").status == 0
+    assert ((ours / "d/e/b").read_text(), (ours / "new").exists()) == ("theirs", False)
+
+
+def test_a_commit_follows_no_link_out(site):
+    ours, outside = site.make("ours"), site.make("outside")
+    before = times(outside)
+
+    def swap(path):
+        shutil.rmtree(path / "d")
+        (path / "d").symlink_to(outside / "d")
+
+    hold(site, ours, "echo ours >d/e/b", swap)
+    assert site.commit(ours, "--force").status == 0
+    assert (times(outside), (ours / "d/e/b").read_text()) == (before, "ours\n")
+
+
+def test_dry_run_and_check(site):
+    ours = site.make("ours")
+    before, script = times(ours), "echo >a; rm d/e/b; mkdir n"
+    listed = site.transact(ours, script, "--dry-run")
+    assert (listed.status, listed.stdout) == (0, "changed a\nremoved d/e/b\nadded   n/\n")
+    assert site.transact(ours, script, "--check", "test -e d/e/b").status == 1
+    assert times(ours) == before
+    assert site.transact(ours, script, "--check", "test ! -e d/e/b && rmdir n").status == 0
+    assert (ours / "n").is_dir()
+
+
+def test_a_full_disk_loses_nothing(tmp_path):
+    script = """mount -t tmpfs -o size=64k small "$0"; cd "$0"; echo old >a
+        tbctl run -p proc --transaction . sh -c 'printf %99999s >a' || echo $?
+        cat a; ls -A; mount -o remount,size=1m "$0"; tbctl commit .; wc -c <a"""
+    done = run(["unshare", "-m", "sh", "-ec", script, tmp_path])
+    assert done.stdout.split() == ["125", "old", "a", "99999"], done.stderr
+
+
+def test_a_version_1_store_is_committed():
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as top:
+        ours, digest = Path(top, "ours"), 0xCBF29CE484222325
+        for byte in bytes(ours):
+            digest = (digest ^ byte) * 0x100000001B3 % 2**64
+        store = Path(top, f".tbctl-0-{digest:016x}")
+        for path in ours, store, store / "upper":
+            path.mkdir(0o700)
+        journal = "p 0 0 0 0 0 0 0 0 0 0 0 100644 0 0 1 3 0 0 0 0 0 0 0 a b\0"
+        files = {"version": "2\n", "directory": str(ours), "journal": journal, "upper/a b": "new"}
+        for name, text in files.items():
+            (store / name).write_text(text)
+        assert "version" in run(["tbctl", "commit", ours]).stderr
+        (store / "version").write_text("1\n")
+        assert run(["tbctl", "commit", ours]).status == 0
+        assert (ours / "a b").read_text() == "new"
+
+
+@pytest.mark.parametrize(("path", "cause"), [("/absent", "No such"), ("/dev", "mounted beneath")])
+def test_a_bad_directory_is_refused(path, cause):
+    done = run(["tbctl", "run", "--transaction", path, "echo", "ran"])
+    assert (done.status, done.stdout, cause in done.stderr) == (125, "", True)
