@@ -14,8 +14,12 @@ suite_named = $(or $(filter $1:%,$(SUITES)),$(error no suite "$1" among: $(SUITE
 
 .PHONY: test kselftests run-suite-kselftest run-suite-host
 
+# Suites run side by side, so the longest start first.
+LONGEST = $(foreach name,tbctl host examples,$(filter $(name):%,$(SUITES)))
+ALL_SUITES = $(LONGEST) $(filter-out $(LONGEST),$(SUITES))
+
 test: venv ## Run every test, or one file: ONLY=tests/python/test_x.py
-	@$(PYTHON) scripts/run_tests.py $(if $(ONLY),$(call suite_named,$(ONLY_SUITE)),$(SUITES))
+	@$(PYTHON) scripts/run_tests.py $(if $(ONLY),$(call suite_named,$(ONLY_SUITE)),$(ALL_SUITES))
 
 test-%: venv ## Run the suite in one directory of tests/, as in test-kselftest
 	@$(PYTHON) scripts/run_tests.py $(call suite_named,$*)
