@@ -19,7 +19,9 @@ def completions(*words):
     return set(result.stdout.split())
 
 
-@pytest.mark.parametrize("words", [[], ["learn"], ["run"], ["ps"], ["log"], ["doctor"], ["commit"]], ids=str)
+@pytest.mark.parametrize(
+    "words", [[], ["learn"], ["run"], ["ps"], ["log"], ["doctor"], ["commit"]], ids=str
+)
 def test_every_flag_is_in_the_man_page_and_the_completion(words):
     flags = set(re.findall(r"--[a-z][a-z-]*", run(["tbctl", *words, "--help"]).stdout))
     page = (SOURCE / "man" / f"{'-'.join(['tbctl', *words])}.1").read_text()
