@@ -22,7 +22,7 @@ static char *inet_rule(const char *address, bool any_port)
 	const char *colon = strrchr(address, ':');
 
 	if (colon && (any_port || !port_of(address)))
-		return format_text("%.*s:*", (int)(colon - address), address);
+		return formatted("%.*s:*", (int)(colon - address), address);
 	return allocated(strdup(address));
 }
 
@@ -61,16 +61,16 @@ static char *unix_rule(const struct lesson *lesson, const char *target)
 	bool own = uses_of(&lesson->command.local, target) & USE_BIND;
 
 	if (*target != '/')
-		return *target == '@' ? format_text("unix:%s", target) : NULL;
+		return *target == '@' ? formatted("unix:%s", target) : NULL;
 	parent = parent_path(target);
 	place = lasting_path(lesson, parent);
 	if (!strcmp(place, parent)) {
 		/* A socket that the command made and removed may have had a random name. */
 		bool by_directory = own && is_fleeting(lesson, target) && !why_guarded(parent);
 
-		rule = format_text("unix:%s", by_directory ? parent : target);
+		rule = formatted("unix:%s", by_directory ? parent : target);
 	} else if (own || !is_fleeting(lesson, target)) {
-		rule = format_text("unix:%s", place);
+		rule = formatted("unix:%s", place);
 	}
 	free(parent);
 	free(place);

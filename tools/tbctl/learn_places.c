@@ -41,7 +41,7 @@ char *parent_path(const char *path)
 {
 	const char *slash = strrchr(path, '/');
 
-	return format_text("%.*s", slash > path ? (int)(slash - path) : 1, path);
+	return formatted("%.*s", slash > path ? (int)(slash - path) : 1, path);
 }
 
 static bool is_numbered(const char *path, const char *prefix)

@@ -89,7 +89,7 @@ static mode_t mode_for(const char *path)
 
 static void replace_file(const struct profile *profile, const char *path)
 {
-	char *draft = format_text("%s.XXXXXX", path);
+	char *draft = formatted("%s.XXXXXX", path);
 	struct threadbox_policy *loaded;
 	int fd = mkstemp(draft), error;
 

@@ -82,7 +82,6 @@ extern const char *const rule_names[RULE_KINDS];
 void strings_add(struct strings *strings, char *item);
 void strings_sort_unique(struct strings *strings);
 void strings_clear(struct strings *strings);
-char *format_text(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* How @target was used, as enum use_kind bits. */
 unsigned int uses_of(const struct uses *uses, const char *target);

@@ -1,24 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Lists of strings. */
 
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "learn_profile.h"
 #include "output.h"
-
-char *format_text(const char *format, ...)
-{
-	va_list arguments;
-	char *text;
-	int length;
-
-	va_start(arguments, format);
-	length = vasprintf(&text, format, arguments);
-	va_end(arguments);
-	return allocated(length < 0 ? NULL : text);
-}
 
 void strings_add(struct strings *strings, char *item)
 {
