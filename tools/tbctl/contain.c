@@ -123,7 +123,7 @@ static enum transaction_end end_transaction(const struct containment *containmen
 {
 	struct transaction *transaction = made.transaction;
 	bool succeeded = report->finished && !report->wait_status && report->limit == LIMIT_NONE &&
-			 (report->denies || !report->violations);
+			 !report->interrupted && (report->denies || !report->violations);
 
 	made.transaction = NULL;
 	return transaction_finish(transaction, succeeded, containment->dry_run, containment->check);

@@ -162,6 +162,7 @@ void keep(struct keeper *keeper, struct launch *run)
 	if (report->limit == LIMIT_NONE && keeper->limits->value[LIMIT_FILE_SIZE] &&
 	    ended_by(status, SIGXFSZ))
 		report->limit = LIMIT_FILE_SIZE;
+	report->interrupted = run->interrupted;
 	report->wait_status = status;
 	report->finished = true;
 }

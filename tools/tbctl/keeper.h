@@ -10,6 +10,8 @@
 /* In memory that the keeper shares with tbctl. */
 struct report {
 	bool started, finished;
+	/* It was asked to stop: a program that then exits with 0 has still not done its work. */
+	bool interrupted;
 	int wait_status;
 	enum limit limit;
 	unsigned long violations;

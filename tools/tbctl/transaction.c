@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <mntent.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -107,12 +108,28 @@ static enum transaction_end commit(const struct transaction *transaction)
 	return commit_and_advise(transaction, false) ? TRANSACTION_HELD : TRANSACTION_COMMITTED;
 }
 
+/* Ctrl-C would leave the tree half done, with nothing said. It waits, and tbctl then exits. */
+static void hold_back_interruptions(void)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGHUP);
+	sigaddset(&signals, SIGQUIT);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+}
+
 int commit_and_advise(const struct transaction *transaction, bool force)
 {
-	int status = as_owner(force ? changes_force : changes_commit, transaction);
-	enum store_state state = store_state(transaction);
+	enum store_state state;
 	char *word;
+	int status;
 
+	hold_back_interruptions();
+	status = as_owner(force ? changes_force : changes_commit, transaction);
+	state = store_state(transaction);
 	/* If only the tidying failed, the next run does it. */
 	if (state != STORE_HELD && state != STORE_COMMITTING) {
 		say("committed the changes to %s", transaction->directory);

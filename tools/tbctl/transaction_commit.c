@@ -173,11 +173,24 @@ static int commit_close(struct commit *commit, int status)
 	return status;
 }
 
+/* The descriptor follows a directory that is renamed, and might now lead to a backup. */
+static void expect_in_place(const struct transaction *transaction)
+{
+	struct stat opened = look_at((struct place){ transaction->directory_fd, "." });
+	struct stat named;
+
+	if (stat(transaction->directory, &named) < 0 || named.st_dev != opened.st_dev ||
+	    named.st_ino != opened.st_ino)
+		die("%s was moved or replaced during the run", transaction->directory);
+}
+
 static int apply(const struct transaction *transaction, bool force)
 {
-	struct commit commit = commit_open(transaction);
 	bool resumed = store_state(transaction) == STORE_COMMITTING;
+	struct commit commit;
 
+	expect_in_place(transaction);
+	commit = commit_open(transaction);
 	commit.force = force;
 	if (resumed)
 		find_late_conflicts(&commit);

@@ -57,7 +57,8 @@ static int copy_xattrs(struct place from, struct place to)
 
 	path_of(from, source);
 	path_of(to, target);
-	size = llistxattr(target, list, sizeof(list));
+	/* The overlay's top may lack ACLs that name other users, so the real top keeps its own. */
+	size = strcmp(to.name, ".") ? llistxattr(target, list, sizeof(list)) : 0;
 	if (size < 0)
 		return failed(size) ? -1 : 0;
 	for_each_xattr(name, list, size)

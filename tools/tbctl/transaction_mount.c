@@ -120,6 +120,7 @@ int run_check(const struct transaction *transaction, const char *command)
 	store_add_layer(transaction, "check-upper", "check-work", held);
 	close(held);
 	mount_overlay(transaction, true);
+	must(mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL), "mount", "/proc");
 	must(chdir(transaction->directory), "enter", transaction->directory);
 	must(setenv("PWD", transaction->directory, 1), "set", "PWD");
 	/* The shell is not process 1, which would ignore signals. */

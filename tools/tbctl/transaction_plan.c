@@ -155,6 +155,11 @@ static void merge_access(struct planner *planner, const char *path, const struct
 {
 	const struct stat *then = at_start(planner, path);
 
+	/* Without root, the overlay's top could not be given the directory's owner and group. */
+	if (!strcmp(path, ".") && geteuid()) {
+		after->st_uid = then->st_uid;
+		after->st_gid = then->st_gid;
+	}
 	if (same_access(then, after)) {
 		after->st_mode = now->st_mode;
 		after->st_uid = now->st_uid;
