@@ -43,6 +43,12 @@ def test_file_violations_and_unix_sockets_are_errors_in_kill_mode(file):
     assert file.read_text() == "data"
 
 
+def test_a_file_cannot_be_opened_for_ioctls_alone(file):
+    os.close(os.open(file, os.O_ACCMODE))
+    with pytest.raises(PermissionError):
+        confined("", os.open, file, os.O_ACCMODE)
+
+
 def test_an_open_socket_still_sends():
     with (
         socket.create_server(("127.0.0.1", 0)) as server,

@@ -15,11 +15,14 @@ static const struct {
 	  "File violations, new unix sockets, ports outside the rules and root's "
 	  "administrative calls fail with an error in any mode." },
 	{ "Open sockets",
-	  "Sockets opened earlier can still send and receive, and with net, unix or a port "
-	  "rule they can connect and accept." },
+	  "Sockets opened earlier can still receive, and send, even to a new address. With net, "
+	  "unix or a port rule they can connect and accept." },
 	{ "Metadata",
 	  "Changing mode, owner, times or xattrs needs wpath itself: a write rule is not "
-	  "enough. Reading xattrs is not limited." },
+	  "enough. Reading xattrs, F_NOTIFY and some filesystems' own ioctls are not limited." },
+	{ "Newer calls",
+	  "openat2, clone3 and the calls added since Linux 6.13 fail with ENOSYS." },
+	{ "Capabilities", "Root can shrink its bounding set without id." },
 	{ "Memory and disks",
 	  "rpath and wpath reach /proc/self/mem and, for root, block devices." },
 	{ "O_RDWR",

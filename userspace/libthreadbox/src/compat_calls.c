@@ -47,16 +47,20 @@ const struct tb_refusal tb_refusals[] = {
 	{ WPATH, EPERM, "ioctl", { BITS(1, 0x4000ff00, 0x40005800) } },
 	{ WPATH, EPERM, "ioctl", { BITS(1, 0x4000ff00, 0x40007600) } },
 	{ WPATH, EPERM, "ioctl", { BITS(1, 0x4000ff00, 0x40009400) } },
+	{ WPATH, EPERM, "ioctl", { BITS(1, 0x4000ff00, 0x40007200) } },
+	{ WPATH, EPERM, "ioctl", { BITS(1, 0x4000ff00, 0x4000f500) } },
 	{ WPATH, EPERM, "ioctl", { BITS(1, 0xffff, 0x6613) } },
 	{ RPATH, EPERM, "inotify_add_watch fanotify_mark", ALWAYS },
 	{ WPATH | TB_CALLS_LANDLOCK_TRUNCATES, EPERM, "truncate", ALWAYS },
-	{ WPATH | TB_CALLS_LANDLOCK_TRUNCATES, ENOSYS, "openat2", ALWAYS },
 	{ WPATH | TB_CALLS_LANDLOCK_TRUNCATES, EPERM, "open",
 	  { BITS(1, O_TRUNC | O_ACCMODE, O_TRUNC) } },
 	{ WPATH | TB_CALLS_LANDLOCK_TRUNCATES, EPERM, "openat",
 	  { BITS(2, O_TRUNC | O_ACCMODE, O_TRUNC) } },
-	{ WPATH | TB_CALLS_LANDLOCK_TRUNCATES, EPERM, "open", { HAS(1, O_TRUNC | O_ACCMODE) } },
-	{ WPATH | TB_CALLS_LANDLOCK_TRUNCATES, EPERM, "openat", { HAS(2, O_TRUNC | O_ACCMODE) } },
+	/* Access mode 3 opens a file for ioctl() alone, and Landlock asks no right for it. */
+	{ NEVER, EPERM, "open", { HAS(1, O_ACCMODE) } },
+	{ NEVER, EPERM, "openat", { HAS(2, O_ACCMODE) } },
+	/* Its flags are in memory. Programs fall back to openat(). */
+	{ NEVER, ENOSYS, "openat2", ALWAYS },
 
 	{ NET | PORTS, VIOLATION, "socket", { IS(0, AF_INET) } },
 	{ NET | PORTS, VIOLATION, "socket", { IS(0, AF_INET6) } },
