@@ -7,7 +7,7 @@
 
 #include <linux/cred.h>
 #include <linux/hash.h>
-#include <linux/ratelimit.h>
+#include <linux/jiffies.h>
 #include <linux/slab.h>
 #include <linux/sysctl.h>
 
@@ -17,8 +17,14 @@
 #define LOG_INTERVAL	(5 * HZ)
 #define BUDGET_BITS	5
 
+/* Not a struct ratelimit_state, which drops lines when contended, and sees a new burst late. */
+struct budget {
+	u64 end;
+	int spent;
+};
+
 /* By user, so that one cannot drown out the rest; and by mode, so that no kill is drowned out. */
-static struct ratelimit_state budgets[THREADBOX_MODE_COMPLAIN + 1][1 << BUDGET_BITS];
+static struct budget budgets[THREADBOX_MODE_COMPLAIN + 1][1 << BUDGET_BITS];
 static int log_burst = 200;
 static atomic_long_t dropped;
 
@@ -40,15 +46,16 @@ static void drop_line(void)
 
 static bool within_budget(u32 mode)
 {
-	/* Guards the budgets, whose own lock drops a line whenever it is contended. */
 	static DEFINE_SPINLOCK(lock);
-	struct ratelimit_state *budget;
+	struct budget *budget = &budgets[mode][hash_32(__kuid_val(current_uid()), BUDGET_BITS)];
+	u64 now = get_jiffies_64();
 	bool allowed;
 
-	budget = &budgets[mode][hash_32(__kuid_val(current_uid()), BUDGET_BITS)];
 	scoped_guard(spinlock_irqsave, &lock) {
-		budget->burst = READ_ONCE(log_burst);
-		allowed = __ratelimit(budget);
+		if (now >= budget->end)
+			*budget = (struct budget) { .end = now + LOG_INTERVAL };
+		allowed = budget->spent < READ_ONCE(log_burst);
+		budget->spent += allowed;
 	}
 	if (!allowed)
 		drop_line();
@@ -208,11 +215,4 @@ void __init tb_log_init(void)
 
 	register_sysctl_init("kernel/threadbox", sysctls);
 #endif
-	for (size_t mode = 0; mode < ARRAY_SIZE(budgets); mode++) {
-		for (size_t i = 0; i < ARRAY_SIZE(budgets[mode]); i++) {
-			ratelimit_state_init(&budgets[mode][i], LOG_INTERVAL, log_burst);
-			/* report_dropped() speaks for all of them. */
-			ratelimit_set_flags(&budgets[mode][i], RATELIMIT_MSG_ON_RELEASE);
-		}
-	}
 }
