@@ -88,11 +88,6 @@ const char *transaction_directory(const struct transaction *transaction)
 	return transaction->directory;
 }
 
-const char *transaction_store(const struct transaction *transaction)
-{
-	return transaction->store;
-}
-
 static enum transaction_end discard(const struct transaction *transaction, enum transaction_end end,
 				    const char *reason)
 {

@@ -17,9 +17,8 @@ enum transaction_end {
 
 /* In tbctl, before the keeper starts. Dies if it cannot. */
 struct transaction *transaction_begin(const char *directory);
-/* Both are absolute. */
+/* It is absolute. */
 const char *transaction_directory(const struct transaction *transaction);
-const char *transaction_store(const struct transaction *transaction);
 /* In the keeper: overlays the directory, covers the store and re-enters the cwd, or dies. */
 void transaction_mount(struct transaction *transaction);
 /* In tbctl, once every process of the command is dead. Says what it did. @check may be NULL. */
