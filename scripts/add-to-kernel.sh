@@ -38,6 +38,9 @@ edit include/linux/lsm_count.h CONFIG_SECURITY_THREADBOX '
 /^\t\tLANDLOCK_ENABLED/a \\t\tTHREADBOX_ENABLED\t\\'
 # Far from the numbers that upstream hands out in order.
 edit include/uapi/linux/lsm.h LSM_ID_THREADBOX '/^#define LSM_ID_IPE/a #define LSM_ID_THREADBOX\t190'
+# This test fails on any module that it does not know.
+edit tools/testing/selftests/lsm/lsm_list_modules_test.c LSM_ID_THREADBOX \
+	'/^\t\tdefault:/i \\t\tcase LSM_ID_THREADBOX:\n\t\t\tname = "threadbox";\n\t\t\tbreak;'
 
 copy "$ROOT/Documentation/userspace-api/threadbox.rst" "$tree/Documentation/userspace-api/"
 edit Documentation/userspace-api/index.rst threadbox '/^   landlock$/a \   threadbox'

@@ -96,11 +96,12 @@ configure_package() {
 EDITED_FILES=(
 	security/Kconfig security/Makefile include/linux/lsm_count.h include/uapi/linux/lsm.h
 	Documentation/userspace-api/index.rst Documentation/userspace-api/ioctl/ioctl-number.rst
-	tools/testing/selftests/Makefile
+	tools/testing/selftests/Makefile tools/testing/selftests/lsm/lsm_list_modules_test.c
 )
 
 # copy_unedited TREE DIRECTORY: those files as they were before add-to-kernel.sh, if it has run.
 copy_unedited() {
 	(cd "$1" && cp --parents "${EDITED_FILES[@]}" "$2")
-	(cd "$2" && sed -i 's/,threadbox//; /^#if.*THREADBOX/,/^$/d; /threadbox/Id' "${EDITED_FILES[@]}")
+	(cd "$2" && sed -i 's/,threadbox//; /^#if.*THREADBOX/,/^$/d
+		/case LSM_ID_THREADBOX/,/break;/d; /threadbox/Id' "${EDITED_FILES[@]}")
 }

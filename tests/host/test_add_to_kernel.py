@@ -13,6 +13,7 @@ EDITED = [
     "Documentation/userspace-api/index.rst",
     "Documentation/userspace-api/ioctl/ioctl-number.rst",
     "tools/testing/selftests/Makefile",
+    "tools/testing/selftests/lsm/lsm_list_modules_test.c",
 ]
 
 
