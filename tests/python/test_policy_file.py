@@ -2,6 +2,7 @@
 """Policy files, as people and their editors write them."""
 
 import re
+import socket
 from pathlib import Path
 
 import pytest
@@ -79,6 +80,27 @@ def test_file_named_from_the_working_directory(load, access, tmp_path, monkeypat
     assert access(Policy.load("../app.policy")) == ["r", "rw", "", ""]
 
 
+def test_a_directory_named_like_an_abstract_socket(tmp_path, monkeypatch, in_thread):
+    monkeypatch.chdir(tmp_path)
+    Path("@app").mkdir()
+    Path("@app/app.policy").write_text("version 1\non_violation deny\nbind unix:db.sock")
+    policy = Policy.load("@app/app.policy")
+
+    def bind():
+        permissions(policy)
+        with socket.socket(socket.AF_UNIX) as server:
+            with pytest.raises(PermissionError):
+                server.bind("\0app/db.sock")
+            server.bind("@app/db.sock")
+
+    in_thread(bind)
+    assert Path("@app/db.sock").is_socket()
+
+
+def test_a_long_file_is_read_to_its_end(load):
+    assert load("version 1\n" + "# comment\n" * 20_000 + "name last").name == "last"
+
+
 def test_quotes_and_backslashes(load):
     assert load(r'name = "a \"b\" \\ #c"' "\nversion = 1").name == r'a "b" \ #c'
 
@@ -96,6 +118,8 @@ def test_quotes_and_backslashes(load):
         ('write = "data" "other"', "one value a line"),
         (r'write = "data\x00"', "bad escape"),
         (r'write = "data\n"', "bad escape"),
+        ("write = data\xa0 # why", "does not exist.*no-break space"),
+        ("inherit\xa0= true", "unknown option.*no-break space"),
         ("connect = 127.0.0.1:70000", "bad port"),
         ("complain = perhaps", "use true or false"),
         ("promises = net", "set on line 2 already"),
@@ -122,6 +146,8 @@ def test_hide_and_another_rule_on_one_object(load):
         ("promises = net", "version is missing"),
         ("[future]\nlimit = 3\nversion = 2", ":3: format version 2 is newer"),
         ("version = one", 'bad version "one"'),
+        ("version =\xa01", "bad version.*no-break space"),
+        ("version\xa0= 1", "version is missing.*no-break space"),
         ("version = 1".encode("utf-16"), "UTF-16"),
         ("version = 1".encode("utf-16-be"), "UTF-16"),
         ("version = 1\nread = data\0/a", "NUL byte"),

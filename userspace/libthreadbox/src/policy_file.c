@@ -17,6 +17,7 @@
 #define FORMAT_VERSION 1
 #define FILE_MIB 16
 #define FILE_SIZE (FILE_MIB << 20)
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct loader {
 	struct threadbox_policy *policy;
@@ -26,9 +27,23 @@ struct loader {
 	/* The line that set each single-valued option. */
 	unsigned int set_at[TB_PATH_RULE];
 	unsigned int version_at;
-	size_t size;
-	char text[FILE_SIZE + 1];
+	char *text;
+	size_t size, room;
 };
+
+static bool make_room(struct loader *loader)
+{
+	char *text;
+
+	if (loader->size < loader->room)
+		return true;
+	text = realloc(loader->text, loader->room + loader->size + BUFSIZ);
+	if (!text)
+		return false;
+	loader->text = text;
+	loader->room += loader->size + BUFSIZ;
+	return true;
+}
 
 static int read_file(struct loader *loader, const char *path)
 {
@@ -36,8 +51,13 @@ static int read_file(struct loader *loader, const char *path)
 	int error = fd < 0 ? errno : 0;
 
 	while (!error && loader->size <= FILE_SIZE) {
-		ssize_t count = read(fd, loader->text + loader->size, FILE_SIZE + 1 - loader->size);
+		ssize_t count;
 
+		if (!make_room(loader)) {
+			close(fd);
+			return tb_fail_no_memory();
+		}
+		count = read(fd, loader->text + loader->size, loader->room - loader->size);
 		if (!count)
 			break;
 		if (count > 0)
@@ -110,8 +130,9 @@ static int anchor(struct loader *loader, const char *value, const char *path)
 		length = strlen(base);
 		path++;
 	}
-	snprintf(loader->value, sizeof(loader->value), "%.*s%.*s%s", prefix, value, length, base,
-		 path);
+	/* After "unix:", a directory named @x would turn the path into an abstract name. */
+	snprintf(loader->value, sizeof(loader->value), "%.*s%s%.*s%s", prefix, value,
+		 length && *base == '@' ? "./" : "", length, base, path);
 	return 0;
 }
 
@@ -161,6 +182,15 @@ static int apply_entry(struct loader *loader, unsigned int line)
 	return tb_set_option(loader->policy, option, path ? loader->value : value, line);
 }
 
+/* Text from a web page looks right and is not. A file name may hold one, so it stays as it is. */
+static int mention_no_break_space(const char *text, const char *end)
+{
+	if (!memmem(text, end - text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
+		return -1;
+	return tb_fail(errno, "%s; a no-break space is not a blank: retype any that should be",
+		       threadbox_error());
+}
+
 static int load(struct loader *loader, const char *path)
 {
 	struct tb_reader reader;
@@ -169,10 +199,13 @@ static int load(struct loader *loader, const char *path)
 	if (read_file(loader, path) < 0 || tb_reader_start(&reader, loader->text, loader->size) < 0)
 		return tb_fail_within("%s", path);
 	if (check_version(loader, reader) < 0)
-		return -1;
-	while ((result = tb_reader_next(&reader, &loader->entry)))
-		if (result < 0 || apply_entry(loader, reader.line) < 0)
-			return tb_fail_within("%s:%u", path, reader.line);
+		return mention_no_break_space(reader.next, reader.end);
+	while ((result = tb_reader_next(&reader, &loader->entry))) {
+		if (result < 0 || apply_entry(loader, reader.line) < 0) {
+			tb_fail_within("%s:%u", path, reader.line);
+			return mention_no_break_space(reader.line_start, reader.next);
+		}
+	}
 	return tb_policy_check(loader->policy);
 }
 
@@ -190,12 +223,11 @@ struct threadbox_policy *threadbox_policy_load(const char *path)
 	if (!policy)
 		return NULL;
 	policy->file = strdup(path);
-	/* Only the pages that the file fills are ever touched. */
-	loader = malloc(sizeof(*loader));
+	loader = calloc(1, sizeof(*loader));
 	if (loader && policy->file) {
-		memset(loader, 0, offsetof(struct loader, text));
 		loader->policy = policy;
 		result = load(loader, path);
+		free(loader->text);
 	} else {
 		result = tb_fail_no_memory();
 	}

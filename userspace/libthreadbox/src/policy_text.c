@@ -36,6 +36,7 @@ static int read_line(struct tb_reader *reader, char line[TB_LINE_SIZE])
 	if (reader->next < reader->end && *reader->next == '\n')
 		reader->next++;
 	reader->line++;
+	reader->line_start = start;
 	if (end - start >= TB_LINE_SIZE)
 		return tb_fail(EINVAL, "the line is too long: use at most %d bytes",
 			       TB_LINE_SIZE - 1);

@@ -12,6 +12,7 @@ struct tb_reader {
 	const char *end;
 	/* The line read last. */
 	unsigned int line;
+	const char *line_start;
 };
 
 struct tb_entry {
