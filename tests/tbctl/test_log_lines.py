@@ -50,3 +50,9 @@ def test_a_cut_or_forged_line_makes_the_report_incomplete(rest):
     result = learn([HEAD + rest, HEAD + "whole" + TAIL])
     assert result.status == 125
     assert [sandbox["name"] for sandbox in json.loads(result.stdout)["sandboxes"]] == ["whole"]
+
+
+def test_counts_of_dropped_lines_cannot_add_up_to_nothing():
+    dropped = [f"threadbox: {count} lines dropped" for count in (2**63 - 1, 2**63 - 1, 2)]
+    result = learn([*dropped, HEAD + "whole" + TAIL])
+    assert (result.status, json.loads(result.stdout)["complete"]) == (125, False)

@@ -2,7 +2,6 @@
 /* One line of the kernel's log, taken apart. Details must come in the kernel's order. */
 
 #include <ctype.h>
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,12 +17,12 @@ static const char *const operations[] = {
 	"accept", "bind", "bpf", "capability", "capset", "chattr", "chmod", "chown", "chroot",
 	"connect", "create", "disconnect", "exec", "fork", "getsockopt", "getxattr", "inject",
 	"io_uring", "ioctl", "ioprio_set", "ipc_control", "ipc_create", "ipc_get", "ipc_read",
-	"key", "link", "list", "listen", "mkdir", "mknod", "mmap", "mount", "move_pages",
+	"key", "link", "list", "listen", "mkdir", "mknod", "mmap", "mount", "cgroup",
 	"mq_open", "mq_unlink", "msgsnd", "namespace", "open", "perf", "prlimit", "ptrace", "read",
 	"receive", "removeacl", "removexattr", "rename", "rmdir", "schedule", "semop", "send",
 	"setacl", "setgid", "setgroups", "setown", "setpgid", "setpriority", "setsockopt",
 	"setuid", "setxattr", "shmat", "shutdown", "signal", "socket", "source_route", "symlink",
-	"syslog", "thread", "truncate", "unlink", "utimes", "watch", "write", NULL,
+	"syslog", "tcsetpgrp", "thread", "truncate", "unlink", "utimes", "watch", "write", NULL,
 };
 
 bool event_unescape(char *text)
@@ -76,16 +75,16 @@ static bool take_number(char **text, long *number)
 {
 	if (!isdigit((unsigned char)**text))
 		return false;
-	errno = 0;
+	/* No id is larger, and a sum of such counts cannot wrap. */
 	*number = strtol(*text, text, 10);
-	return !errno;
+	return *number <= INT_MAX;
 }
 
 static bool take_id(char **text, const char *key, long *id)
 {
 	char *value = event_take_detail(text, key);
 
-	return value && take_number(&value, id) && !*value && *id <= INT_MAX;
+	return value && take_number(&value, id) && !*value;
 }
 
 static bool is_among(const char *word, const char *const *words)
