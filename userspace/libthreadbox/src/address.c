@@ -69,7 +69,7 @@ static int parse_name(const char *name, struct tb_address *address)
 	struct in_addr loose;
 
 	if (!*name || name[strspn(name, HOST_LETTERS)])
-		return tb_fail(EINVAL, "bad host \"%s\": " FORMS, name);
+		return tb_fail(EINVAL, "bad host \"%.64s\": " FORMS, name);
 	/* A resolver would take 010.0.0.1 for 8.0.0.1, and 10.1 for 10.0.0.1. */
 	if (!name[strspn(name, "0123456789.")] || inet_aton(name, &loose))
 		return tb_fail(EINVAL, "bad IPv4 address \"%s\": write four numbers from 0 to 255, "
@@ -105,7 +105,7 @@ static int parse_host(char *host, struct tb_address *address)
 	if (tb_parse_ip(host, &address->match))
 		return prefix ? parse_prefix(prefix, six ? 128 : 32, &address->match) : 0;
 	if (six || prefix)
-		return tb_fail(EINVAL, "bad IPv%d address \"%s\": " FORMS, six ? 6 : 4, host);
+		return tb_fail(EINVAL, "bad IPv%d address \"%.64s\": " FORMS, six ? 6 : 4, host);
 	return parse_name(host, address);
 }
 

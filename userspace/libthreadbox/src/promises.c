@@ -81,8 +81,8 @@ int tb_check_name(const char *name)
 	for (const char *next = name; *next; next++)
 		if ((unsigned char)*next < ' ' || *next == 0x7f)
 			return tb_fail(EINVAL,
-				       "the name \"%s\" holds a newline or another control "
-				       "character: use one line of text", name);
+				       "the name \"%.*s\" holds a newline or another control "
+				       "character: use one line of text", WORD_SHOWN, name);
 	return 0;
 }
 
