@@ -18,6 +18,10 @@
 #define TB_BPF_PARAMS int cmd, union bpf_attr *attr, unsigned int size
 #endif
 
+#if TB_KERNEL_SINCE(6, 16)
+#define TB_HAVE_COLLECT_PATHS
+#endif
+
 #if TB_KERNEL_SINCE(6, 18)
 #define tb_clone_flags_t u64
 #else

@@ -6,6 +6,7 @@
 #include <linux/fs.h>
 
 #include "file_access.h"
+#include "mounts.h"
 #include "taint.h"
 
 /* @tier is the layer's policy or its baseline. */
@@ -68,6 +69,26 @@ enum tb_answer tb_ask_baseline(const struct tb_layer *layer, struct tb_request *
 	return granted ? TB_GRANTED : TB_REFUSED;
 }
 
+/* Which of its mounts the thread went through is unknown, so "hide" can only refuse quietly. */
+static enum tb_answer ask_without_mount(const struct tb_layer *layer, struct tb_request *request)
+{
+	const struct tb_paths *paths = &layer->policy->paths;
+	struct tb_query query = { .path = request->path, .access = request->access };
+	enum tb_answer answer;
+
+	if (tb_promised(layer, request->promise)) {
+		if (paths->guard_count && tb_paths_match_mounted(paths, &query, TB_MATCH_HIDE))
+			return TB_QUIET;
+		return tb_ask_baseline(layer, request, true);
+	}
+	answer = tb_ask_baseline(layer, request, false);
+	if (answer != TB_REFUSED)
+		return answer;
+	if (tb_paths_match_mounted(paths, &query, TB_MATCH_GRANT) == TB_MATCH_GRANT)
+		return TB_GRANTED;
+	return TB_REFUSED;
+}
+
 enum tb_answer tb_ask_file(const struct tb_layer *layer, struct tb_request *request)
 {
 	bool promised = tb_promised(layer, request->promise);
@@ -77,9 +98,8 @@ enum tb_answer tb_ask_file(const struct tb_layer *layer, struct tb_request *requ
 		match = tb_match_path(layer, layer->policy, request);
 	if (match == TB_MATCH_HIDE)
 		return TB_REFUSED;
-	if (promised && match == TB_MATCH_NONE && !request->path->mnt &&
-	    tb_paths_may_hide_filesystem(&layer->policy->paths, request->path->dentry->d_sb))
-		return TB_QUIET;
+	if (match == TB_MATCH_NONE && !request->path->mnt)
+		return ask_without_mount(layer, request);
 	return tb_ask_baseline(layer, request, promised || match == TB_MATCH_GRANT);
 }
 

@@ -4,21 +4,19 @@
  */
 
 #include <linux/fs.h>
-#include <linux/fiemap.h>
 #include <linux/magic.h>
 #include <linux/major.h>
 #include <linux/mount.h>
 #include <linux/slab.h>
 #include <linux/task_work.h>
 #include <linux/xattr.h>
-#include <asm/ioctls.h>
 
 #include "compat.h"
 #include "file_access.h"
+#include "files.h"
 #include "ipc.h"
 #include "securityfs.h"
 #include "taint.h"
-#include "tasks.h"
 
 /* Pipes, memfds and pidfds have no place in the file tree, though they can be opened. */
 static bool is_exempt(const struct dentry *dentry)
@@ -47,8 +45,7 @@ static struct tb_request request_for(u32 promise, const char *operation, const s
 	};
 }
 
-static int check_file(u32 promise, const char *operation, struct vfsmount *mnt,
-		      struct dentry *dentry)
+int tb_check_file(u32 promise, const char *operation, struct vfsmount *mnt, struct dentry *dentry)
 {
 	const struct path path = { .mnt = mnt, .dentry = dentry };
 	struct tb_request request = request_for(promise, operation, &path);
@@ -59,7 +56,7 @@ static int check_file(u32 promise, const char *operation, struct vfsmount *mnt,
 static __always_inline int require(u32 promise, const char *operation, struct vfsmount *mnt,
 				   struct dentry *dentry)
 {
-	return tb_watched(promise) ? check_file(promise, operation, mnt, dentry) : 0;
+	return tb_watched(promise) ? tb_check_file(promise, operation, mnt, dentry) : 0;
 }
 
 static bool is_harmless_device(const struct inode *inode)
@@ -155,7 +152,7 @@ static void judge_create(struct callback_head *work)
 	struct deferred_create *create = container_of(work, struct deferred_create, work);
 
 	if (d_really_is_negative(create->path.dentry) && !(current->flags & PF_EXITING))
-		check_file(TB_WPATH, "create", create->path.mnt, create->path.dentry);
+		tb_check_file(TB_WPATH, "create", create->path.mnt, create->path.dentry);
 	path_put(&create->path);
 	kfree(create);
 }
@@ -176,7 +173,7 @@ static int check_uncached_create(struct vfsmount *mnt, struct dentry *dentry)
 	err = is_exempt(dentry) ? 0 : tb_check(&request);
 	create = err ? kmalloc(sizeof(*create), GFP_KERNEL_ACCOUNT) : NULL;
 	if (!create)
-		return check_file(TB_WPATH, "create", mnt, dentry);
+		return tb_check_file(TB_WPATH, "create", mnt, dentry);
 	create->path = path;
 	path_get(&create->path);
 	init_task_work(&create->work, judge_create);
@@ -195,7 +192,7 @@ static int hook_path_mknod(const struct path *dir, struct dentry *dentry, umode_
 	if (!tb_watched(TB_WPATH))
 		return 0;
 	if (!d_in_lookup(dentry))
-		return check_file(TB_WPATH, "create", dir->mnt, dentry);
+		return tb_check_file(TB_WPATH, "create", dir->mnt, dentry);
 	/* Nothing can be created in /proc/self/fd, where >/dev/stderr leads. */
 	if (dentry->d_sb->s_magic == PROC_SUPER_MAGIC)
 		return 0;
@@ -242,6 +239,13 @@ static int hook_path_rename(const struct path *from_dir, struct dentry *from,
 	const struct path old = { .mnt = from_dir->mnt, .dentry = from };
 	const struct path new = { .mnt = to_dir->mnt, .dentry = to };
 
+	/* A whiteout is a device node. */
+	if (flags & RENAME_WHITEOUT) {
+		int err = require(TB_FORBIDDEN, "mknod", old.mnt, from);
+
+		if (err)
+			return err;
+	}
 	return moves_are_watched() ? tb_check_rename(&old, &new, flags & RENAME_EXCHANGE) : 0;
 }
 
@@ -306,7 +310,7 @@ static int hook_inode_getxattr(struct dentry *dentry, const char *name)
 
 	if (!tb_watched(TB_RPATH | TB_TAINTS) || !str_has_prefix(name, XATTR_USER_PREFIX))
 		return 0;
-	err = check_file(TB_RPATH, "getxattr", NULL, dentry);
+	err = tb_check_file(TB_RPATH, "getxattr", NULL, dentry);
 	if (!err)
 		tb_taint(&path);
 	return err;
@@ -317,53 +321,8 @@ static int hook_path_notify(const struct path *path, u64 mask, unsigned int obj_
 	return require(TB_RPATH, "watch", path->mnt, path->dentry);
 }
 
-/* Filesystems take many commands that change a file through a read-only descriptor. */
-static bool ioctl_may_write(unsigned int cmd)
-{
-	switch (cmd) {
-	case FIGETBSZ:
-	case FS_IOC_FIEMAP:
-	case FS_IOC_FSGETXATTR:
-	case FS_IOC_GETFLAGS:
-	case FS_IOC_GETFSLABEL:
-	case FS_IOC_GETFSUUID:
-	case FS_IOC_GETVERSION:
-#ifdef CONFIG_64BIT
-	case FS_IOC32_GETFLAGS:
-	case FS_IOC32_GETVERSION:
-#endif
-	/* These two need a descriptor that is open for writing. */
-	case FICLONE:
-	case FICLONERANGE:
-		return false;
-	default:
-		/* Descriptor flags and terminal queries: isatty() tries them on any file. */
-		return _IOC_TYPE(cmd) != _IOC_TYPE(TCGETS) &&
-		       _IOC_TYPE(cmd) != _IOC_TYPE(FIONREAD);
-	}
-}
-
-static int hook_file_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
-{
-	umode_t mode;
-
-	if (!tb_watched(TB_FORBIDDEN))
-		return 0;
-	mode = file_inode(file)->i_mode;
-	if (S_ISSOCK(mode))
-		return tb_check_owner_ioctl(cmd, arg);
-	if (S_ISCHR(mode) && (cmd == TIOCSTI || cmd == TIOCLINUX))
-		return tb_forbid("inject");
-	if ((S_ISREG(mode) || S_ISDIR(mode)) && ioctl_may_write(cmd) &&
-	    !tb_is_control_file(file_inode(file)))
-		return require(TB_WPATH, "ioctl", file->f_path.mnt, file->f_path.dentry);
-	return 0;
-}
-
 static struct security_hook_list hooks[] __ro_after_init = {
 	LSM_HOOK_INIT(file_open, hook_file_open),
-	LSM_HOOK_INIT(file_ioctl, hook_file_ioctl),
-	LSM_HOOK_INIT(file_ioctl_compat, hook_file_ioctl),
 	LSM_HOOK_INIT(path_mknod, hook_path_mknod),
 	LSM_HOOK_INIT(path_mkdir, hook_path_mkdir),
 	LSM_HOOK_INIT(path_symlink, hook_path_symlink),
@@ -388,5 +347,5 @@ static struct security_hook_list hooks[] __ro_after_init = {
 
 void __init tb_add_file_hooks(void)
 {
-	security_add_hooks(hooks, ARRAY_SIZE(hooks), &tb_lsmid);
+	tb_add_hooks(hooks, ARRAY_SIZE(hooks));
 }

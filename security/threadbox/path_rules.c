@@ -19,11 +19,6 @@
 /* Room to escape every byte of a name. */
 #define PATTERN_SIZE	(2 * NAME_MAX + 1)
 
-static size_t slot_count(const struct tb_paths *paths)
-{
-	return paths->nodes ? BIT(paths->bits) : 0;
-}
-
 static bool is_valid(const struct threadbox_path_rule *rule)
 {
 	if (rule->reserved || rule->flags & ~ALL_FLAGS || rule->access & ~ALL_ACCESS ||
@@ -78,6 +73,15 @@ static int add_grant(struct tb_paths *paths, struct tb_node *node,
 	return 0;
 }
 
+/* To lose a grant only narrows a policy, but what exists must not go unhidden. */
+static bool may_pass_over(const struct threadbox_path_rule *rule, int err)
+{
+	if (!(rule->flags & THREADBOX_PATH_OPTIONAL) || err == -ENOMEM || err == -EFAULT)
+		return false;
+	return rule->kind == THREADBOX_RULE_GRANT || rule->kind == THREADBOX_RULE_QUIET ||
+	       rule->kind == THREADBOX_RULE_WRITE || err == -ENOENT || err == -ENOTDIR;
+}
+
 static int add_rule(struct tb_paths *paths, const struct threadbox_path_rule *rule)
 {
 	struct tb_node *node;
@@ -88,7 +92,7 @@ static int add_rule(struct tb_paths *paths, const struct threadbox_path_rule *ru
 		return -EINVAL;
 	err = user_path_at(AT_FDCWD, u64_to_user_ptr(rule->path), LOOKUP_FOLLOW, &path);
 	if (err)
-		return rule->flags & THREADBOX_PATH_OPTIONAL && err != -ENOMEM ? 0 : err;
+		return may_pass_over(rule, err) ? 0 : err;
 	node = tb_paths_slot(paths, d_backing_inode(path.dentry));
 	if (node->inode) {
 		bool hidden = node->kind == THREADBOX_RULE_HIDE;
@@ -112,7 +116,7 @@ static int list_guards(struct tb_paths *paths)
 {
 	struct tb_node **next;
 
-	for (size_t i = 0; i < slot_count(paths); i++) {
+	for (size_t i = 0; i < tb_slot_count(paths); i++) {
 		struct tb_node *node = &paths->nodes[i];
 
 		node->guard = node->kind == THREADBOX_RULE_HIDE ||
@@ -126,7 +130,7 @@ static int list_guards(struct tb_paths *paths)
 	if (!paths->guards)
 		return -ENOMEM;
 	next = paths->guards;
-	for (size_t i = 0; i < slot_count(paths); i++)
+	for (size_t i = 0; i < tb_slot_count(paths); i++)
 		if (paths->nodes[i].guard)
 			*next++ = &paths->nodes[i];
 	return 0;
@@ -161,7 +165,7 @@ int tb_paths_compile(struct tb_paths *paths, struct threadbox_policy_attr *attr)
 /* May sleep. */
 void tb_paths_free(struct tb_paths *paths)
 {
-	for (size_t i = 0; i < slot_count(paths); i++) {
+	for (size_t i = 0; i < tb_slot_count(paths); i++) {
 		struct tb_node *node = &paths->nodes[i];
 
 		while (node->grants) {
@@ -189,7 +193,7 @@ bool tb_paths_equal(const struct tb_paths *a, const struct tb_paths *b)
 {
 	if (a->count != b->count)
 		return false;
-	for (size_t i = 0; i < slot_count(a); i++) {
+	for (size_t i = 0; i < tb_slot_count(a); i++) {
 		const struct tb_node *node = &a->nodes[i], *twin;
 
 		if (!node->inode)
@@ -218,20 +222,6 @@ bool tb_paths_guard_within(const struct tb_paths *paths, struct dentry *dentry)
 {
 	for (u32 i = 0; i < paths->guard_count; i++) {
 		if (lies_within(&paths->guards[i]->path, dentry))
-			return true;
-		cond_resched();
-	}
-	return false;
-}
-
-/* For hooks that know no mount: @sb might be mounted beneath a hidden directory. */
-bool tb_paths_may_hide_filesystem(const struct tb_paths *paths, const struct super_block *sb)
-{
-	for (u32 i = 0; i < paths->guard_count; i++) {
-		const struct tb_node *node = paths->guards[i];
-
-		if (node->kind == THREADBOX_RULE_HIDE && node->inode->i_sb != sb &&
-		    path_has_submounts(&node->path))
 			return true;
 		cond_resched();
 	}

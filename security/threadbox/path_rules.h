@@ -9,8 +9,6 @@
 #include <linux/path.h>
 #include <uapi/linux/threadbox.h>
 
-struct super_block;
-
 #define TB_READ		THREADBOX_ACCESS_READ
 #define TB_LIST		THREADBOX_ACCESS_LIST
 #define TB_WRITE	THREADBOX_ACCESS_WRITE
@@ -72,7 +70,11 @@ int tb_paths_compile(struct tb_paths *paths, struct threadbox_policy_attr *attr)
 void tb_paths_free(struct tb_paths *paths);
 bool tb_paths_equal(const struct tb_paths *a, const struct tb_paths *b);
 bool tb_paths_guard_within(const struct tb_paths *paths, struct dentry *dentry);
-bool tb_paths_may_hide_filesystem(const struct tb_paths *paths, const struct super_block *sb);
+
+static inline size_t tb_slot_count(const struct tb_paths *paths)
+{
+	return paths->nodes ? BIT(paths->bits) : 0;
+}
 
 /* Returns the node for @inode, or the free slot where it would go. */
 static inline struct tb_node *tb_paths_slot(const struct tb_paths *paths, const struct inode *inode)

@@ -16,13 +16,15 @@ static int get_state(struct threadbox_state __user *user)
 	return copy_to_user(user, &state, sizeof(state)) ? -EFAULT : 0;
 }
 
-static struct tb_layer *layer_from(const struct threadbox_enter __user *user,
-				   enum tb_layer_kind kind)
+static struct tb_layer *layer_from(struct threadbox_enter __user *user, enum tb_layer_kind kind)
 {
 	struct tb_policy *policy, *baseline = NULL;
+	/* Never 0: a seccomp filter can fake the call's result, but cannot write this. */
+	u64 token = kind == TB_LAYER_SCOPE ? get_random_u64() | 1 : 1;
 	struct threadbox_enter args;
+	struct tb_layer *layer;
 
-	if (copy_from_user(&args, user, sizeof(args)))
+	if (copy_from_user(&args, user, sizeof(args)) || put_user(token, &user->token))
 		return ERR_PTR(-EFAULT);
 	policy = tb_policy_from_fd(args.policy_fd, args.policy_id);
 	if (IS_ERR(policy))
@@ -33,28 +35,27 @@ static struct tb_layer *layer_from(const struct threadbox_enter __user *user,
 		tb_policy_put(policy);
 		return ERR_CAST(baseline);
 	}
-	return tb_layer_create(kind, policy, baseline) ?: ERR_PTR(-ENOMEM);
+	layer = tb_layer_create(kind, policy, baseline);
+	if (!layer)
+		return ERR_PTR(-ENOMEM);
+	layer->token = token;
+	return layer;
 }
 
 static int enter(struct threadbox_enter __user *user, enum tb_layer_kind kind,
 		 int (*add)(struct tb_layer *layer))
 {
 	struct tb_layer *layer = layer_from(user, kind);
-	int err = 0;
+	int err;
 
 	if (IS_ERR(layer))
 		return PTR_ERR(layer);
-	if (kind == TB_LAYER_SCOPE) {
-		/* Never 0, which user space keeps for a scope that is not open. */
-		layer->token = get_random_u64() | 1;
-		err = put_user(layer->token, &user->token);
-	}
-	err = err ?: add(layer);
+	err = add(layer);
 	tb_layer_put(layer);
 	return err;
 }
 
-static int start_run(const struct threadbox_run __user *user)
+static int start_run(struct threadbox_run __user *user)
 {
 	struct tb_events *events;
 	struct tb_layer *layer;
@@ -140,5 +141,5 @@ static struct security_hook_list hooks[] __ro_after_init = {
 
 void __init tb_add_prctl_hooks(void)
 {
-	security_add_hooks(hooks, ARRAY_SIZE(hooks), &tb_lsmid);
+	tb_add_hooks(hooks, ARRAY_SIZE(hooks));
 }

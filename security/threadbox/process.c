@@ -105,6 +105,19 @@ void tb_process_adopt(const struct tb_process *process, struct tb_layer *layer)
 		tb_log_declaration(layer);
 }
 
+static bool has_tracer(struct tb_process *process)
+{
+	const struct tb_thread *thread;
+
+	guard(rcu)();
+	guard(spinlock_irqsave)(&process->lock);
+	/* The list of a thread that is still being cloned may not have been set up. */
+	list_for_each_entry(thread, &process->threads, sibling)
+		if (tb_is_live(thread) && tb_is_tracer(thread))
+			return true;
+	return false;
+}
+
 /* Takes a reference of its own if it keeps @layer. */
 int tb_process_restrict(struct tb_layer *layer)
 {
@@ -118,6 +131,8 @@ int tb_process_restrict(struct tb_layer *layer)
 		if (tb_enforces(own))
 			return -EPERM;
 	tb_process_adopt(process, layer);
+	if (tb_enforces(layer) && has_tracer(process))
+		return -EACCES;
 	/* Shuts out other ceilings, and a sibling's exec that has read no_new_privs already. */
 	if (mutex_lock_killable(&current->signal->cred_guard_mutex))
 		return -EINTR;

@@ -18,17 +18,24 @@ struct lsm_blob_sizes tb_blob_sizes __ro_after_init = {
 	.lbs_task = sizeof(struct tb_thread),
 };
 
-const struct lsm_id tb_lsmid = {
+static const struct lsm_id tb_lsmid = {
 	.name = "threadbox",
 	.id = LSM_ID_THREADBOX,
 };
 
+void __init tb_add_hooks(struct security_hook_list *hooks, int count)
+{
+	security_add_hooks(hooks, count, &tb_lsmid);
+}
+
 static int __init tb_init(void)
 {
-	/* A clone is judged before the child's state is built. */
-	tb_add_task_hooks();
 	tb_add_thread_hooks();
+	tb_add_task_hooks();
+	tb_add_id_hooks();
+	tb_add_owner_hooks();
 	tb_add_file_hooks();
+	tb_add_ioctl_hooks();
 	tb_add_socket_hooks();
 	tb_add_ipc_hooks();
 	tb_add_system_hooks();

@@ -8,10 +8,13 @@
 #include <linux/lsm_hooks.h>
 
 extern struct lsm_blob_sizes tb_blob_sizes;
-extern const struct lsm_id tb_lsmid;
 
+void tb_add_hooks(struct security_hook_list *hooks, int count);
 void tb_add_file_hooks(void);
+void tb_add_id_hooks(void);
+void tb_add_ioctl_hooks(void);
 void tb_add_ipc_hooks(void);
+void tb_add_owner_hooks(void);
 void tb_add_prctl_hooks(void);
 void tb_add_socket_hooks(void);
 void tb_add_system_hooks(void);

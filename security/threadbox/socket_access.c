@@ -132,6 +132,22 @@ int tb_check_socket(struct sock *sk, const char *operation, bool reroutes)
 	return tb_check(&request);
 }
 
+/* The other commands of the families that a promise covers only describe the socket. */
+int tb_check_socket_command(struct sock *sk, bool about_interfaces)
+{
+	/* Like route netlink: libc and runtimes list the interfaces unasked. */
+	struct tb_request request = {
+		.promise = TB_NET,
+		.operation = "ioctl",
+		.ask = ask_use,
+		.probe = true,
+	};
+
+	if (promise_for(sk->sk_family, sk->sk_protocol) == TB_FORBIDDEN)
+		return tb_check_socket(sk, "ioctl", false);
+	return about_interfaces ? tb_check(&request) : 0;
+}
+
 static enum tb_answer ask_address(const struct tb_layer *layer, struct tb_request *request)
 {
 	enum tb_match match = TB_MATCH_NONE;

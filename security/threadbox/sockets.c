@@ -171,5 +171,5 @@ static struct security_hook_list hooks[] __ro_after_init = {
 
 void __init tb_add_socket_hooks(void)
 {
-	security_add_hooks(hooks, ARRAY_SIZE(hooks), &tb_lsmid);
+	tb_add_hooks(hooks, ARRAY_SIZE(hooks));
 }

@@ -5,8 +5,12 @@
 
 #include <linux/bpf.h>
 #include <linux/capability.h>
+#include <linux/compat.h>
 #include <linux/cred.h>
-#include <linux/key-type.h>
+#include <linux/key.h>
+#include <linux/ptrace.h>
+#include <linux/socket.h>
+#include <asm/syscall.h>
 
 #include "check.h"
 #include "compat.h"
@@ -53,6 +57,15 @@ static int hook_syslog(int type)
 	return tb_forbid("syslog");
 }
 
+/* What the promises cover may itself be a module: IPv6, and the ciphers of a filesystem. */
+static int hook_kernel_module_request(char *name)
+{
+	if (!tb_watched(TB_FORBIDDEN) || tb_kernel_is_acting() ||
+	    !strcmp(name, "net-pf-" __stringify(PF_INET6)) || str_has_prefix(name, "crypto"))
+		return 0;
+	return tb_check_probe(TB_FORBIDDEN, "module");
+}
+
 /* Runtimes ask for a ring or a userfaultfd to learn whether they can have one. */
 static int hook_inode_init_security_anon(struct inode *inode, const struct qstr *name,
 					 const struct inode *context)
@@ -84,19 +97,18 @@ static int hook_key_alloc(struct key *key, const struct cred *cred, unsigned lon
 	return flags & KEY_ALLOC_NOT_IN_QUOTA ? 0 : tb_forbid_quietly("key");
 }
 
-static bool holds_user_secret(const struct key *key)
+/* Numbers differ for 32-bit programs, so any call of theirs may be one of these. */
+static bool in_key_call(void)
 {
-	static const char *const types[] = { "user", "big_key", "asymmetric" };
+	int nr = syscall_get_nr(current, current_pt_regs());
 
-	return test_bit(KEY_FLAG_IN_QUOTA, &key->flags) &&
-	       match_string(types, ARRAY_SIZE(types), key->type->name) >= 0;
+	return in_compat_syscall() || nr == __NR_keyctl || nr == __NR_request_key;
 }
 
 static int hook_key_permission(key_ref_t key, const struct cred *cred, enum key_need_perm need)
 {
-	/* The right to search is also the right to sign with a key, and to invalidate it. */
-	if (!tb_watched(TB_FORBIDDEN) ||
-	    (need == KEY_NEED_SEARCH && !holds_user_secret(key_ref_to_ptr(key))))
+	/* To keyctl(), the right to search is also the right to sign, and to invalidate. */
+	if (!tb_watched(TB_FORBIDDEN) || (need == KEY_NEED_SEARCH && !in_key_call()))
 		return 0;
 	return tb_check_probe(TB_FORBIDDEN, "key");
 }
@@ -122,6 +134,7 @@ static struct security_hook_list hooks[] __ro_after_init = {
 	LSM_HOOK_INIT(path_chroot, hook_path_chroot),
 	LSM_HOOK_INIT(userns_create, hook_userns_create),
 	LSM_HOOK_INIT(syslog, hook_syslog),
+	LSM_HOOK_INIT(kernel_module_request, hook_kernel_module_request),
 	LSM_HOOK_INIT(inode_init_security_anon, hook_inode_init_security_anon),
 #ifdef CONFIG_IO_URING
 	LSM_HOOK_INIT(uring_override_creds, hook_uring_override_creds),
@@ -141,5 +154,5 @@ static struct security_hook_list hooks[] __ro_after_init = {
 
 void __init tb_add_system_hooks(void)
 {
-	security_add_hooks(hooks, ARRAY_SIZE(hooks), &tb_lsmid);
+	tb_add_hooks(hooks, ARRAY_SIZE(hooks));
 }

@@ -6,7 +6,7 @@
 /*
  * The table serves listing and look-up by id. Hooks never search it: a task's
  * blob is its entry. An entry leaves when its task is freed, which can be after
- * the id was reused, so keys may repeat and only is_live() tells them apart.
+ * the id was reused, so keys may repeat and only tb_is_live() tells them apart.
  */
 
 #include <linux/hashtable.h>
@@ -64,7 +64,7 @@ unsigned int tb_table_size(void)
 }
 
 /* Under RCU, a task that its id leads to can be referenced. */
-static bool is_live(const struct tb_thread *thread)
+bool tb_is_live(const struct tb_thread *thread)
 {
 	struct task_struct *task = thread->task;
 
@@ -78,7 +78,7 @@ static void key_children(void)
 	struct tb_thread *thread;
 
 	hlist_for_each_entry_safe(thread, next, &unkeyed, node)
-		if (is_live(thread))
+		if (tb_is_live(thread))
 			rekey(thread);
 }
 
@@ -95,7 +95,7 @@ struct task_struct *tb_table_find(pid_t nr, struct pid_namespace *ns)
 	guard(spinlock_irqsave)(&table_lock);
 	key_children();
 	hlist_for_each_entry(thread, bucket(task->pid, task->tgid), node)
-		if (thread->task == task && is_live(thread))
+		if (thread->task == task && tb_is_live(thread))
 			return get_task_struct(task);
 	return NULL;
 }
@@ -105,7 +105,8 @@ static struct tb_thread *lowest_from(const struct hlist_head *head, u32 tid)
 	struct tb_thread *thread, *lowest = NULL;
 
 	hlist_for_each_entry(thread, head, node)
-		if (thread->tid >= tid && (!lowest || thread->tid < lowest->tid) && is_live(thread))
+		if (thread->tid >= tid && (!lowest || thread->tid < lowest->tid) &&
+		    tb_is_live(thread))
 			lowest = thread;
 	return lowest;
 }

@@ -7,6 +7,7 @@
 
 #include "thread.h"
 
+bool tb_is_live(const struct tb_thread *thread);
 void tb_table_add(struct tb_thread *thread);
 void tb_table_remove(struct tb_thread *thread);
 unsigned int tb_table_size(void);

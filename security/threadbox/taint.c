@@ -9,6 +9,7 @@
  */
 
 #include "check.h"
+#include "mounts.h"
 #include "taint.h"
 
 void tb_apply_taints(const struct path *path)
@@ -25,6 +26,8 @@ void tb_apply_taints(const struct path *path)
 		while ((query.conditions = paths->losable & ~atomic_read(&layer->lost))) {
 			enum tb_match match = tb_paths_match(paths, &query);
 
+			if (match == TB_MATCH_NONE && !path->mnt)
+				match = tb_paths_match_mounted(paths, &query, TB_MATCH_GRANT);
 			if (match == TB_MATCH_NONE)
 				break;
 			/* Fully ordered: the loss is seen before anything that was read can be. */

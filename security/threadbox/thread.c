@@ -9,6 +9,7 @@
 #include "check.h"
 #include "compat.h"
 #include "table.h"
+#include "tasks.h"
 #include "thread.h"
 
 /* Needs the thread's lock. */
@@ -40,8 +41,12 @@ static int admit(const struct tb_thread *thread, struct tb_layer *new)
 	for (const struct tb_layer *layer = thread->layers; layer; layer = layer->outer)
 		if (tb_enforces(layer) && new->policy->promises & ~layer->policy->promises)
 			return -EPERM;
+	if (!tb_enforces(new))
+		return 0;
+	if (tb_is_tracer(thread))
+		return -EACCES;
 	/* Its io_uring workers would go on with the rights that it had. */
-	return tb_enforces(new) && tb_uses_io_uring() ? -EBUSY : 0;
+	return tb_uses_io_uring() ? -EBUSY : 0;
 }
 
 static int push(struct tb_thread *thread, struct tb_layer *layer)
@@ -97,6 +102,8 @@ int tb_thread_start_run(struct tb_layer *layer)
 		return -E2BIG;
 	layer->runs = 1;
 	tb_process_adopt(thread->process, layer);
+	if (tb_enforces(layer) && tb_is_tracer(thread))
+		return -EACCES;
 	task_set_no_new_privs(current);
 	refcount_inc(&layer->usage);
 	tb_layer_put(thread->next_run);
@@ -197,11 +204,11 @@ static struct tb_thread *init_thread(struct task_struct *task)
 static int hook_task_alloc(struct task_struct *task, tb_clone_flags_t clone_flags)
 {
 	struct tb_thread *child = init_thread(task);
-	int err;
+	/* A worker is the kernel's idea, and acts for the thread that caused it. */
+	bool worker = task->flags & (PF_IO_WORKER | PF_USER_WORKER);
+	int err = tb_watched(TB_FORBIDDEN) && !worker ? tb_check_clone(clone_flags) : 0;
 
-	/* A worker acts for the thread that caused it. */
-	err = inherit_layers(child, tb_thread(current)->layers,
-			     task->flags & (PF_IO_WORKER | PF_USER_WORKER));
+	err = err ?: inherit_layers(child, tb_thread(current)->layers, worker);
 	return err ?: tb_process_join(child, clone_flags & CLONE_THREAD);
 }
 
@@ -248,5 +255,5 @@ static struct security_hook_list hooks[] __ro_after_init = {
 void __init tb_add_thread_hooks(void)
 {
 	tb_process_init(init_thread(current));
-	security_add_hooks(hooks, ARRAY_SIZE(hooks), &tb_lsmid);
+	tb_add_hooks(hooks, ARRAY_SIZE(hooks));
 }

@@ -57,6 +57,12 @@ static __always_inline bool tb_watched(u32 promises)
 	return unlikely(READ_ONCE(tb_thread(current)->watch) & promises);
 }
 
+/* No hook sees what a tracer does once it has attached. */
+static inline bool tb_is_tracer(const struct tb_thread *thread)
+{
+	return !list_empty(&thread->task->ptraced);
+}
+
 /* Steps through the layers of @thread and then its ceilings; starts and ends at NULL. */
 static inline struct tb_layer *tb_next_layer(const struct tb_thread *thread,
 					     const struct tb_layer *layer)

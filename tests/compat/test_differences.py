@@ -19,6 +19,8 @@ import threadbox
 ALL = "rpath wpath net unix proc threading id"
 LIBC = ctypes.CDLL(None, use_errno=True)
 CLONE_NEWUSER = 0x10000000
+RENAME_WHITEOUT = 4
+TIOCSIG = 0x40045436
 
 
 def confined(promises, function, *arguments, **options):
@@ -156,6 +158,20 @@ def type_into_own_terminal(_):
         fcntl.ioctl(slave, termios.TIOCSTI, b"x")
 
 
+def leave_whiteout(path):
+    (path / "old").touch()
+    checked(LIBC.renameat2(-1, bytes(path / "old"), -1, bytes(path / "new"), RENAME_WHITEOUT))
+
+
+@pytest.mark.parametrize("command", [TIOCSIG, termios.TIOCSPGRP])
+def test_steering_a_terminals_processes_takes_proc(command):
+    with open("/dev/null", "rb") as not_a_terminal:
+        with pytest.raises(OSError, match="Inappropriate ioctl"):
+            denying("proc", fcntl.ioctl, not_a_terminal, command)
+        with pytest.raises(PermissionError):
+            denying("", fcntl.ioctl, not_a_terminal, command)
+
+
 NEVER = {
     "memory": lambda _: checked(LIBC.process_vm_readv(os.getpid(), None, 0, None, 0, 0)),
     "mount": lambda path: checked(LIBC.mount(b"none", bytes(path), b"tmpfs", 0, None)),
@@ -163,6 +179,7 @@ NEVER = {
     "namespace": lambda _: checked(LIBC.unshare(CLONE_NEWUSER)),
     "family": lambda _: socket.socket(socket.AF_PACKET, socket.SOCK_RAW),
     "device": lambda path: os.mknod(path / "null", stat.S_IFCHR, os.makedev(1, 3)),
+    "whiteout": leave_whiteout,
     "terminal": type_into_own_terminal,
     "capability": lambda _: socket.sethostname(socket.gethostname()),
 }

@@ -75,6 +75,12 @@ static __attribute__((constructor)) void prepare_program(void)
 	atexit(restore_burst);
 }
 
+/* For longer runs: THREADBOX_ROUNDS=N, and THREADBOX_SEED=N. */
+static inline long setting(const char *name, long usual)
+{
+	return getenv(name) ? atol(getenv(name)) : usual;
+}
+
 static inline void enter_empty_directory(void)
 {
 	char path[] = "/tmp/XXXXXX";
@@ -89,6 +95,18 @@ static inline void make_file(const char *path)
 
 	must(write(fd, "data", 4));
 	close(fd);
+}
+
+/* The master side of a new terminal, whose other side is "pts/0". */
+static inline int open_terminal(void)
+{
+	int master;
+
+	must(mkdir("pts", 0755));
+	must(mount("test", "pts", "devpts", 0, NULL));
+	master = must(open("pts/ptmx", O_RDWR | O_NOCTTY));
+	must(ioctl(master, TIOCSPTLCK, &(int){ 0 }));
+	return master;
 }
 
 static inline bool exists(const char *path)

@@ -7,6 +7,7 @@
 #include <linux/keyctl.h>
 #include <linux/netlink.h>
 #include <linux/perf_event.h>
+#include <linux/sockios.h>
 #include <netinet/in.h>
 #include <sys/klog.h>
 #include <sys/ptrace.h>
@@ -60,6 +61,11 @@ static void mounts(void)
 	held = must(open("/proc/self/ns/uts", O_RDONLY));
 }
 
+static void one_file(void)
+{
+	make_file("old");
+}
+
 static void disk(void)
 {
 	must(mknod("disk", S_IFBLK | 0600, NO_DISK));
@@ -67,9 +73,7 @@ static void disk(void)
 
 static void terminal(void)
 {
-	must(mkdir("pts", 0755));
-	must(mount("test", "pts", "devpts", 0, NULL));
-	held = must(open("pts/ptmx", O_RDWR | O_NOCTTY));
+	held = open_terminal();
 }
 
 static void own_hostname(void)
@@ -109,6 +113,12 @@ static void own_key(void)
 static void open_key(void)
 {
 	own_key();
+	must(syscall(SYS_keyctl, KEYCTL_SETPERM, held, 0x3f3f0000));
+}
+
+static void open_keyring(void)
+{
+	held = must(syscall(SYS_add_key, "keyring", "test", NULL, 0, KEY_SPEC_THREAD_KEYRING));
 	must(syscall(SYS_keyctl, KEYCTL_SETPERM, held, 0x3f3f0000));
 }
 
@@ -166,6 +176,10 @@ FORBIDDEN(perf, nothing, open_perf_event(), SUCCEEDED);
 FORBIDDEN(packet_socket, nothing, socket(AF_PACKET, SOCK_DGRAM, 0), SUCCEEDED);
 FORBIDDEN(held_packet_socket, packet_socket, recv(held, outcome->data, 1, MSG_DONTWAIT), SUCCEEDED,
 	  .usual_error = EAGAIN);
+FORBIDDEN(command_to_packet_socket, packet_socket, ioctl(held, SIOCGIFCONF, outcome->data),
+	  SUCCEEDED);
+FORBIDDEN(leave_whiteout, one_file, renameat2(AT_FDCWD, "old", AT_FDCWD, "new", RENAME_WHITEOUT),
+	  exists("new"));
 FORBIDDEN(make_character_device, nothing, mknod("new", S_IFCHR, makedev(1, 3)), exists("new"));
 FORBIDDEN(make_block_device, nothing, mknod("new", S_IFBLK, NO_DISK), exists("new"));
 FORBIDDEN(open_block_device, disk, open("disk", O_RDONLY), SUCCEEDED, .usual_error = ENXIO);
@@ -180,6 +194,10 @@ QUIET(read_key, nothing, syscall(SYS_keyctl, KEYCTL_READ, held, outcome->data, 1
 	outcome->data[0], .before = own_key, .refusal = ENOKEY);
 QUIET(invalidate_key, nothing, syscall(SYS_keyctl, KEYCTL_INVALIDATE, held), SUCCEEDED,
 	.before = open_key);
+QUIET(invalidate_keyring, nothing, syscall(SYS_keyctl, KEYCTL_INVALIDATE, held), SUCCEEDED,
+	.before = open_keyring);
+QUIET(find_keyring, nothing, syscall(SYS_request_key, "keyring", "test", NULL, 0), SUCCEEDED,
+	.before = open_keyring);
 QUIET(netlink, nothing, socket(AF_NETLINK, SOCK_RAW, NETLINK_KOBJECT_UEVENT), SUCCEEDED);
 QUIET(inspect_process, neighbour, readlink(format("/proc/%d/cwd", other), outcome->data, 8),
 	outcome->data[0], .refusal = EACCES);

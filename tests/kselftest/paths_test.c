@@ -54,6 +54,13 @@ static void mount_tmpfs(const char *path)
 	must(mount("scratch", path, "tmpfs", 0, NULL));
 }
 
+static void mount_with_file(const char *path)
+{
+	mount_tmpfs(path);
+	make_file(format("%s/file", path));
+	must(setxattr(format("%s/file", path), "user.old", "x", 1, 0));
+}
+
 static void hidden_in_a_mount(void)
 {
 	mount_tmpfs("ro/sub");
@@ -171,10 +178,28 @@ STOPPED(bind_from_within_hidden, (bind_mount("rw/up/hidden/inner", "rw/sub"), us
 STOPPED(bind_from_within_island, (bind_mount("rw/up/island/file", "rw/file"), usual()),
 	write_file("rw/file"));
 ALLOWED(mount_beneath_write, (mount_tmpfs("rw/sub"), usual()), write_file("rw/sub/new"));
+ALLOWED(times_in_mount_beneath_write, (mount_with_file("rw/sub"), usual()),
+	utimensat(AT_FDCWD, "rw/sub/file", long_ago, 0));
+ALLOWED(xattr_in_mount_beneath_write, (mount_with_file("rw/sub"), usual()),
+	setxattr("rw/sub/file", "user.new", "x", 1, 0));
+ALLOWED(times_in_bind_beneath_write, (bind_mount("out", "rw/sub"), usual()),
+	utimensat(AT_FDCWD, "rw/sub/file", long_ago, 0));
+ALLOWED(xattr_in_mount_beneath_read, (mount_with_file("ro/sub"), usual()),
+	getxattr("ro/sub/file", "user.old", outcome->data, 1));
+STOPPED(times_in_mount_beneath_read, (mount_with_file("ro/sub"), usual()),
+	utimensat(AT_FDCWD, "ro/sub/file", long_ago, 0));
+STOPPED(times_in_mount_beneath_island, (mount_with_file("rw/up/island"), usual()),
+	utimensat(AT_FDCWD, "rw/up/island/file", long_ago, 0));
+STOPPED(times_beside_a_bound_directory, (bind_mount("ro/sub", "rw/sub"), may_write("rw")),
+	utimensat(AT_FDCWD, "ro/file", long_ago, 0));
+STOPPED(times_in_another_mount, (mount_tmpfs("rw/sub"), mount_with_file("out"), usual()),
+	utimensat(AT_FDCWD, "out/file", long_ago, 0));
+ALLOWED(times_beside_mount_beneath_hide,
+	(mount_tmpfs("rw/up/hidden/inner"), mount_with_file("out"), hiding()),
+	utimensat(AT_FDCWD, "out/file", long_ago, 0));
 STOPPED(mount_beneath_hide, (mount_tmpfs("rw/up/hidden/inner"), hiding()),
 	write_file("rw/up/hidden/inner/new"));
-QUIET(times_in_mount_beneath_hide,
-	(mount_tmpfs("rw/up/hidden/inner"), make_file("rw/up/hidden/inner/file"), hiding()),
+QUIET(times_in_mount_beneath_hide, (mount_with_file("rw/up/hidden/inner"), hiding()),
 	utimensat(AT_FDCWD, "rw/up/hidden/inner/file", long_ago, 0), EPERM);
 STOPPED(rename_above_mount_with_hidden, hidden_in_a_mount(), rename("ro", "new"));
 ALLOWED(rename_beside_mount_with_hidden, hidden_in_a_mount(), rename("out", "new"));

@@ -34,6 +34,8 @@ static void prepare(void)
 	must(setxattr("secret/deep/key", "user.hint", "x", 1, 0));
 	must(symlink("secret/deep/key", "alias") ?: mkdir("view", 0755));
 	must(mount("secret/deep", "view", NULL, MS_BIND, NULL));
+	must(mkdir("secret/disk", 0755) ?: mount("test", "secret/disk", "tmpfs", 0, NULL));
+	must(setxattr("secret/disk", "user.hint", "x", 1, 0));
 	connected = must(socket(AF_INET, SOCK_DGRAM, 0));
 	must(connect(connected, (void *)&discard, sizeof(discard)));
 }
@@ -64,6 +66,7 @@ TEST(every_way_to_the_contents_shuts_an_open_socket)
 	EXPECT_EQ(EPERM, SEND_AFTER(link("secret/deep/key", "copy")));
 	EXPECT_EQ(EPERM, SEND_AFTER(rename("secret/deep", "moved")));
 	EXPECT_EQ(EPERM, SEND_AFTER(getxattr("secret/deep/key", "user.hint", NULL, 0)));
+	EXPECT_EQ(EPERM, SEND_AFTER(getxattr("secret/disk", "user.hint", NULL, 0)));
 }
 
 static int read_in_child(void)

@@ -11,7 +11,7 @@
 
 #define IDLE_IO IOPRIO_PRIO_VALUE(IOPRIO_CLASS_IDLE, 0)
 
-static int owned;
+static int owned, master;
 static pid_t other;
 
 static void neighbour(void)
@@ -81,6 +81,18 @@ static int run_thread(void)
 	return errno ? -1 : pthread_join(thread, NULL);
 }
 
+static void terminal(void)
+{
+	master = open_terminal();
+}
+
+static void take_terminal(void)
+{
+	must(setsid());
+	signal(SIGHUP, SIG_IGN);
+	owned = must(open("pts/0", O_RDWR));
+}
+
 #define MARKED	(outcome->marked)
 #define OWNED	(fcntl(owned, F_GETOWN) == other)
 
@@ -108,6 +120,9 @@ NEEDS(PROC, set_owner_ex, neighbour,
 	fcntl(owned, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_PID, other }), OWNED);
 NEEDS(PROC, set_owner_by_ioctl, neighbour, ioctl(owned, FIOSETOWN, &other), OWNED);
 NEEDS(PROC, set_socket_group, neighbour, ioctl(owned, SIOCSPGRP, &other), OWNED);
+NEEDS(PROC, signal_foreground, terminal, ioctl(master, TIOCSIG, SIGINT), SUCCEEDED);
+NEEDS(PROC, set_foreground, terminal, tcsetpgrp(owned, getpid()), SUCCEEDED,
+	.before = take_terminal);
 
 NEEDS(THREADING, start_thread, nothing, run_thread(), MARKED);
 
@@ -115,15 +130,12 @@ NEEDS(THREADING, start_thread, nothing, run_thread(), MARKED);
 static int terminal_picks_owner(unsigned int promises)
 {
 	pid_t child = must(fork());
-	int master, slave;
+	int slave;
 
 	if (child)
 		return fate_of(child);
 	enter_empty_directory();
-	must(mkdir("pts", 0755));
-	must(mount("test", "pts", "devpts", 0, NULL));
-	master = must(open("pts/ptmx", O_RDWR));
-	must(ioctl(master, TIOCSPTLCK, &(int){ 0 }));
+	open_terminal();
 	must(setsid());
 	slave = must(open("pts/0", O_RDWR));
 	signal(SIGHUP, SIG_IGN);

@@ -3,13 +3,18 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <threadbox.h>
 #include <unistd.h>
@@ -389,6 +394,39 @@ static void ceiling_needs_an_unconfined_thread(void)
 	expect_ceiling(NULL);
 }
 
+static void faked_success_is_a_failure(void)
+{
+	struct sock_filter fake_prctl[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_prctl, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	struct threadbox_policy *policy = compiled("rpath");
+	struct threadbox_scope scope;
+
+	CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, fake_prctl }) == 0);
+	CHECK(threadbox_policy_apply(policy) == -1 && errno == EPROTO);
+	CHECK(strstr(threadbox_error(), "seccomp"));
+	CHECK(threadbox_scope_enter(policy, &scope) == -1 && errno == EPROTO);
+	CHECK(threadbox_restrict_process(policy) == -1 && errno == EPROTO);
+}
+
+static void a_tracer_is_told_to_detach(void)
+{
+	pid_t child = fork();
+
+	if (!child) {
+		pause();
+		_exit(1);
+	}
+	CHECK(ptrace(PTRACE_SEIZE, child, 0, 0) == 0);
+	CHECK(permissions("proc", NULL, false) == -1 && errno == EACCES);
+	CHECK(strstr(threadbox_error(), "detach"));
+	CHECK(kill(child, SIGKILL) == 0 && waitpid(child, NULL, 0) == child);
+	CHECK(permissions("proc", NULL, false) == 0);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
@@ -412,6 +450,8 @@ int main(int argc, char **argv)
 		{ "scope_in_a_signal_handler", scope_in_a_signal_handler },
 		{ "ceiling_binds_threads_and_children", ceiling_binds_threads_and_children },
 		{ "ceiling_needs_an_unconfined_thread", ceiling_needs_an_unconfined_thread },
+		{ "faked_success_is_a_failure", faked_success_is_a_failure },
+		{ "a_tracer_is_told_to_detach", a_tracer_is_told_to_detach },
 	};
 
 	for (size_t i = 0; argc == 2 && i < sizeof(cases) / sizeof(cases[0]); i++) {

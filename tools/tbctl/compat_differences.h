@@ -22,6 +22,9 @@ static const struct {
 	  "enough. Reading xattrs, F_NOTIFY and some filesystems' own ioctls are not limited." },
 	{ "Newer calls",
 	  "openat2, clone3 and the calls added since Linux 6.13 fail with ENOSYS." },
+	{ "Side doors",
+	  "A socketpair answers queries about network interfaces, and the kernel may load a "
+	  "module that a call needs." },
 	{ "Capabilities", "Root can shrink its bounding set without id." },
 	{ "Memory and disks",
 	  "rpath and wpath reach /proc/self/mem and, for root, block devices." },

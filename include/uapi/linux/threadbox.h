@@ -57,7 +57,7 @@
  */
 #define THREADBOX_RULE_TAINT		6
 
-/* A path that does not resolve is passed over. */
+/* A path that does not resolve is passed over; for READ and HIDE, only if it is missing. */
 #define THREADBOX_PATH_OPTIONAL		(1U << 0)
 /* Only the directory's own entries match. */
 #define THREADBOX_PATH_SHALLOW		(1U << 1)
@@ -151,7 +151,8 @@ struct threadbox_policy_attr {
  * @baseline_fd: Another, asked about what the first would refuse; or -1.
  * @policy_id: The id of @policy_fd. If it is not, the call fails with EBADF.
  * @baseline_id: The id of @baseline_fd.
- * @token: Out, for a scope: what THREADBOX_LEAVE_SCOPE wants back.
+ * @token: Out, never 0, so that a result faked by a seccomp filter can be told from a
+ *	true one. For a scope, it is what THREADBOX_LEAVE_SCOPE wants back.
  */
 struct threadbox_enter {
 	__s32 policy_fd;

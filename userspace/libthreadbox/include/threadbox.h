@@ -27,7 +27,8 @@ extern "C" {
  * EINVAL: a bad word or name. EPERM: it asks for more than the thread has.
  * ENOSYS: the kernel cannot sandbox. ENOENT: securityfs is out of reach.
  * EOPNOTSUPP: the compat backend cannot enforce it.
- * EBUSY: the thread has used io_uring. E2BIG: too many layers.
+ * EBUSY: the thread has used io_uring. EACCES: it is tracing another process.
+ * EPROTO: a seccomp filter faked the kernel's answer. E2BIG: too many layers.
  */
 int threadbox_permissions(const char *promises, const char *name, bool complain);
 

@@ -8,6 +8,7 @@
 #include <linux/threadbox.h>
 #include <netinet/in.h>
 #include <sched.h>
+#include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 
@@ -95,6 +96,8 @@ const struct tb_refusal tb_refusals[] = {
 	{ PROC, EPERM, "fcntl", { IS(1, F_SETOWN_EX) } },
 	{ PROC, EPERM, "ioctl", { IS(1, FIOSETOWN) } },
 	{ PROC, EPERM, "ioctl", { IS(1, SIOCSPGRP) } },
+	{ PROC, VIOLATION, "ioctl", { IS(1, TIOCSIG) } },
+	{ PROC, VIOLATION, "ioctl", { IS(1, TIOCSPGRP) } },
 	{ THREADBOX_PROMISE_THREADING, VIOLATION, "clone", { HAS(0, CLONE_THREAD) } },
 	/* Its flags are in memory. libc falls back to clone(). */
 	{ NEVER, ENOSYS, "clone3", ALWAYS },
@@ -111,6 +114,7 @@ const struct tb_refusal tb_refusals[] = {
 	NAMESPACE(CLONE_NEWNET),
 	{ NEVER, VIOLATION, "ioctl", { IS(1, TIOCSTI) } },
 	{ NEVER, VIOLATION, "ioctl", { IS(1, TIOCLINUX) } },
+	{ NEVER, VIOLATION, "renameat2", { HAS(4, RENAME_WHITEOUT) } },
 	{ NEVER, EPERM,
 	  "io_uring_setup io_uring_enter io_uring_register userfaultfd add_key request_key keyctl "
 	  "setns open_by_handle_at", ALWAYS },

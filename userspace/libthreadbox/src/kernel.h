@@ -3,6 +3,7 @@
 #ifndef THREADBOX_KERNEL_H
 #define THREADBOX_KERNEL_H
 
+#include <errno.h>
 #include <linux/threadbox.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -22,6 +23,17 @@ struct tb_handle {
 static inline int tb_prctl(unsigned long command, void *argument)
 {
 	return prctl(PR_THREADBOX, command, argument, 0UL, 0UL);
+}
+
+/* A seccomp filter can fake the call's success, but not the token that the module writes. */
+static inline int tb_enter(unsigned long command, struct threadbox_enter *args)
+{
+	if (tb_prctl(command, args) < 0)
+		return -1;
+	if (args->token)
+		return 0;
+	errno = EPROTO;
+	return -1;
 }
 
 int tb_kernel_check(void);

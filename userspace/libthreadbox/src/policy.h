@@ -34,6 +34,8 @@ int tb_policy_check(const struct threadbox_policy *policy);
 /* Says why @command may not put @policy on a thread in @state. */
 int tb_fail_for_more(const struct threadbox_policy *policy, const struct threadbox_state *state,
 		     unsigned long command);
+/* Says what the kernel meant by @error. */
+int tb_fail_to_enter(const struct threadbox_policy *policy, unsigned long command, int error);
 /* Puts a rule, and its place in @file if it has one, before the present message. */
 int tb_fail_at(const char *file, const struct tb_source *source);
 

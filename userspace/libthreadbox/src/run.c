@@ -49,10 +49,10 @@ int tb_start_run(const struct threadbox_policy *policy, int events, uint32_t fla
 
 	if (policy->compat)
 		return tb_compat_apply(policy, TB_COMPAT_NEXT_PROGRAM);
-	if (tb_prctl(THREADBOX_START_RUN, &run) == 0)
+	if (tb_enter(THREADBOX_START_RUN, &run.ceiling) == 0)
 		return 0;
 	if (errno == E2BIG)
 		return tb_fail(E2BIG, "a process has at most %d ceilings: nest fewer runs",
 			       THREADBOX_LAYERS_MAX);
-	return tb_fail(errno, "the kernel refused to start the run: %s", tb_describe(errno));
+	return tb_fail_to_enter(policy, THREADBOX_START_RUN, errno);
 }

@@ -38,7 +38,7 @@ static bool get_state(struct threadbox_state *state)
 	return tb_prctl(THREADBOX_GET_STATE, state) == 0 || tb_compat_get_state(state);
 }
 
-static int explain(const struct threadbox_policy *policy, unsigned long command, int error)
+int tb_fail_to_enter(const struct threadbox_policy *policy, unsigned long command, int error)
 {
 	struct threadbox_state state = { 0 };
 
@@ -50,6 +50,12 @@ static int explain(const struct threadbox_policy *policy, unsigned long command,
 		return tb_fail(EBUSY, "this thread has used io_uring, whose workers would keep its "
 			       "rights: confine a fresh thread instead, or turn io_uring off (for "
 			       "libuv and uvloop, set UV_USE_IO_URING=0)");
+	case EACCES:
+		return tb_fail(EACCES, "a thread that would be confined is tracing another process, "
+			       "and could go on steering it: detach first");
+	case EPROTO:
+		return tb_fail(EPROTO, "a seccomp filter answered in the kernel's place, so nothing "
+			       "is confined: let prctl() through the filter");
 	case E2BIG:
 		return tb_fail(E2BIG, "a sandbox has at most %d layers: nest fewer scopes, or "
 			       "declare fewer different policies", THREADBOX_LAYERS_MAX);
@@ -67,7 +73,7 @@ static int try_enter(const struct threadbox_policy *policy, unsigned long comman
 	errno = EBADF;
 	if (!args->policy_id || (policy->baseline && !args->baseline_id))
 		return -1;
-	return tb_prctl(command, args);
+	return tb_enter(command, args);
 }
 
 static int enter_compat(const struct threadbox_policy *policy, unsigned long command)
@@ -88,7 +94,7 @@ static int enter(struct threadbox_policy *policy, unsigned long command,
 		return threadbox_policy_compile(policy);
 	while (try_enter(policy, command, args) < 0) {
 		if (errno != EBADF)
-			return explain(policy, command, errno);
+			return tb_fail_to_enter(policy, command, errno);
 		if (threadbox_policy_compile(policy) < 0)
 			return -1;
 		if (policy->compat)
