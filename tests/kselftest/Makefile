@@ -5,7 +5,8 @@
 # Static, so that exec needs no promise but proc.
 CFLAGS += -Wall -O1 -D_GNU_SOURCE= -pthread -static
 TEST_GEN_PROGS := $(patsubst %.c,%,$(wildcard *_test.c))
-TEST_GEN_PROGS_EXTENDED := after_exec exit_with_promises
+# faults needs a kernel with FAILSLAB, FAIL_PAGE_ALLOC and FAULT_INJECTION_USERCOPY.
+TEST_GEN_PROGS_EXTENDED := after_exec exit_with_promises faults
 LOCAL_HDRS += $(wildcard *.h)
 
 # CC32 names a compiler for i386, and adds the promise tables as 32-bit programs.

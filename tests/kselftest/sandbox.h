@@ -49,6 +49,8 @@ static inline long must_succeed(long result, const char *call, const char *file,
 	return result;
 }
 
+#define insist(condition) must_succeed((condition) ? 0 : -1, #condition, __FILE__, __LINE__)
+
 static inline int error_of(long result)
 {
 	return is_failure(result) ? errno : 0;
