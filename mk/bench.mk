@@ -1,12 +1,27 @@
 # SPDX-License-Identifier: MIT
-.PHONY: bench
+.PHONY: bench bench-docs bench-programs
 
-build/bench/bench: $(wildcard bench/*.[ch]) include/uapi/linux/threadbox.h mk/bench.mk
+build/bench/micro: $(wildcard bench/micro/*.[ch]) mk/bench.mk $$(LIBRARY_FOR_USERS)
 	$(SAY) Building $@
 	mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) -O2 -static -Iinclude/uapi -o $@ $(filter %.c,$^)
+	$(CC) $(BASE_CFLAGS) -O2 -o $@ $(filter %.c,$^) \
+		$$($(PKG_CONFIG_HERE) --cflags --libs threadbox libseccomp)
 
-PRODUCTS += build/bench/bench
+build/bench/spawn: bench/spawn.c bench/micro/measure.c bench/micro/micro.h
+	mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) -O2 -o $@ $(filter %.c,$^)
 
-bench: ## Count the instructions that sandboxes cost, or one table: ONLY=open
-	@scripts/qemu-boot.sh --icount -- build/bench/bench $(ONLY) </dev/null
+build/bench/JavaCalls.class: bench/workloads/JavaCalls.java build/java/threadbox.jar
+	javac -Xlint:all,-path -Werror --release 17 -cp 'build/java/*' -d $(@D) $<
+
+bench-programs: all
+	@$(NEED_PACKAGES) bubblewrap libseccomp-dev redis-tools
+	@scripts/build.sh $(addprefix build/bench/,micro spawn JavaCalls.class)
+
+run-suite-bench: bench-programs
+
+bench: bench-programs ## Count the instructions that sandboxes cost, or one table: ONLY=calls
+	@$(PYTHON) -m bench $(ONLY)
+
+bench-docs: venv ## Write the figures of the last whole `make bench` into docs/performance.md
+	@$(PYTHON) -m bench.docs

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: MIT
+"""Runs one boot's share of the plan, and prints its figures as JSON. Runs in the guest."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from .plan import BOOTS, Figures, Job, jobs_by_table
+
+
+def run(job: Job) -> Figures:
+    # Random hashes would move Python's counts from run to run.
+    environment = {**os.environ, "PYTHONHASHSEED": "0"}
+    done = subprocess.run(
+        job.command, env=environment, stdout=subprocess.PIPE, text=True, check=False
+    )
+    if done.returncode:
+        sys.exit(f"{' '.join(job.command)} ended with status {done.returncode}")
+    figures: Figures = {}
+    for name, value in map(str.split, done.stdout.splitlines()):
+        key = f"{job.label}.{name}"
+        figures[key] = min(int(value), figures.get(key, int(value)))
+    return figures
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="only show that the programs run")
+    parser.add_argument("boot", choices=BOOTS)
+    parser.add_argument("tables", nargs="+", choices=jobs_by_table())
+    arguments = parser.parse_args()
+    modules = Path("/sys/kernel/security/lsm").read_text().removeprefix("capability,")
+    if modules != arguments.boot:
+        sys.exit(f"this kernel runs {modules}, not {arguments.boot}: use make bench")
+    figures: Figures = {}
+    for table, jobs in jobs_by_table(arguments.quick).items():
+        for job in jobs:
+            if table in arguments.tables and job.boot == arguments.boot:
+                figures |= run(job)
+    print(json.dumps(figures))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+# SPDX-License-Identifier: MIT
+"""Which programs each table needs, and on which boot."""
+
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+# Each boot is named by its list of security modules.
+WITH_THREADBOX = "landlock,yama,threadbox"
+WITHOUT_THREADBOX = "landlock,yama"
+WITHOUT_EITHER = "yama"
+BOOTS = (WITH_THREADBOX, WITHOUT_THREADBOX, WITHOUT_EITHER)
+
+MANY = 10_000
+LAST_RUN = Path("build/bench/figures.json")
+
+Figures = dict[str, int]
+
+
+class Job(NamedTuple):
+    """A program's line `open 5` becomes the figure `LABEL.open`. Of repeats, the least counts."""
+
+    label: str
+    boot: str
+    command: list[str]
+
+
+def micro(label: str, measurement: str, sandbox: str, count: int = 0, boot: str = "") -> Job:
+    """No peer, and no bare figure, pays for Threadbox's hooks."""
+    boot = boot or (WITH_THREADBOX if sandbox == "threadbox" else WITHOUT_THREADBOX)
+    return Job(label, boot, ["build/bench/micro", measurement, sandbox, str(count)])
+
+
+def on_both_backends(table: str, command: list[str]) -> list[Job]:
+    return [
+        Job(f"{table}.lsm", WITH_THREADBOX, command),
+        Job(f"{table}.compat", WITHOUT_THREADBOX, command),
+    ]
+
+
+def jobs_by_table(quick: bool = False) -> dict[str, list[Job]]:
+    """Memory comes first, before other work leaves half-empty slabs to grow into."""
+    many, flags = (20, ["--quick"]) if quick else (MANY, [])
+    sizes = {"one": 1, "many": many}
+
+    def python(module: str, *arguments: str) -> list[str]:
+        return [sys.executable, "-m", f"bench.workloads.{module}", *arguments, *flags]
+
+    flask = python("flask_requests", "bare", "permissions")
+    java = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
+    java += ["-cp", "build/bench:build/java/*", "JavaCalls", *flags]
+    return {
+        "memory": [micro(f"memory.{box}", "memory", box, many) for box in ("none", "threadbox")],
+        "calls": [
+            micro("calls.bystander", "calls", "none", boot=WITH_THREADBOX),
+            micro("calls.neither", "calls", "none", boot=WITHOUT_EITHER),
+            *(
+                micro(f"calls.{box}", "calls", box)
+                for box in ("none", "threadbox", "seccomp", "landlock")
+            ),
+        ],
+        "open": [
+            micro(f"open.{box}.{size}", "depths", box, rules)
+            for size, rules in sizes.items()
+            for box in ("none", "threadbox", "landlock")
+        ],
+        "enter": [
+            micro("enter.seccomp", "confine", "seccomp"),
+            *(
+                micro(f"enter.{box}.{size}", measurement, box, rules)
+                for size, rules in sizes.items()
+                for measurement, box in (
+                    ("confine", "threadbox"),
+                    ("scope", "threadbox"),
+                    ("confine", "landlock"),
+                )
+            ),
+        ],
+        "python": on_both_backends("python", python("python_calls")),
+        "java": on_both_backends("java", java),
+        "flask": [
+            Job("flask.lsm", WITH_THREADBOX, [*flask, "scope", "function"]),
+            Job("flask.compat", WITHOUT_THREADBOX, [*flask, "function"]),
+        ],
+        "run": on_both_backends("run", python("run_true")),
+        "redis": on_both_backends("redis", python("redis_requests")),
+        "wormhole": on_both_backends("wormhole", python("wormhole_transfers")),
+        "crowd": [
+            micro(f"crowd.{box}.{size}", "crowd", box, threads)
+            for size, threads in sizes.items()
+            for box in ("none", "threadbox", "seccomp", "landlock")
+        ],
+    }

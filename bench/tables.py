@@ -1,0 +1,212 @@
+# SPDX-License-Identifier: MIT
+"""Turns figures into tables, and judges them against the targets."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from .plan import MANY, Figures
+
+CALLS = {"open": "open and close", "socket": "socket and close", "udp": "UDP send and receive"}
+DEPTHS = (1, 3, 6, 12, 24)
+SIZES = {"one": "1 rule", "many": f"{MANY:,} rules"}
+# What "the same" allows for: hash chains and slabs fall differently from process to process.
+SAME = 1.01
+COMPAT = "seccomp and Landlock"
+NOT_POSSIBLE = "cannot"
+
+
+class Target(NamedTuple):
+    text: str
+    met: bool
+
+
+class Row(NamedTuple):
+    cells: list[str]
+    target: Target | None = None
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    rows: list[Row]
+
+
+def count(value: int) -> str:
+    return f"{value:,}"
+
+
+def added(value: int, bare: int) -> str:
+    return f"{value - bare:+,} ({(value - bare) / bare:+.2%})"
+
+
+def times(value: int, bare: int) -> str:
+    return f"{value:,} ({value / bare:.2f}x)"
+
+
+def at_most(value: int, limit: int) -> Target:
+    return Target(f"{limit:,}", value <= limit)
+
+
+def adds_at_most(value: int, bare: int, percent: float) -> Target:
+    return Target(f"+{percent:g}%", (value - bare) * 100 <= bare * percent)
+
+
+def at_most_times(value: int, bare: int, factor: float) -> Target:
+    return Target(f"{factor:g}x", value <= bare * factor)
+
+
+def calls(f: Figures) -> Table:
+    bystanders, confined = [], []
+    for call, work in CALLS.items():
+        bare, bystander = f[f"calls.none.{call}"], f[f"calls.bystander.{call}"]
+        landlock = added(bare, f[f"calls.neither.{call}"])
+        cells = [f"unconfined: {work}", count(bare), added(bystander, bare), "no hook", landlock]
+        bystanders.append(Row(cells, adds_at_most(bystander, bare, 0.5)))
+        costs = [f[f"calls.{box}.{call}"] for box in ("threadbox", "seccomp", "landlock")]
+        cells = [f"confined: {work}", count(bare), *(added(cost, bare) for cost in costs)]
+        confined.append(Row(cells, adds_at_most(costs[0], bare, 1)))
+    columns = ["Thread and work", "No sandbox", "Threadbox", "seccomp", "Landlock"]
+    return Table(columns, bystanders + confined)
+
+
+def added_by_rules(f: Figures, box: str, size: str, depth: int) -> int:
+    return f[f"open.{box}.{size}.{depth}"] - f[f"open.none.{size}.{depth}"]
+
+
+def open_(f: Figures) -> Table:
+    rows = []
+    for depth in DEPTHS:
+        ours = [added_by_rules(f, "threadbox", size, depth) for size in SIZES]
+        theirs = [added_by_rules(f, "landlock", size, depth) for size in SIZES]
+        cells = [str(depth), count(f[f"open.none.one.{depth}"])]
+        cells += [f"{cost:+,}" for cost in ours + theirs]
+        met = all(2 * our <= their for our, their in zip(ours, theirs, strict=True))
+        rows.append(Row(cells, Target("half of Landlock's", met) if depth == 3 else None))
+    sandboxes = [f"{box}, {size}" for box in ("Threadbox", "Landlock") for size in SIZES.values()]
+    return Table(["Depth", "No sandbox", *sandboxes], rows)
+
+
+def enter(f: Figures) -> Table:
+    confining, scopes = [], []
+    for size, rules in SIZES.items():
+        ours, scope = f[f"enter.threadbox.{size}.confine"], f[f"enter.threadbox.{size}.scope"]
+        seccomp = count(f["enter.seccomp.confine"]) if size == "one" else NOT_POSSIBLE
+        landlock = count(f[f"enter.landlock.{size}.confine"])
+        cells = [f"confining a thread, {rules}", count(ours), seccomp, landlock]
+        confining.append(Row(cells, at_most(ours, 1200)))
+        cells = [f"entering and leaving a scope, {rules}", count(scope), *[NOT_POSSIBLE] * 2]
+        scopes.append(Row(cells, at_most(scope, 2000)))
+    return Table(["Work, in C", "Threadbox", "seccomp", "Landlock"], confining + scopes)
+
+
+def crowd(f: Figures) -> Table:
+    rows = []
+    for call, work in CALLS.items():
+        pairs = [
+            (f[f"crowd.{box}.many.{call}"], f[f"crowd.{box}.one.{call}"])
+            for box in ("none", "threadbox", "seccomp", "landlock")
+        ]
+        many, one = pairs[1]
+        target = Target(f"as with one, within {SAME - 1:.0%}", many <= one * SAME)
+        rows.append(Row([work, *(added(*pair) for pair in pairs)], target))
+    heading = f"Added by {MANY:,} other threads"
+    return Table([heading, "No sandbox", "Threadbox", "seccomp", "Landlock"], rows)
+
+
+def memory(f: Figures) -> Table:
+    sizes = {
+        "any thread, with the module on": f["memory.threadbox.thread"] - f["memory.none.thread"],
+        "confining it with a prepared policy": f["memory.threadbox.prepared"],
+        "confining it with a policy of its own": f["memory.threadbox.own"],
+    }
+    rows = [Row([what, f"{size:+,}"]) for what, size in sizes.items()]
+    return Table(["Kernel memory for each thread", "Bytes"], rows)
+
+
+def compared(
+    f: Figures, table: str, name: str, bare: str, show: Callable[[int, int], str]
+) -> list[str]:
+    """No sandbox, Threadbox, and the compat backend; each against the bare figure of its boot."""
+    cells = [count(f[f"{table}.lsm.{bare}"])]
+    for backend in ("lsm", "compat"):
+        cells.append(show(f[f"{table}.{backend}.{name}"], f[f"{table}.{backend}.{bare}"]))
+    return cells
+
+
+def program_table(heading: str, *rows: Row) -> Table:
+    return Table([heading, "No sandbox", "Threadbox", COMPAT], list(rows))
+
+
+def python(f: Figures) -> Table:
+    scope, thread = f["python.lsm.scope"], f["python.lsm.thread"]
+    return program_table(
+        "Work, in Python",
+        Row(["`with scope(...)`", "", count(scope), NOT_POSSIBLE], at_most(scope, 12000)),
+        Row(
+            ["a `@sandbox_function` call", *compared(f, "python", "function", "thread", times)],
+            at_most_times(f["python.lsm.function"], thread, 1.15),
+        ),
+        Row(["an executor for each call", times(f["python.lsm.executor"], thread), "", ""]),
+    )
+
+
+def java(f: Figures) -> Table:
+    return program_table(
+        "Work, in Java",
+        Row(["`Threadbox.scope(policy)`", "", count(f["java.lsm.scope"]), NOT_POSSIBLE]),
+        Row(["`Threadbox.run(policy, task)`", *compared(f, "java", "call", "thread", times)]),
+    )
+
+
+def flask(f: Figures) -> Table:
+    def rate(cost: int, bare: int) -> str:
+        return f"{cost - bare:+,} ({bare / cost - 1:+.2%})"
+
+    def target(style: str) -> Target:
+        return Target("-2%", f["flask.lsm.bare"] >= 0.98 * f[f"flask.lsm.{style}"])
+
+    bare = f["flask.lsm.bare"]
+    permissions = compared(f, "flask", "permissions", "bare", rate)
+    scope = [count(bare), rate(f["flask.lsm.scope"], bare), NOT_POSSIBLE]
+    return program_table(
+        "A Flask request (requests a second)",
+        Row(["`permissions()` in the handler", *permissions], target("permissions")),
+        Row(["`@scope` on it", *scope], target("scope")),
+        Row(["`@sandbox_function` on it", *compared(f, "flask", "function", "bare", rate)]),
+    )
+
+
+def run(f: Figures) -> Table:
+    bubblewrap = times(f["run.compat.bubblewrap"], f["run.compat.bare"])
+    row = Row(
+        ["`tbctl run -- /bin/true`", *compared(f, "run", "tbctl", "bare", times), bubblewrap],
+        at_most_times(f["run.lsm.tbctl"], f["run.lsm.bare"], 2.3),
+    )
+    return Table(["Starting a program", "No sandbox", "Threadbox", COMPAT, "bubblewrap"], [row])
+
+
+def redis(f: Figures) -> Table:
+    cells = compared(f, "redis", "tbctl", "bare", added)
+    return program_table("Redis under `tbctl run`", Row(["a SET and a GET", *cells]))
+
+
+def wormhole(f: Figures) -> Table:
+    rows = (
+        Row([f"a {kind}", *compared(f, "wormhole", f"{kind}.confined", f"{kind}.bare", added)])
+        for kind in ("text", "file", "directory")
+    )
+    return program_table("A magic-wormhole transfer", *rows)
+
+
+TABLES: dict[str, Callable[[Figures], Table]] = {
+    "calls": calls,
+    "open": open_,
+    "enter": enter,
+    "crowd": crowd,
+    "memory": memory,
+    "python": python,
+    "java": java,
+    "flask": flask,
+    "run": run,
+    "redis": redis,
+    "wormhole": wormhole,
+}

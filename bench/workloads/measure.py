@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: MIT
+"""What the workloads share. Each prints a name and a figure on each line."""
+
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable, Mapping
+
+# Enough to show that a workload runs, and no more.
+QUICK = "--quick" in sys.argv
+
+Clock = Callable[[], int]
+
+
+def cpu_clock(pid: int) -> Clock:
+    """The CPU time of all of a process's threads. It stands still while they wait."""
+    clock = ~pid << 3 | 2  # What clock_getcpuclockid() returns.
+    return lambda: time.clock_gettime_ns(clock)
+
+
+def batch_cost(work: Callable[[], object], size: int, clock: Clock) -> float:
+    start = clock()
+    for _ in range(size):
+        work()
+    return (clock() - start) / size
+
+
+def report_costs(
+    works: Mapping[str, Callable[[], object]],
+    size: int,
+    batches: int,
+    clocks: Mapping[str, Clock] | None = None,
+) -> None:
+    """The works take turns, so that drift touches all alike. The first third is a warm-up."""
+    if QUICK:
+        size, batches = 1, 1
+    costs: dict[str, list[float]] = {name: [] for name in works}
+    for _ in range(batches):
+        for name, work in works.items():
+            clock = clocks[name] if clocks else time.monotonic_ns
+            costs[name].append(batch_cost(work, size, clock))
+    for name, samples in costs.items():
+        print(name, round(statistics.median(samples[batches // 3 :])))
+
+
+def is_refused(path: str, flags: int) -> bool:
+    try:
+        os.close(os.open(path, flags))
+    except PermissionError:
+        return True
+    return False
+
+
+def prove(condition: bool, claim: str) -> None:
+    if not condition:
+        sys.exit(f"the figures would be void, as it is not true that {claim}")
