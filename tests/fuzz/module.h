@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The module's own code for promise strings and log lines, run in user space. */
+#ifndef THREADBOX_FUZZ_MODULE_H
+#define THREADBOX_FUZZ_MODULE_H
+
+#include "event.h"
+
+int kernel_parse_promises(char *text, uint32_t *promises);
+/* The line, after "threadbox: ", for a use or a declaration. The caller frees it. */
+char *kernel_line(const struct event *event);
+
+#endif
