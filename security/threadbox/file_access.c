@@ -10,8 +10,8 @@
 #include "taint.h"
 
 /* @tier is the layer's policy or its baseline. */
-enum tb_match tb_match_path(const struct tb_layer *layer, const struct tb_policy *tier,
-			    struct tb_request *request)
+static enum tb_match match_path(const struct tb_layer *layer, const struct tb_policy *tier,
+				struct tb_request *request)
 {
 	struct tb_query query = {
 		.path = request->path,
@@ -53,7 +53,7 @@ enum tb_answer tb_ask_baseline(const struct tb_layer *layer, struct tb_request *
 	if (!layer->baseline || (granted && tb_enforces(layer)))
 		return granted ? TB_GRANTED : TB_REFUSED;
 	if (request->path)
-		match = tb_match_path(layer, layer->baseline, request);
+		match = match_path(layer, layer->baseline, request);
 	if (match == TB_MATCH_NONE && request->address) {
 		match = tb_addresses_match(&layer->baseline->addresses, request->access,
 					   request->address, request->address_length);
@@ -70,7 +70,8 @@ enum tb_answer tb_ask_baseline(const struct tb_layer *layer, struct tb_request *
 }
 
 /* Which of its mounts the thread went through is unknown, so "hide" can only refuse quietly. */
-static enum tb_answer ask_without_mount(const struct tb_layer *layer, struct tb_request *request)
+static noinline enum tb_answer ask_without_mount(const struct tb_layer *layer,
+						 struct tb_request *request)
 {
 	const struct tb_paths *paths = &layer->policy->paths;
 	struct tb_query query = { .path = request->path, .access = request->access };
@@ -95,9 +96,11 @@ enum tb_answer tb_ask_file(const struct tb_layer *layer, struct tb_request *requ
 	enum tb_match match = TB_MATCH_NONE;
 
 	if (!promised || layer->policy->paths.guard_count)
-		match = tb_match_path(layer, layer->policy, request);
+		match = match_path(layer, layer->policy, request);
 	if (match == TB_MATCH_HIDE)
 		return TB_REFUSED;
+	if (match == TB_MATCH_GRANT && tb_enforces(layer) && !tb_has_lost(layer, request->promise))
+		return TB_GRANTED;
 	if (match == TB_MATCH_NONE && !request->path->mnt)
 		return ask_without_mount(layer, request);
 	return tb_ask_baseline(layer, request, promised || match == TB_MATCH_GRANT);
@@ -106,7 +109,7 @@ enum tb_answer tb_ask_file(const struct tb_layer *layer, struct tb_request *requ
 /* Unlike other rules, "execute" limits its promise instead of standing for it. */
 enum tb_answer tb_ask_program(const struct tb_layer *layer, struct tb_request *request)
 {
-	enum tb_match match = tb_match_path(layer, layer->policy, request);
+	enum tb_match match = match_path(layer, layer->policy, request);
 
 	if (!tb_promised(layer, TB_PROC) || match == TB_MATCH_HIDE)
 		return TB_REFUSED;
@@ -118,7 +121,7 @@ enum tb_answer tb_ask_program(const struct tb_layer *layer, struct tb_request *r
 /* An interpreter comes with the program that names it, unless it is hidden. */
 enum tb_answer tb_ask_interpreter(const struct tb_layer *layer, struct tb_request *request)
 {
-	enum tb_match match = tb_match_path(layer, layer->policy, request);
+	enum tb_match match = match_path(layer, layer->policy, request);
 
 	return match == TB_MATCH_HIDE ? TB_REFUSED : TB_EXEMPT;
 }
@@ -161,7 +164,7 @@ static bool gains_reading(const struct tb_layer *layer, const struct path *from,
 
 	/* Under an "execute" rule, a file is one chmod away from being readable. */
 	return (allows(layer, TB_RPATH, TB_READ, to) || gains_for_contents(layer, from, to) ||
-		tb_match_path(layer, layer->policy, &run) == TB_MATCH_GRANT) &&
+		match_path(layer, layer->policy, &run) == TB_MATCH_GRANT) &&
 	       !allows(layer, TB_RPATH, TB_READ, from);
 }
 

@@ -7,8 +7,6 @@
 
 #include "check.h"
 
-enum tb_match tb_match_path(const struct tb_layer *layer, const struct tb_policy *tier,
-			    struct tb_request *request);
 enum tb_answer tb_ask_baseline(const struct tb_layer *layer, struct tb_request *request,
 			       bool granted);
 enum tb_answer tb_ask_file(const struct tb_layer *layer, struct tb_request *request);

@@ -102,7 +102,7 @@ static int check_load(const struct path *path)
 	return tb_watched(TB_PROC) && !is_exempt(path->dentry) ? tb_check(&request) : 0;
 }
 
-static noinline int check_open(struct file *file)
+static int check_open(struct file *file)
 {
 	const struct inode *inode = file_inode(file);
 	struct dentry *dentry = file->f_path.dentry;
@@ -130,16 +130,30 @@ static noinline int check_open(struct file *file)
 	return err;
 }
 
-static int hook_file_open(struct file *file)
+static noinline int open_and_taint(struct file *file)
 {
-	int err;
+	int err = check_open(file);
 
-	if (!tb_watched(TB_FORBIDDEN))
-		return 0;
-	err = check_open(file);
 	if (!err)
 		tb_taint(&file->f_path);
 	return err;
+}
+
+/* Most opens in a sandbox are of an ordinary file, and promised outright. */
+static __always_inline bool is_plainly_promised(const struct file *file)
+{
+	const struct inode *inode = file_inode(file);
+	u32 needed = TB_RPATH | TB_TAINTS;
+
+	if (file->f_flags & (O_ACCMODE | O_TRUNC))
+		needed |= TB_WPATH;
+	return !tb_watched(needed) && !(file->f_flags & __FMODE_EXEC) && !S_ISBLK(inode->i_mode) &&
+	       inode->i_sb->s_magic != PROC_SUPER_MAGIC && !tb_is_queue_fs(inode->i_sb);
+}
+
+static int hook_file_open(struct file *file)
+{
+	return tb_watched(TB_FORBIDDEN) && !is_plainly_promised(file) ? open_and_taint(file) : 0;
 }
 
 struct deferred_create {

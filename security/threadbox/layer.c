@@ -21,11 +21,15 @@ long tb_layer_count(void)
 	return count;
 }
 
-/* Takes over the caller's references to @policy and @baseline, even if it fails. */
-struct tb_layer *tb_layer_create(enum tb_layer_kind kind, struct tb_policy *policy,
-				 struct tb_policy *baseline)
+/*
+ * Uses the thread's own @room if that is free, but not for a ceiling, which outlives it.
+ * Takes over the caller's references to @policy and @baseline, even if it fails.
+ */
+struct tb_layer *tb_layer_create(struct tb_layer *room, enum tb_layer_kind kind,
+				 struct tb_policy *policy, struct tb_policy *baseline)
 {
-	struct tb_layer *layer = kmalloc(sizeof(*layer), GFP_KERNEL_ACCOUNT);
+	bool embedded = kind != TB_LAYER_CEILING && !refcount_read(&room->usage);
+	struct tb_layer *layer = embedded ? room : kmalloc(sizeof(*layer), GFP_KERNEL_ACCOUNT);
 
 	if (!layer) {
 		tb_policy_put(policy);
@@ -36,6 +40,7 @@ struct tb_layer *tb_layer_create(enum tb_layer_kind kind, struct tb_policy *poli
 		.usage = REFCOUNT_INIT(1),
 		.kind = kind,
 		.mode = policy->mode,
+		.embedded = embedded,
 		.policy = policy,
 		.baseline = baseline,
 		.label = policy,
@@ -46,9 +51,9 @@ struct tb_layer *tb_layer_create(enum tb_layer_kind kind, struct tb_policy *poli
 }
 
 /* The copy is a child's own for good, even if the original is a scope. */
-struct tb_layer *tb_layer_copy(const struct tb_layer *layer)
+struct tb_layer *tb_layer_copy(struct tb_layer *room, const struct tb_layer *layer)
 {
-	struct tb_layer *copy = tb_layer_create(TB_LAYER_THREAD, tb_policy_get(layer->policy),
+	struct tb_layer *copy = tb_layer_create(room, TB_LAYER_THREAD, tb_policy_get(layer->policy),
 						tb_policy_get(layer->baseline));
 
 	if (!copy)
@@ -79,7 +84,8 @@ void tb_layer_put(struct tb_layer *layer)
 		tb_policy_put(layer->policy);
 		tb_policy_put(layer->baseline);
 		tb_events_put(layer->events);
-		kfree(layer);
+		if (!layer->embedded)
+			kfree(layer);
 		this_cpu_dec(layer_count);
 		layer = outer;
 	}

@@ -23,6 +23,7 @@ enum tb_layer_kind {
  * @kind: enum tb_layer_kind.
  * @mode: THREADBOX_MODE_*.
  * @runs: How many runs the thread was in when it was made; a run counts itself.
+ * @embedded: It lies in a task's blob, and is not to be freed.
  * @lost: The promises that its TAINT rules have taken away.
  * @policy: What it allows.
  * @baseline: Asked about what @policy would refuse; may be NULL.
@@ -38,6 +39,7 @@ struct tb_layer {
 	u8 kind;
 	u8 mode;
 	u8 runs;
+	bool embedded;
 	atomic_t lost;
 	struct tb_policy *policy;
 	struct tb_policy *baseline;
@@ -53,9 +55,9 @@ static inline bool tb_enforces(const struct tb_layer *layer)
 	return layer->mode != THREADBOX_MODE_COMPLAIN;
 }
 
-struct tb_layer *tb_layer_create(enum tb_layer_kind kind, struct tb_policy *policy,
-				 struct tb_policy *baseline);
-struct tb_layer *tb_layer_copy(const struct tb_layer *layer);
+struct tb_layer *tb_layer_create(struct tb_layer *room, enum tb_layer_kind kind,
+				 struct tb_policy *policy, struct tb_policy *baseline);
+struct tb_layer *tb_layer_copy(struct tb_layer *room, const struct tb_layer *layer);
 void tb_layer_put(struct tb_layer *layer);
 void tb_layer_rename(struct tb_layer *layer, struct tb_policy *label);
 struct tb_layer *tb_layer_find_same(struct tb_layer *list, const struct tb_layer *layer);

@@ -143,7 +143,8 @@ int tb_paths_compile(struct tb_paths *paths, struct threadbox_policy_attr *attr)
 
 	if (!attr->path_count)
 		return 0;
-	paths->bits = order_base_2(attr->path_count) + 1;
+	/* In a smaller table, the directories on the way to a rule would often collide with it. */
+	paths->bits = order_base_2(max(attr->path_count, 8U)) + 1;
 	paths->nodes = kvcalloc(BIT(paths->bits), sizeof(*paths->nodes), GFP_KERNEL_ACCOUNT);
 	if (!paths->nodes)
 		return -ENOMEM;

@@ -212,7 +212,8 @@ static noinline void climb_outer_mounts(const struct tb_paths *paths, struct tb_
 	path_put(&at);
 }
 
-static enum tb_match run(const struct tb_paths *paths, struct tb_query *query, struct walk walk)
+static __always_inline enum tb_match run(const struct tb_paths *paths, struct tb_query *query,
+					 struct walk walk)
 {
 	walk.leaf = query->path->dentry;
 	query->grant = NULL;
@@ -220,6 +221,13 @@ static enum tb_match run(const struct tb_paths *paths, struct tb_query *query, s
 	if (!walk.done)
 		climb_outer_mounts(paths, query, &walk);
 	return walk.match;
+}
+
+/* One copy of the walk for its rare uses. */
+static noinline enum tb_match run_slowly(const struct tb_paths *paths, struct tb_query *query,
+					 struct walk walk)
+{
+	return run(paths, query, walk);
 }
 
 static bool is_newer(const struct tb_query *query)
@@ -242,7 +250,7 @@ enum tb_match tb_paths_match(const struct tb_paths *paths, struct tb_query *quer
 	match = run(paths, query, (struct walk) {});
 	/* A walk cannot sleep, so it takes the file for new, and that is checked now. */
 	if (query->grant && query->grant->flags & THREADBOX_PATH_NEWER && !is_newer(query))
-		match = run(paths, query, (struct walk) { .skip_newer = true });
+		match = run_slowly(paths, query, (struct walk) { .skip_newer = true });
 	return match;
 }
 
@@ -251,5 +259,5 @@ bool tb_is_island(const struct tb_paths *paths, const struct tb_node *node)
 {
 	struct tb_query query = { .path = &node->path };
 
-	return run(paths, &query, (struct walk) { .find_write = true }) == TB_MATCH_GRANT;
+	return run_slowly(paths, &query, (struct walk) { .find_write = true }) == TB_MATCH_GRANT;
 }

@@ -58,12 +58,6 @@ static void free_policy(struct work_struct *work)
 	atomic_dec(&tb_policy_count);
 }
 
-void tb_policy_put(struct tb_policy *policy)
-{
-	if (policy && refcount_dec_and_test(&policy->usage))
-		schedule_work(&policy->free_work);
-}
-
 struct tb_policy *tb_policy_create(u32 promises, u32 mode, const char *name)
 {
 	struct tb_policy *policy;

@@ -49,7 +49,6 @@ extern const struct file_operations tb_policy_fops;
 bool tb_name_is_valid(const char *name, size_t length);
 struct tb_policy *tb_policy_create(u32 promises, u32 mode, const char *name);
 struct tb_policy *tb_policy_from_fd(int fd, u64 id);
-void tb_policy_put(struct tb_policy *policy);
 bool tb_policy_same_rights(const struct tb_policy *a, const struct tb_policy *b);
 bool tb_policy_has_stdio(const struct tb_policy *policy, const struct sock *sk);
 
@@ -58,6 +57,12 @@ static inline struct tb_policy *tb_policy_get(struct tb_policy *policy)
 	if (policy)
 		refcount_inc(&policy->usage);
 	return policy;
+}
+
+static inline void tb_policy_put(struct tb_policy *policy)
+{
+	if (policy && refcount_dec_and_test(&policy->usage))
+		schedule_work(&policy->free_work);
 }
 
 #endif /* _SECURITY_THREADBOX_POLICY_H */

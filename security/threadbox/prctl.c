@@ -35,7 +35,7 @@ static struct tb_layer *layer_from(struct threadbox_enter __user *user, enum tb_
 		tb_policy_put(policy);
 		return ERR_CAST(baseline);
 	}
-	layer = tb_layer_create(kind, policy, baseline);
+	layer = tb_layer_create(&tb_thread(current)->room, kind, policy, baseline);
 	if (!layer)
 		return ERR_PTR(-ENOMEM);
 	layer->token = token;

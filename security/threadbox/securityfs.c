@@ -34,7 +34,7 @@ static int write_promises(struct tb_thread *thread, char *text, size_t length)
 	policy = tb_policy_create(promises, mode, thread->next_name ?: "");
 	if (IS_ERR(policy))
 		return PTR_ERR(policy);
-	layer = tb_layer_create(TB_LAYER_THREAD, policy, NULL);
+	layer = tb_layer_create(&thread->room, TB_LAYER_THREAD, policy, NULL);
 	if (!layer)
 		return -ENOMEM;
 	err = tb_thread_declare(layer);

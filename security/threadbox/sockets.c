@@ -9,14 +9,27 @@
 
 #include "socket_access.h"
 
+/* Spares a sandbox that promises "net" outright the cost of a call. */
+static __always_inline bool is_watched(int family)
+{
+	return tb_watched(TB_NET) || (family != AF_INET && family != AF_INET6);
+}
+
+static __always_inline bool needs_check(const struct socket *sock)
+{
+	return tb_watched(TB_FORBIDDEN) && is_watched(sock->sk->sk_family);
+}
+
 static __always_inline int require(struct socket *sock, const char *operation)
 {
-	return tb_watched(TB_FORBIDDEN) ? tb_check_socket(sock->sk, operation, false) : 0;
+	return needs_check(sock) ? tb_check_socket(sock->sk, operation, false) : 0;
 }
 
 static int hook_socket_create(int family, int type, int protocol, int kern)
 {
-	return tb_watched(TB_FORBIDDEN) && !kern ? tb_check_new_socket(family, type, protocol) : 0;
+	if (!tb_watched(TB_FORBIDDEN) || !is_watched(family) || kern)
+		return 0;
+	return tb_check_new_socket(family, type, protocol);
 }
 
 static int hook_socket_bind(struct socket *sock, struct sockaddr *address, int length)
@@ -96,7 +109,7 @@ static noinline int check_send(struct sock *sk, struct msghdr *msg)
 
 static int hook_socket_sendmsg(struct socket *sock, struct msghdr *msg, int size)
 {
-	return tb_watched(TB_FORBIDDEN) ? check_send(sock->sk, msg) : 0;
+	return needs_check(sock) ? check_send(sock->sk, msg) : 0;
 }
 
 static int hook_socket_recvmsg(struct socket *sock, struct msghdr *msg, int size, int flags)

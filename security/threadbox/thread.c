@@ -184,7 +184,7 @@ static int inherit_layers(struct tb_thread *child, const struct tb_layer *from, 
 	for (; from; from = from->outer) {
 		if (!all && !from->policy->inherit)
 			continue;
-		*tail = tb_layer_copy(from);
+		*tail = tb_layer_copy(&child->room, from);
 		if (!*tail)
 			return -ENOMEM;
 		tail = &(*tail)->outer;

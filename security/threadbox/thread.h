@@ -28,6 +28,7 @@
  * @next_run: The ceiling for the next exec.
  * @next_name: For the next write to "promises".
  * @next_complain: Likewise.
+ * @room: For one layer. Most threads have no more, and then allocate nothing.
  */
 struct tb_thread {
 	u32 watch;
@@ -44,6 +45,7 @@ struct tb_thread {
 	struct tb_layer *next_run;
 	char *next_name;
 	bool next_complain;
+	struct tb_layer room;
 };
 
 static inline struct tb_thread *tb_thread(const struct task_struct *task)

@@ -59,6 +59,13 @@ static void declare_policy(unsigned int flags)
 	must(-enter(THREADBOX_DECLARE, &run.ceiling));
 }
 
+/* It needs no allocation, but the next does. */
+static void declare_first_layer(void)
+{
+	prepare_policy(0);
+	confine(ALL, DENY);
+}
+
 static void hide_under_every_promise(void)
 {
 	promising(ALL);
@@ -145,6 +152,12 @@ static void promised_or_told(int error)
 	insist(state().usable == (error ? ALL : RPATH));
 }
 
+static void narrowed_or_told(int error)
+{
+	fails_cleanly(error);
+	insist(state().layers == (error ? 1 : 2));
+}
+
 static void named_or_told(int error)
 {
 	fails_cleanly(error);
@@ -195,6 +208,9 @@ SCENARIO(compile, prepare_draft(), ioctl(held, THREADBOX_IOC_COMPILE, &policy_dr
 SCENARIO(check_policy, prepare_policy(0), command(THREADBOX_CHECK_POLICY), fails_cleanly);
 SCENARIO(declare, prepare_policy(0), command(THREADBOX_DECLARE), whole_or_nothing);
 SCENARIO(enter_scope, prepare_policy(0), command(THREADBOX_ENTER_SCOPE), whole_or_nothing);
+SCENARIO(second_layer, declare_first_layer(), command(THREADBOX_DECLARE), narrowed_or_told);
+SCENARIO(second_write, (declare_first_layer(), open_control(CONTROL "promises")),
+	 write(held, "proc", 4), narrowed_or_told);
 SCENARIO(leave_scope, (prepare_policy(0), must(command(THREADBOX_ENTER_SCOPE))),
 	 prctl(PR_THREADBOX, THREADBOX_LEAVE_SCOPE, &run.ceiling.token, 0, 0), scope_ends_or_stays);
 SCENARIO(restrict_process, prepare_policy(0), command(THREADBOX_RESTRICT_PROCESS),
