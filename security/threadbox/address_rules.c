@@ -11,22 +11,28 @@
 #include "address_rules.h"
 #include "promises.h"
 
+static bool uses_only(const struct threadbox_address_rule *rule, size_t bytes)
+{
+	return !memchr_inv(rule->address + bytes, 0, sizeof(rule->address) - bytes);
+}
+
 static bool is_valid(const struct threadbox_address_rule *rule)
 {
 	if ((rule->kind != THREADBOX_RULE_GRANT && rule->kind != THREADBOX_RULE_QUIET) ||
 	    !rule->access || rule->access & ~(TB_CONNECT | TB_BIND) ||
-	    rule->flags & ~THREADBOX_ADDRESS_ANY_PORT)
+	    rule->flags & ~THREADBOX_ADDRESS_ANY_PORT || (rule->flags && rule->port))
 		return false;
 	switch (rule->family) {
 	case AF_UNSPEC:
-		return !rule->length;
+		return !rule->length && uses_only(rule, 0);
 	case AF_INET:
-		return rule->length <= 32;
+		return rule->length <= 32 && uses_only(rule, sizeof(struct in_addr));
 	case AF_INET6:
-		return rule->length <= 128;
+		return rule->length <= 128 && uses_only(rule, sizeof(struct in6_addr));
 	case AF_UNIX:
 		/* A path is only a spelling, which is enough to refuse but not to grant. */
-		return rule->length && rule->length <= UNIX_PATH_MAX &&
+		return rule->length && rule->length <= UNIX_PATH_MAX && !rule->port &&
+		       !rule->flags && uses_only(rule, rule->length) &&
 		       (!rule->address[0] || rule->kind == THREADBOX_RULE_QUIET);
 	default:
 		return false;
@@ -51,6 +57,7 @@ int tb_addresses_compile(struct tb_addresses *addresses, const struct threadbox_
 
 		if (!is_valid(rule))
 			return -EINVAL;
+		addresses->kinds |= BIT(rule->kind);
 		if (rule->kind == THREADBOX_RULE_GRANT)
 			addresses->promises |= rule->family == AF_UNIX ? TB_UNIX : TB_NET;
 	}

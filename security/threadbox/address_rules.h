@@ -13,11 +13,13 @@
  * struct tb_addresses - rules on socket addresses
  * @rules: As the caller gave them.
  * @count: Entries at @rules.
+ * @kinds: A bit for each THREADBOX_RULE_* that it has.
  * @promises: The promises, of net and unix, that some GRANT rule stands for.
  */
 struct tb_addresses {
 	struct threadbox_address_rule *rules;
 	u32 count;
+	u32 kinds;
 	u32 promises;
 };
 

@@ -34,6 +34,12 @@
 #define TB_LSM_IDENTITY .name = "threadbox"
 #endif
 
+#ifdef AT_EXECVE_CHECK
+#define tb_exec_only_checks(bprm) ((bprm)->is_check)
+#else
+#define tb_exec_only_checks(bprm) false
+#endif
+
 /* A missed hook would build, and be a hole: look for the system call itself. */
 #ifdef FILE_ATTR_SIZE_VER0
 #define TB_HAVE_FILE_SETATTR

@@ -75,14 +75,12 @@ static noinline enum tb_answer ask_without_mount(const struct tb_layer *layer,
 {
 	const struct tb_paths *paths = &layer->policy->paths;
 	struct tb_query query = { .path = request->path, .access = request->access };
+	bool hidden = paths->guard_count && tb_paths_match_mounted(paths, &query, TB_MATCH_HIDE);
 	enum tb_answer answer;
 
-	if (tb_promised(layer, request->promise)) {
-		if (paths->guard_count && tb_paths_match_mounted(paths, &query, TB_MATCH_HIDE))
-			return TB_QUIET;
-		return tb_ask_baseline(layer, request, true);
-	}
-	answer = tb_ask_baseline(layer, request, false);
+	if (tb_promised(layer, request->promise))
+		return hidden ? TB_QUIET : tb_ask_baseline(layer, request, true);
+	answer = hidden ? TB_REFUSED : tb_ask_baseline(layer, request, false);
 	if (answer != TB_REFUSED)
 		return answer;
 	if (tb_paths_match_mounted(paths, &query, TB_MATCH_GRANT) == TB_MATCH_GRANT)

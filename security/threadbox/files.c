@@ -53,6 +53,15 @@ int tb_check_file(u32 promise, const char *operation, struct vfsmount *mnt, stru
 	return is_exempt(dentry) ? 0 : tb_check(&request);
 }
 
+/* The same, but a refusal is no violation. */
+int tb_probe_file(u32 promise, const char *operation, const struct path *path)
+{
+	struct tb_request request = request_for(promise, operation, path);
+
+	request.probe = true;
+	return is_exempt(path->dentry) ? 0 : tb_check(&request);
+}
+
 static __always_inline int require(u32 promise, const char *operation, struct vfsmount *mnt,
 				   struct dentry *dentry)
 {

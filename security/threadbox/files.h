@@ -9,5 +9,6 @@
 #include <linux/types.h>
 
 int tb_check_file(u32 promise, const char *operation, struct vfsmount *mnt, struct dentry *dentry);
+int tb_probe_file(u32 promise, const char *operation, const struct path *path);
 
 #endif /* _SECURITY_THREADBOX_FILES_H */

@@ -5,6 +5,8 @@
 
 #include <linux/fiemap.h>
 #include <linux/fs.h>
+#include <linux/fscrypt.h>
+#include <linux/fsverity.h>
 #include <linux/net.h>
 #include <linux/sockios.h>
 #include <linux/wireless.h>
@@ -32,6 +34,10 @@ static bool ioctl_may_write(unsigned int cmd)
 	case FS_IOC_GETFSLABEL:
 	case FS_IOC_GETFSUUID:
 	case FS_IOC_GETVERSION:
+	case FS_IOC_GET_ENCRYPTION_POLICY:
+	case FS_IOC_GET_ENCRYPTION_POLICY_EX:
+	case FS_IOC_MEASURE_VERITY:
+	case PROCMAP_QUERY:
 #ifdef CONFIG_64BIT
 	case FS_IOC32_GETFLAGS:
 	case FS_IOC32_GETVERSION:
@@ -49,6 +55,9 @@ static int check_file_ioctl(struct file *file, unsigned int cmd)
 {
 	if (!tb_watched(TB_WPATH) || !ioctl_may_write(cmd) || tb_is_control_file(file_inode(file)))
 		return 0;
+	/* One that returns something is most likely a query, which its caller can do without. */
+	if (_IOC_DIR(cmd) & _IOC_READ)
+		return tb_probe_file(TB_WPATH, "ioctl", &file->f_path);
 	return tb_check_file(TB_WPATH, "ioctl", file->f_path.mnt, file->f_path.dentry);
 }
 

@@ -10,6 +10,7 @@
 
 #include <linux/fs.h>
 #include <linux/mount.h>
+#include <linux/sched/signal.h>
 
 #include "compat.h"
 #include "mounts.h"
@@ -61,8 +62,12 @@ static int search_beneath(const struct path *top, struct search *search)
 
 static bool could_answer(const struct tb_node *node, const struct search *search)
 {
+	if (!node->inode || !S_ISDIR(node->inode->i_mode))
+		return false;
+	/* On the rule's own filesystem, the walk has seen where the file really lies. */
 	if (search->sought == TB_MATCH_HIDE)
-		return node->kind == THREADBOX_RULE_HIDE;
+		return node->kind == THREADBOX_RULE_HIDE &&
+		       node->inode->i_sb != search->query->path->dentry->d_sb;
 	if (search->query->access == TB_TAINT)
 		return node->grants;
 	return node->kind == THREADBOX_RULE_WRITE ||
@@ -91,7 +96,10 @@ enum tb_match tb_paths_match_mounted(const struct tb_paths *paths, struct tb_que
 		int found;
 
 		cond_resched();
-		if (!could_answer(node, &search) || !path_has_submounts(&node->path))
+		if (fatal_signal_pending(current))
+			return TB_MATCH_QUIET;
+		/* Not path_has_submounts() first: it walks the dentry cache under a global lock. */
+		if (!could_answer(node, &search))
 			continue;
 		found = search_beneath(&node->path, &search);
 		if (found > 0)

@@ -90,6 +90,7 @@ static int add_rule(struct tb_paths *paths, const struct threadbox_path_rule *ru
 
 	if (!is_valid(rule))
 		return -EINVAL;
+	paths->kinds |= BIT(rule->kind);
 	err = user_path_at(AT_FDCWD, u64_to_user_ptr(rule->path), LOOKUP_FOLLOW, &path);
 	if (err)
 		return may_pass_over(rule, err) ? 0 : err;

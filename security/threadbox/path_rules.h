@@ -51,6 +51,7 @@ struct tb_node {
  * @nodes: NULL if there are no rules.
  * @bits: The table has 2 to this power slots.
  * @count: Slots in use.
+ * @kinds: A bit for each THREADBOX_RULE_* that it has.
  * @granted: Every access that some GRANT rule names.
  * @losable: Every promise that some TAINT rule names.
  * @guards: The nodes that are guards.
@@ -60,6 +61,7 @@ struct tb_paths {
 	struct tb_node *nodes;
 	u32 bits;
 	u32 count;
+	u32 kinds;
 	u32 granted;
 	u32 losable;
 	struct tb_node **guards;

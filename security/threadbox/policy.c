@@ -109,6 +109,7 @@ static int compile_rules(struct tb_policy *policy, struct threadbox_policy_attr 
 
 	if (err)
 		return err;
+	policy->kinds = policy->paths.kinds | policy->addresses.kinds;
 	policy->reach |= policy->addresses.promises;
 	if (policy->paths.granted & (TB_CONNECT | TB_BIND))
 		policy->reach |= TB_UNIX;

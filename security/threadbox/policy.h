@@ -19,6 +19,7 @@ struct sock;
  * @promises: What it promises.
  * @reach: @promises, and those of net and unix that it has rules for.
  * @watch: The promises, and TB_FORBIDDEN, that it does not grant outright.
+ * @kinds: A bit for each THREADBOX_RULE_* that it has.
  * @mode: THREADBOX_MODE_*.
  * @inherit: New threads and processes keep it.
  * @paths: Its rules on files.
@@ -33,6 +34,7 @@ struct tb_policy {
 	u32 promises;
 	u32 reach;
 	u32 watch;
+	u8 kinds;
 	u8 mode;
 	bool inherit;
 	struct tb_paths paths;

@@ -16,6 +16,16 @@ static int get_state(struct threadbox_state __user *user)
 	return copy_to_user(user, &state, sizeof(state)) ? -EFAULT : 0;
 }
 
+/* A rule that would be passed over in its tier is an error. */
+static bool fit_their_tiers(const struct tb_policy *policy, const struct tb_policy *baseline)
+{
+	const u8 taking = BIT(THREADBOX_RULE_HIDE) | BIT(THREADBOX_RULE_TAINT);
+
+	if (policy->kinds & BIT(THREADBOX_RULE_QUIET))
+		return false;
+	return !baseline || !(baseline->kinds & taking);
+}
+
 static struct tb_layer *layer_from(struct threadbox_enter __user *user, enum tb_layer_kind kind)
 {
 	struct tb_policy *policy, *baseline = NULL;
@@ -29,11 +39,16 @@ static struct tb_layer *layer_from(struct threadbox_enter __user *user, enum tb_
 	policy = tb_policy_from_fd(args.policy_fd, args.policy_id);
 	if (IS_ERR(policy))
 		return ERR_CAST(policy);
-	if (args.baseline_fd != -1)
+	if (args.baseline_fd != -1 || args.baseline_id)
 		baseline = tb_policy_from_fd(args.baseline_fd, args.baseline_id);
 	if (IS_ERR(baseline)) {
 		tb_policy_put(policy);
 		return ERR_CAST(baseline);
+	}
+	if (!fit_their_tiers(policy, baseline)) {
+		tb_policy_put(policy);
+		tb_policy_put(baseline);
+		return ERR_PTR(-EINVAL);
 	}
 	layer = tb_layer_create(&tb_thread(current)->room, kind, policy, baseline);
 	if (!layer)
@@ -112,7 +127,7 @@ static int hook_task_prctl(int option, unsigned long command, unsigned long arg,
 		return -EINVAL;
 	switch (command) {
 	case THREADBOX_GET_ABI:
-		return THREADBOX_ABI_VERSION;
+		return arg ? -EINVAL : THREADBOX_ABI_VERSION;
 	case THREADBOX_GET_STATE:
 		return get_state(user);
 	case THREADBOX_CHECK_POLICY:
@@ -128,6 +143,8 @@ static int hook_task_prctl(int option, unsigned long command, unsigned long arg,
 	case THREADBOX_START_RUN:
 		return start_run(user);
 	case THREADBOX_SET_COLLECTING:
+		if (arg > 1)
+			return -EINVAL;
 		tb_thread(current)->collecting = arg ? THREADBOX_WHEN_COLLECTING : 0;
 		return 0;
 	default:

@@ -24,6 +24,17 @@
 	 BIT_ULL(CAP_LEASE))
 
 /*
+ * For a thread that uses io_uring, borrowed credentials may be its own. Overlayfs's are told
+ * by the one capability that it drops: if it were refused its xattrs, it would cache deleted
+ * files for every process.
+ */
+static bool overlay_is_acting(const struct cred *cred, int cap)
+{
+	return cap == CAP_SYS_ADMIN && cred == current_cred() && cred != current_real_cred() &&
+	       !cap_raised(cred->cap_effective, CAP_SYS_RESOURCE);
+}
+
+/*
  * The only gate for modules, reboot, setns, the clock and much else. Ordinary
  * calls ask it too, to choose between limits, so a refusal is never a violation.
  */
@@ -31,7 +42,7 @@ static int hook_capable(const struct cred *cred, struct user_namespace *ns, int 
 			unsigned int opts)
 {
 	if (!tb_watched(TB_FORBIDDEN) || BIT_ULL(cap) & ORDINARY_CAPS || !in_task() ||
-	    cred != current_cred() || tb_kernel_is_acting())
+	    tb_kernel_is_acting() || overlay_is_acting(cred, cap))
 		return 0;
 	return tb_check_probe(cap == CAP_SETPCAP ? TB_ID : TB_FORBIDDEN, "capability");
 }
@@ -93,8 +104,10 @@ static int hook_uring_cmd(struct io_uring_cmd *cmd)
 /* Kerberos and PAM try the keyrings first, and filesystems find their keys there. */
 static int hook_key_alloc(struct key *key, const struct cred *cred, unsigned long flags)
 {
-	/* setuid() and upcalls make keys that no quota counts. */
-	return flags & KEY_ALLOC_NOT_IN_QUOTA ? 0 : tb_forbid_quietly("key");
+	/* setuid() makes keys that no quota counts. */
+	if (flags & KEY_ALLOC_NOT_IN_QUOTA || tb_kernel_is_acting())
+		return 0;
+	return tb_forbid_quietly("key");
 }
 
 /* Numbers differ for 32-bit programs, so any call of theirs may be one of these. */
@@ -108,7 +121,8 @@ static bool in_key_call(void)
 static int hook_key_permission(key_ref_t key, const struct cred *cred, enum key_need_perm need)
 {
 	/* To keyctl(), the right to search is also the right to sign, and to invalidate. */
-	if (!tb_watched(TB_FORBIDDEN) || (need == KEY_NEED_SEARCH && !in_key_call()))
+	if (!tb_watched(TB_FORBIDDEN) || tb_kernel_is_acting() ||
+	    (need == KEY_NEED_SEARCH && !in_key_call()))
 		return 0;
 	return tb_check_probe(TB_FORBIDDEN, "key");
 }

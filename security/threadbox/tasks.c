@@ -8,6 +8,7 @@
 #include <linux/ptrace.h>
 #include <linux/sched/signal.h>
 
+#include "compat.h"
 #include "file_access.h"
 #include "tasks.h"
 
@@ -55,6 +56,7 @@ static int hook_bprm_creds_for_exec(struct linux_binprm *bprm)
 		.operation = "exec",
 		.ask = tb_ask_program,
 		.path = &bprm->file->f_path,
+		.probe = tb_exec_only_checks(bprm),
 	};
 
 	return tb_watched(TB_PROC) ? tb_check(&request) : 0;
@@ -102,8 +104,10 @@ static int hook_task_setpgid(struct task_struct *target, pid_t pgid)
 
 static int hook_ptrace_access_check(struct task_struct *target, unsigned int mode)
 {
-	/* Reading /proc/PID/stat asks this, and shows less if it is refused. */
-	return mode & PTRACE_MODE_ATTACH ? tb_forbid("ptrace") : tb_forbid_quietly("ptrace");
+	if ((mode & PTRACE_MODE_ATTACH_REALCREDS) == PTRACE_MODE_ATTACH_REALCREDS)
+		return tb_forbid("ptrace");
+	/* Files in /proc/PID ask this, and those who read them all expect some to fail. */
+	return tb_forbid_quietly("ptrace");
 }
 
 static int hook_ptrace_traceme(struct task_struct *parent)

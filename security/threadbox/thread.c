@@ -152,7 +152,7 @@ void tb_thread_describe(struct tb_thread *thread, struct threadbox_state *state)
 	while ((layer = tb_next_layer(thread, layer))) {
 		state->promises &= layer->policy->promises;
 		if (tb_enforces(layer))
-			state->usable &= layer->policy->promises;
+			state->usable &= layer->policy->promises & ~atomic_read(&layer->lost);
 		if (layer->kind != TB_LAYER_CEILING)
 			state->declared &= layer->policy->promises;
 		state->mode = min_t(u32, state->mode, layer->mode);

@@ -68,13 +68,39 @@ BAD_ADDRESS(address_access, access = READ)
 BAD_ADDRESS(address_flag, flags = 1 << 20)
 BAD_ADDRESS(address_family, family = AF_PACKET)
 BAD_ADDRESS(address_prefix, length = 33)
+BAD_ADDRESS(address_tail, address[4] = 1)
+BAD_ADDRESS(port_beside_any_port, flags = THREADBOX_ADDRESS_ANY_PORT)
 
 TEST(bad_unix_addresses)
 {
 	address_rule(CONNECT, "@name", 0)->length = 109;
 	EXPECT_EQ(EINVAL, compile_error());
+	address_rule(CONNECT, "@name", 80);
+	EXPECT_EQ(EINVAL, compile_error());
 	address_rule(CONNECT, "@name", 0)->address[0] = '/';
 	EXPECT_EQ(EINVAL, compile_error());
+}
+
+TEST(rules_in_the_wrong_tier)
+{
+	address_rule(CONNECT, "127.0.0.1", 80)->kind = THREADBOX_RULE_QUIET;
+	EXPECT_EQ(EINVAL, enter_once(THREADBOX_DECLARE, finish_policy(DENY)));
+	in_baseline();
+	hide("/tmp");
+	EXPECT_EQ(EINVAL, enter_once(THREADBOX_DECLARE, finish_policy(DENY)));
+	in_baseline();
+	path_rule(THREADBOX_RULE_TAINT, "/tmp")->when = NET;
+	EXPECT_EQ(EINVAL, enter_once(THREADBOX_RESTRICT_PROCESS, finish_policy(DENY)));
+}
+
+TEST(unused_arguments_must_be_zero)
+{
+	struct threadbox_enter policy = policy_of(ALL, DENY);
+
+	policy.baseline_id = policy.policy_id;
+	EXPECT_EQ(EBADF, enter(THREADBOX_DECLARE, &policy));
+	EXPECT_EQ(EINVAL, error_of(prctl(PR_THREADBOX, THREADBOX_GET_ABI, 1, 0, 0)));
+	EXPECT_EQ(EINVAL, error_of(prctl(PR_THREADBOX, THREADBOX_SET_COLLECTING, 2, 0, 0)));
 }
 
 TEST(optional_path)

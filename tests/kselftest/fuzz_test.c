@@ -115,13 +115,15 @@ static struct threadbox_address_rule some_address_rule(void)
 	static const int longest[] = { 0, 32, 128, 108 };
 	unsigned int which = below(ARRAY_SIZE(families));
 	struct threadbox_address_rule rule = {
-		.kind = THREADBOX_RULE_GRANT + one_in(3),
+		.kind = THREADBOX_RULE_GRANT + one_in(6),
 		.access = (1 + below(3)) * THREADBOX_ACCESS_CONNECT,
 		.flags = below(2),
 		.family = families[which],
 		.length = one_in(2) ? longest[which] : below(longest[which] + 1),
 	};
 
+	if (rule.family == AF_UNIX)
+		rule.flags = 0;
 	damage(&rule, sizeof(rule), 10);
 	return rule;
 }

@@ -2,6 +2,8 @@
 /* A ring does nothing for a confined thread that the system call would not. */
 #include "ring.h"
 
+#include <sys/xattr.h>
+
 FIXTURE(sibling) {};
 
 FIXTURE_VARIANT(sibling) {
@@ -68,6 +70,20 @@ TEST(a_thread_that_used_a_ring_cannot_be_confined)
 	EXPECT_EQ(EBUSY, declare(0, KILL));
 	EXPECT_EQ(EBUSY, promise("rpath"));
 	EXPECT_EQ(0, state().layers);
+}
+
+TEST(overlayfs_still_hides_deleted_files_from_a_rings_owner)
+{
+	enter_empty_directory();
+	must(mkdir("lower", 0755) ?: mkdir("lower/dir", 0755) ?: mkdir("merged", 0755));
+	must(mkdir("upper", 0755) ?: mkdir("upper/dir", 0755) ?: mkdir("work", 0755));
+	make_file("lower/dir/deleted");
+	must(setxattr("upper/dir", "trusted.overlay.opaque", "y", 1, 0));
+	must(mount("test", "merged", "overlay", 0, "lowerdir=lower,upperdir=upper,workdir=work"));
+	make_ring();
+	ASSERT_EQ(0, enter_once(THREADBOX_RESTRICT_PROCESS, policy_of(RPATH | WPATH, KILL)));
+	EXPECT_TRUE(exists("merged/dir"));
+	EXPECT_FALSE(exists("merged/dir/deleted"));
 }
 
 TEST_HARNESS_MAIN

@@ -201,6 +201,9 @@ QUIET(find_keyring, nothing, syscall(SYS_request_key, "keyring", "test", NULL, 0
 QUIET(netlink, nothing, socket(AF_NETLINK, SOCK_RAW, NETLINK_KOBJECT_UEVENT), SUCCEEDED);
 QUIET(inspect_process, neighbour, readlink(format("/proc/%d/cwd", other), outcome->data, 8),
 	outcome->data[0], .refusal = EACCES);
+QUIET(inspect_personality, neighbour,
+	read(open(format("/proc/%d/personality", other), O_RDONLY), outcome->data, 8),
+	outcome->data[0]);
 QUIET(unshare_mounts, nothing, unshare(CLONE_NEWNS), SUCCEEDED);
 QUIET(join_namespace, mounts, setns(held, 0), SUCCEEDED);
 QUIET(unmount, mounts, umount("mounted"), !exists("mounted/file"));

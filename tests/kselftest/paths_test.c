@@ -201,6 +201,10 @@ STOPPED(mount_beneath_hide, (mount_tmpfs("rw/up/hidden/inner"), hiding()),
 	write_file("rw/up/hidden/inner/new"));
 QUIET(times_in_mount_beneath_hide, (mount_with_file("rw/up/hidden/inner"), hiding()),
 	utimensat(AT_FDCWD, "rw/up/hidden/inner/file", long_ago, 0), EPERM);
+STOPPED(hide_beats_baseline_in_a_mount,
+	(mount_with_file("rw/up/hidden/inner"), hide("rw/up/hidden"), in_baseline(),
+	 grant(WRITE, "rw/up/hidden/inner", NULL, 0)),
+	utimensat(AT_FDCWD, "rw/up/hidden/inner/file", long_ago, 0));
 STOPPED(rename_above_mount_with_hidden, hidden_in_a_mount(), rename("ro", "new"));
 ALLOWED(rename_beside_mount_with_hidden, hidden_in_a_mount(), rename("out", "new"));
 

@@ -153,6 +153,37 @@ TEST_F(cgroup, is_joined_only_by_who_may_write_to_it)
 	EXPECT_EQ(EPERM, IN_CHILD(fork_into_cgroup(ALL, true)));
 }
 
+/* It shows addresses if whoever opened it is an administrator, and zeros otherwise. */
+static int sees_addresses(int fd, int mode)
+{
+	confine(ALL, mode);
+	return !!strncmp(read_all(fd), "00000000-00000000", 17);
+}
+
+TEST(an_open_file_lends_no_capability)
+{
+	int first = must(open("/proc/iomem", O_RDONLY));
+	int second = must(open("/proc/iomem", O_RDONLY));
+
+	EXPECT_EQ(1, IN_CHILD(sees_addresses(first, UNCONFINED)));
+	EXPECT_EQ(0, IN_CHILD(sees_addresses(second, KILL)));
+}
+
+static int send_command(unsigned int promises, unsigned int command)
+{
+	int fd = must(open("/", O_RDONLY));
+
+	confine(promises, KILL);
+	return error_of(ioctl(fd, command, &fd));
+}
+
+TEST(an_unknown_query_to_a_file_is_refused_without_a_kill)
+{
+	EXPECT_EQ(ENOTTY, IN_CHILD(send_command(WPATH, _IOWR(0xEE, 1, int))));
+	EXPECT_EQ(EPERM, IN_CHILD(send_command(RPATH, _IOWR(0xEE, 1, int))));
+	EXPECT_EQ(KILLED, IN_CHILD(send_command(RPATH, _IOW(0xEE, 1, int))));
+}
+
 /* A seccomp filter can fake a call's result, but not what the call writes. */
 TEST(entering_a_policy_leaves_a_receipt)
 {

@@ -87,6 +87,7 @@ TEST(only_the_named_promises_go)
 	must(-enter_once(THREADBOX_RESTRICT_PROCESS, tainting(WPATH | UNIX)));
 	EXPECT_EQ(0, error_of(open("secret/deep/key", O_RDWR)));
 	EXPECT_EQ(EPERM, error_of(creat("new", 0644)));
+	EXPECT_EQ(ALL & ~(WPATH | UNIX), state().usable);
 	EXPECT_EQ(0, send_after(socketpair(AF_UNIX, SOCK_STREAM, 0, ends)));
 	EXPECT_EQ(1, write(ends[0], "x", 1));
 }

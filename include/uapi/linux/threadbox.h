@@ -43,7 +43,7 @@
 #define THREADBOX_ACCESS_CONNECT	(1U << 4)
 #define THREADBOX_ACCESS_BIND		(1U << 5)
 
-/* Of these three, the nearest one above a file decides. */
+/* Of these three, the nearest one above a file decides. A baseline cannot HIDE. */
 #define THREADBOX_RULE_READ		1
 #define THREADBOX_RULE_WRITE		2
 #define THREADBOX_RULE_HIDE		3
@@ -71,8 +71,9 @@
  * struct threadbox_path_rule - a rule on a file, or on all beneath a directory
  * @path: Pointer to its path. It is resolved once: the rule follows the object.
  * @pattern: Pointer to a glob that the file's own name must match, or 0.
- * @kind: THREADBOX_RULE_*. The fields that follow, and @pattern, are for GRANT and QUIET.
- * @flags: THREADBOX_PATH_* bits. OPTIONAL suits every kind.
+ * @kind: THREADBOX_RULE_*. @pattern and the fields that follow are for GRANT and QUIET,
+ *	but that TAINT needs @when. Where both match, GRANT beats QUIET.
+ * @flags: THREADBOX_PATH_* bits. OPTIONAL suits READ, WRITE and HIDE too.
  * @access: THREADBOX_ACCESS_* bits.
  * @when: If not 0, the rule needs one of these promises (or rules that stand for
  *	it), or THREADBOX_WHEN_COLLECTING.
@@ -93,12 +94,12 @@ struct threadbox_path_rule {
 #define THREADBOX_ADDRESS_ANY_PORT	(1U << 0)
 
 /**
- * struct threadbox_address_rule - a rule on socket addresses
+ * struct threadbox_address_rule - a rule on socket addresses; the first that matches decides
  * @kind: THREADBOX_RULE_GRANT; or THREADBOX_RULE_QUIET, which gives ECONNREFUSED.
  * @access: THREADBOX_ACCESS_CONNECT, THREADBOX_ACCESS_BIND or both.
  * @flags: THREADBOX_ADDRESS_* bits.
  * @family: AF_INET, AF_INET6, AF_UNSPEC for any host of either, or AF_UNIX.
- * @port: In host order.
+ * @port: In host order; 0 with ANY_PORT, and for AF_UNIX.
  * @length: Leading bits of @address that must match; for AF_UNIX, its bytes.
  * @address: In network order. For AF_UNIX, an abstract name with its leading NUL;
  *	a QUIET rule may spell a path, but only a path rule can grant one.
@@ -148,11 +149,12 @@ struct threadbox_policy_attr {
 /**
  * struct threadbox_enter - names the policy to enter
  * @policy_fd: A compiled "policy" file.
- * @baseline_fd: Another, asked about what the first would refuse; or -1.
+ * @baseline_fd: Another, asked about what the first would refuse; or -1. To declare
+ *	the same policy again, with whatever baseline, keeps the earlier one.
  * @policy_id: The id of @policy_fd. If it is not, the call fails with EBADF.
- * @baseline_id: The id of @baseline_fd.
- * @token: Out, never 0, so that a result faked by a seccomp filter can be told from a
- *	true one. For a scope, it is what THREADBOX_LEAVE_SCOPE wants back.
+ * @baseline_id: The id of @baseline_fd, or 0.
+ * @token: Out: for a scope, what THREADBOX_LEAVE_SCOPE wants back. It is never 0: pass 0,
+ *	and a success that leaves it so was faked by a seccomp filter. A failure may set it too.
  */
 struct threadbox_enter {
 	__s32 policy_fd;
@@ -186,7 +188,7 @@ struct threadbox_run {
 /**
  * struct threadbox_state - a thread's sandbox
  * @promises: What every layer and ceiling promises.
- * @usable: What no enforcing layer or ceiling lacks.
+ * @usable: What no enforcing layer or ceiling lacks, or has lost.
  * @mode: The strictest mode among them.
  * @flags: THREADBOX_STATE_* bits.
  * @layers: The thread's own layers, scopes included.
@@ -216,7 +218,7 @@ struct threadbox_state {
 #define THREADBOX_GET_STATE		1
 /* Takes a struct threadbox_enter: confines the thread for good, and sets no_new_privs. */
 #define THREADBOX_DECLARE		2
-/* Takes a struct threadbox_enter: only checks that the descriptors are still those policies. */
+/* Takes a struct threadbox_enter: only checks that @policy_fd is still that policy. */
 #define THREADBOX_CHECK_POLICY		3
 /* Takes 1 or 0: the thread runs finalizers for garbage that may be another thread's. */
 #define THREADBOX_SET_COLLECTING	4
