@@ -22,6 +22,7 @@ FORMS = {
     "journalctl": "Dec 25 10:19:54 host kernel: {}\n",
     "syslog": "2026-12-25T10:19:54.123456+00:00 host kernel: [   12.345678] {}\n",
     "web page": "[\xa012.345678]\xa0{}\n",
+    "after a power cut": "\0\0\0[   12.345678] {}\n",
     "windows": "\ufeff[   12.345678] {}\r\n",
 }
 

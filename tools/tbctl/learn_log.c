@@ -65,7 +65,7 @@ static bool read_line(struct lesson *lesson, char *line, bool ended)
 	learn_event(&event, lesson);
 	/* A line that was cut within its last value still parses. */
 	if (!ended && event.kind != EVENT_BROKEN && (event.kind != EVENT_FOREIGN || cut_early)) {
-		say("the log's last line has no line end; add one if nothing is missing");
+		say("a line of the log has no line end; add one if nothing is missing");
 		lesson->broken++;
 	}
 	return true;
@@ -78,17 +78,22 @@ void learn_from_log(struct lesson *lesson, const char *path)
 	FILE *log = is_stdin ? stdin : fopen(path, "re");
 	char *buffer = NULL;
 	size_t size = 0;
+	ssize_t length;
 
 	if (!log)
 		die("cannot open the log %s: %s", name, strerror(errno));
-	while (getline(&buffer, &size, log) > 0) {
+	while ((length = getline(&buffer, &size, log)) > 0) {
 		if (!has_text &&
 		    (!strncmp(buffer, "\xff\xfe", 2) || !strncmp(buffer, "\xfe\xff", 2)))
 			die("%s is UTF-16: convert it with iconv -f UTF-16 -t UTF-8", name);
-		for (char *rest = buffer; rest;) {
-			char *line = strsep(&rest, "\r\n");
+		/* After a power cut a log has NULs: they cut a line short, and hide no other. */
+		for (char *line = buffer, *end; line < buffer + length; line = end + 1) {
+			bool ended;
 
-			has_text |= read_line(lesson, line, rest);
+			end = line + strcspn(line, "\r\n");
+			ended = *end;
+			*end = '\0';
+			has_text |= read_line(lesson, line, ended);
 		}
 	}
 	if (ferror(log))
