@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 
 #include "advice.h"
 #include "backend.h"
@@ -12,6 +11,7 @@
 #include "output.h"
 #include "policy.h"
 #include "promises.h"
+#include "relay.h"
 
 static bool has(const char *detail, const char *value)
 {
@@ -117,11 +117,7 @@ void advise(const struct event *event, void *context)
 
 void advise_on_status(const struct threadbox_policy *policy, int wait_status)
 {
-	/* A shell reports the death of its child as an exit status. */
-	bool killed = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) == SIGSYS :
-						 WEXITSTATUS(wait_status) == 128 + SIGSYS;
-
-	if (!policy->compat || !killed)
+	if (!policy->compat || !ended_by(wait_status, SIGSYS))
 		return;
 	say("the command ended with SIGSYS, which is how the compat backend kills for a violation");
 	say("  it cannot tell which: the command may need net, unix, proc, threading or id in -p");

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* tbctl commit: finishing, listing or dropping the changes that a transaction left held. */
 
-#include <getopt.h>
 #include <stdlib.h>
 
 #include "commands.h"
+#include "flags.h"
 #include "output.h"
 #include "transaction_store.h"
 
@@ -65,18 +65,13 @@ int cmd_commit(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
+	static const struct syntax syntax = { ":h", flags, help };
 	/* Lasts, with its lock, until tbctl exits. */
 	static struct transaction *transaction;
 	bool dry_run = false, force = false, drop = false;
 	int flag;
 
-	while ((flag = getopt_long(argc, argv, ":h", flags, NULL)) != -1) {
-		if (flag == '?' || flag == ':')
-			die_of_option(flag, argv);
-		if (flag == 'h') {
-			fputs(help, stdout);
-			return EXIT_SUCCESS;
-		}
+	while ((flag = next_flag(argc, argv, &syntax, NULL)) != -1) {
 		dry_run |= flag == DRY_RUN;
 		force |= flag == FORCE;
 		drop |= flag == DISCARD;

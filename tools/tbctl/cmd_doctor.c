@@ -2,7 +2,6 @@
 /* tbctl doctor: whether sandboxes work here, and what to do if not. */
 
 #include <fcntl.h>
-#include <getopt.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +12,7 @@
 #include "backend.h"
 #include "commands.h"
 #include "compat_differences.h"
+#include "flags.h"
 #include "kernel.h"
 #include "output.h"
 #include "text.h"
@@ -161,19 +161,11 @@ static bool show_baseline(void)
 int cmd_doctor(int argc, char **argv)
 {
 	static const struct option options[] = { { "help", no_argument, NULL, 'h' }, { 0 } };
+	static const struct syntax syntax = { ":h", options, usage };
 	bool works;
-	int option;
 
-	opterr = 0;
-	option = getopt_long(argc, argv, ":h", options, NULL);
-	if (option == 'h') {
-		fputs(usage, stdout);
-		return 0;
-	}
-	if (option != -1)
-		die_of_option(option, argv);
-	if (optind < argc)
-		die("unexpected argument \"%s\": see \"tbctl doctor --help\"", argv[optind]);
+	next_flag(argc, argv, &syntax, NULL);
+	expect_arguments(argc, argv, 0);
 	works = check_backend();
 	works &= show_baseline();
 	printf("\n%s\n", works ? "Sandboxes work here." :

@@ -2,13 +2,13 @@
 /* tbctl learn: find out what a command, and each sandbox in it, has to promise. */
 
 #include <errno.h>
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 
 #include "advice.h"
 #include "commands.h"
+#include "flags.h"
 #include "launch.h"
 #include "learn_io.h"
 #include "output.h"
@@ -43,11 +43,11 @@ static struct request parse(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
+	static const struct syntax syntax = { "+:o:h", options, usage };
 	struct request request = {};
 	int option;
 
-	opterr = 0;
-	while ((option = getopt_long(argc, argv, "+:o:h", options, NULL)) != -1) {
+	while ((option = next_flag(argc, argv, &syntax, NULL)) != -1) {
 		switch (option) {
 		case 'r':
 			request.rules = true;
@@ -63,11 +63,6 @@ static struct request parse(int argc, char **argv)
 				die("--from-log takes one log: join them with cat, and give -");
 			request.log = optarg;
 			break;
-		case 'h':
-			fputs(usage, stdout);
-			exit(EXIT_SUCCESS);
-		default:
-			die_of_option(option, argv);
 		}
 	}
 	request.command = optind < argc ? argv + optind : NULL;

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 #include <syslog.h>
@@ -12,6 +11,7 @@
 #include "advice.h"
 #include "commands.h"
 #include "event.h"
+#include "flags.h"
 #include "output.h"
 #include "promise_list.h"
 
@@ -131,8 +131,7 @@ static void show_record(char *record, bool json)
 	if (event.kind != EVENT_OTHER && event.kind != EVENT_DECLARED)
 		(json ? show_json : show_text)(stamp / MICROSECONDS, &event, line);
 	free(line);
-	if (fflush(stdout))
-		die("cannot write the output: %s", strerror(errno));
+	flush_output();
 }
 
 static int show_log(bool follow, bool json)
@@ -172,27 +171,15 @@ int cmd_log(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
+	static const struct syntax syntax = { ":fh", options, usage };
 	bool follow = false, json = false;
-	int option;
+	int flag;
 
-	opterr = 0;
-	while ((option = getopt_long(argc, argv, ":fh", options, NULL)) != -1) {
-		switch (option) {
-		case 'f':
-			follow = true;
-			break;
-		case 'j':
-			json = true;
-			break;
-		case 'h':
-			fputs(usage, stdout);
-			return 0;
-		default:
-			die_of_option(option, argv);
-		}
+	while ((flag = next_flag(argc, argv, &syntax, NULL)) != -1) {
+		follow |= flag == 'f';
+		json |= flag == 'j';
 	}
-	if (optind < argc)
-		die("unexpected argument \"%s\": see \"tbctl log --help\"", argv[optind]);
+	expect_arguments(argc, argv, 0);
 	need_module("log");
 	return show_log(follow, json);
 }

@@ -4,7 +4,6 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <getopt.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +12,7 @@
 #include "advice.h"
 #include "commands.h"
 #include "event.h"
+#include "flags.h"
 #include "kernel.h"
 #include "output.h"
 #include "promise_list.h"
@@ -173,26 +173,12 @@ int cmd_ps(int argc, char **argv)
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
+	static const struct syntax syntax = { ":h", options, usage };
 	bool json = false;
-	int option;
 
-	opterr = 0;
-	/* Unlike 1, it makes getopt_long() forget a "+" from an earlier call. */
-	optind = 0;
-	while ((option = getopt_long(argc, argv, ":h", options, NULL)) != -1) {
-		switch (option) {
-		case 'j':
-			json = true;
-			break;
-		case 'h':
-			fputs(usage, stdout);
-			return 0;
-		default:
-			die_of_option(option, argv);
-		}
-	}
-	if (argc - optind > 1)
-		die("unexpected argument \"%s\": see \"tbctl ps --help\"", argv[optind + 1]);
+	while (next_flag(argc, argv, &syntax, NULL) == 'j')
+		json = true;
+	expect_arguments(argc, argv, 1);
 	need_module("ps");
 	return list_threads(optind < argc ? parse_pid(argv[optind]) : 0, json);
 }

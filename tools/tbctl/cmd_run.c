@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* tbctl run: an unmodified program, and all that it starts, under a policy. */
 
-#include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +8,7 @@
 #include "backend.h"
 #include "commands.h"
 #include "contain.h"
+#include "flags.h"
 #include "output.h"
 #include "policy.h"
 #include "promises.h"
@@ -71,7 +71,7 @@ struct arguments {
 	int count;
 	char **words;
 	const char *policy_file;
-	bool help, contained;
+	bool contained;
 	struct containment containment;
 };
 
@@ -102,10 +102,7 @@ static const struct option flags[] = {
 	{ 0 },
 };
 
-static int next_flag(int argc, char **argv, int *index)
-{
-	return getopt_long(argc, argv, "+:hp:", flags, index);
-}
+static const struct syntax syntax = { "+:hp:", flags, help };
 
 static void set_once(const char **setting, const char *flag)
 {
@@ -120,17 +117,9 @@ static void read_arguments(struct arguments *arguments)
 	struct containment *containment = &arguments->containment;
 	int flag;
 
-	while ((flag = next_flag(arguments->count, arguments->words, NULL)) != -1) {
-		if (flag == '?' || flag == ':')
-			die_of_option(flag, arguments->words);
-		if (flag == 'h') {
-			arguments->help = true;
-			return;
-		}
-		if (flag == POLICY_FILE && arguments->policy_file)
-			die("--policy was given twice: a run has one policy file");
+	while ((flag = next_flag(arguments->count, arguments->words, &syntax, NULL)) != -1) {
 		if (flag == POLICY_FILE)
-			arguments->policy_file = optarg;
+			set_once(&arguments->policy_file, "policy");
 		else if (flag == STATS)
 			set_once(&containment->stats, "stats");
 		else if (flag == TRANSACTION)
@@ -154,7 +143,7 @@ static void add_flags(struct threadbox_policy *policy, int argc, char **argv)
 	int flag, index = 0;
 
 	optind = 0;
-	while ((flag = next_flag(argc, argv, &index)) != -1) {
+	while ((flag = next_flag(argc, argv, &syntax, &index)) != -1) {
 		uint32_t promises = 0;
 
 		if (flag == 'p' && tb_parse_promises(optarg, &promises) < 0)
@@ -228,10 +217,6 @@ int cmd_run(int argc, char **argv)
 	};
 
 	read_arguments(&arguments);
-	if (arguments.help) {
-		fputs(help, stdout);
-		return EXIT_SUCCESS;
-	}
 	if (arguments.contained)
 		contain(&arguments.containment);
 	run_plainly(prepare(&arguments, NULL));

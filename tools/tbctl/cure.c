@@ -7,6 +7,7 @@
 
 #include "cure.h"
 #include "output.h"
+#include "paths.h"
 #include "policy.h"
 #include "promises.h"
 #include "text.h"
@@ -30,13 +31,6 @@ static char *flag_with(const char *flag, const char *value)
 	return text;
 }
 
-static bool is_beneath(const char *path, const char *top)
-{
-	size_t length = tb_is(top, "/") ? 0 : strlen(top);
-
-	return !strncmp(path, top, length) && (!path[length] || path[length] == '/');
-}
-
 /* The nearest rule above a file decides. */
 static const char *hidden_by(const struct tb_rules *rules, const char *path)
 {
@@ -45,7 +39,7 @@ static const char *hidden_by(const struct tb_rules *rules, const char *path)
 	for (size_t i = 0; i < rules->path_count; i++) {
 		const struct tb_path_rule *rule = &rules->paths[i];
 
-		if (rule->kind != THREADBOX_RULE_GRANT && is_beneath(path, rule->path) &&
+		if (rule->kind != THREADBOX_RULE_GRANT && tb_is_within(path, rule->path) &&
 		    (!nearest || strlen(rule->path) > strlen(nearest->path)))
 			nearest = rule;
 	}

@@ -40,13 +40,6 @@ static const struct {
 	{ "utimes", "change a file's times", "change the times of" },
 };
 
-static char *joined(const char *first, const char *between, const char *second)
-{
-	char *text;
-
-	return allocated(asprintf(&text, "%s%s%s", first, between, second) < 0 ? NULL : text);
-}
-
 /* mountinfo writes blanks and backslashes as \NNN. */
 static void unescape_octal(char *text)
 {
@@ -94,7 +87,7 @@ static char *path_in_mount(char *line, const struct event *event)
 		return NULL;
 	if (!*rest || !strcmp(rest, "/"))
 		return allocated(strdup(field[POINT]));
-	return joined(strcmp(field[POINT], "/") ? field[POINT] : "", "", rest);
+	return formatted("%s%s", strcmp(field[POINT], "/") ? field[POINT] : "", rest);
 }
 
 char *event_full_path(const struct event *event)
@@ -132,9 +125,10 @@ char *event_describe(const struct event *event)
 	char *raw, *text;
 
 	if (!path && event->path)
-		path = joined(event->path, " on device ", event->device);
+		path = formatted("%s on device %s", event->path, event->device);
 	object = event->address ?: path;
-	raw = joined(phrase_for(event->operation ?: "", object), object ? " " : "", object ?: "");
+	raw = formatted("%s%s%s", phrase_for(event->operation ?: "", object), object ? " " : "",
+			object ?: "");
 	text = as_text(raw);
 	free(raw);
 	free(path);

@@ -134,13 +134,6 @@ static void count_and_advise(const struct event *event, void *context)
 	advise(event, &keeper->advice);
 }
 
-/* A shell reports the death of its child as an exit status. */
-static bool ended_by(int wait_status, int number)
-{
-	return WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) == number :
-					  WEXITSTATUS(wait_status) == 128 + number;
-}
-
 void keep(struct keeper *keeper, struct launch *run)
 {
 	const struct watch watch = { keeper->relay, enter, check, finish };

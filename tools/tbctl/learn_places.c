@@ -10,6 +10,7 @@
 
 #include "learn_rules.h"
 #include "output.h"
+#include "paths.h"
 
 static const char *const secret_names[] = {
 	".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".pki", ".password-store",
@@ -28,13 +29,6 @@ static bool is_among(const char *text, const char *const *list)
 	while (*list && strcmp(text, *list))
 		list++;
 	return *list;
-}
-
-static bool is_within(const char *path, const char *directory)
-{
-	size_t length = strlen(directory);
-
-	return !strncmp(path, directory, length) && (!path[length] || path[length] == '/');
 }
 
 char *parent_path(const char *path)
@@ -115,9 +109,9 @@ static bool holds_home(const char *directory)
 		endpwent();
 	}
 	for (size_t i = 0; i < homes.count; i++)
-		if (is_within(homes.items[i], directory))
+		if (tb_is_within(homes.items[i], directory))
 			return true;
-	return is_within(directory, "/home") &&
+	return tb_is_within(directory, "/home") &&
 	       strrchr(directory, '/') <= directory + strlen("/home");
 }
 
@@ -141,8 +135,8 @@ static bool has_secret_beneath(const char *directory)
 	FTS *walk;
 
 	/* These are large, and hold nobody's own files. */
-	if (is_within(directory, "/usr") || is_within(directory, "/proc") ||
-	    is_within(directory, "/sys"))
+	if (tb_is_within(directory, "/usr") || tb_is_within(directory, "/proc") ||
+	    tb_is_within(directory, "/sys"))
 		return false;
 	walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL);
 	if (!walk)
@@ -162,7 +156,7 @@ const char *why_guarded(const char *directory)
 	if (holds_home(directory))
 		return "a home directory";
 	for (const char *const *place = secret_places; *place; place++)
-		if (is_within(*place, directory) || is_within(directory, *place))
+		if (tb_is_within(*place, directory) || tb_is_within(directory, *place))
 			return "credentials";
 	return has_secret_component(directory) || has_secret_beneath(directory) ? "credentials" :
 										  NULL;

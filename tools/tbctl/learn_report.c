@@ -5,7 +5,7 @@
 
 #include "learn_io.h"
 #include "output.h"
-#include "promises.h"
+#include "promise_list.h"
 
 static char *paste_line(const struct lesson *lesson, const struct profile *profile, char **command)
 {
@@ -60,17 +60,6 @@ void learn_print_text(const struct lesson *lesson, char **command)
 		print_profile(lesson, profile, command);
 }
 
-static json_t *promises_json(uint32_t promises)
-{
-	json_t *array = allocated(json_array());
-	char word[TB_PROMISES_SIZE];
-
-	for (int i = 0; i < PROMISE_COUNT; i++)
-		if (promises & (1U << i))
-			json_array_append_new(array, as_json(tb_format_promises(1U << i, word)));
-	return array;
-}
-
 static json_t *strings_json(const struct strings *strings)
 {
 	json_t *array = allocated(json_array());
@@ -94,10 +83,10 @@ static json_t *profile_json(const struct lesson *lesson, const struct profile *p
 	for (int kind = 0; kind < RULE_KINDS; kind++)
 		json_object_set_new(rules, rule_names[kind], strings_json(&profile->rules[kind]));
 	result = json_pack("{so sb so so so so so so so so}", "name", as_json(profile->name),
-			   "named", profile->named, "promises", promises_json(profile->promises),
-			   "used", promises_json(profile->used),
-			   "declared", promises_json(profile->declared),
-			   "unused", promises_json(profile->declared & ~profile->used),
+			   "named", profile->named, "promises", promise_list(profile->promises),
+			   "used", promise_list(profile->used),
+			   "declared", promise_list(profile->declared),
+			   "unused", promise_list(profile->declared & ~profile->used),
 			   "examples", examples, "rules", rules,
 			   "forbidden", strings_json(&profile->forbidden), "paste", as_json(line));
 	free(line);

@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* tbctl: choosing the subcommand. */
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <threadbox.h>
-#include <unistd.h>
 
 #include "commands.h"
 #include "output.h"
@@ -57,9 +54,7 @@ int main(int argc, char **argv)
 
 	if (argc < 2)
 		die("no subcommand was given: see tbctl --help");
-	opterr = 0;
 	status = dispatch(argc - 1, argv + 1);
-	if (fflush(stdout) || ferror(stdout))
-		die("cannot write to standard output: %s", strerror(errno));
+	flush_output();
 	return status;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Messages, and text that came from a log or a file name. */
 
-#include <getopt.h>
+#include <errno.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -161,18 +161,10 @@ void die(const char *format, ...)
 	exit(EXIT_TBCTL_FAILED);
 }
 
-void die_of_option(int result, char **argv)
+void flush_output(void)
 {
-	const char letter[] = { '-', (char)optopt, '\0' };
-	const char *flag = argv[optind - 1];
-	bool is_long = !strncmp(flag, "--", 2);
-
-	if (result == ':')
-		die("%s needs a value: see tbctl %s --help", is_long ? flag : letter, argv[0]);
-	/* Within "-xy", optind still points at the word, and @flag is the one before. */
-	if (optopt > ' ' && optopt <= '~' && !(is_long && strchr(flag, '=')))
-		flag = letter;
-	die("bad flag %s: see tbctl %s --help", flag, argv[0]);
+	if (fflush(stdout) || ferror(stdout))
+		die("cannot write to standard output: %s", strerror(errno));
 }
 
 void *allocated(void *pointer)

@@ -15,8 +15,8 @@
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Says it, and exits with EXIT_TBCTL_FAILED. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
-/* For a '?' or ':' from getopt_long() with opterr = 0: names the flag, points to --help, dies. */
-_Noreturn void die_of_option(int result, char **argv);
+/* Dies if anything printed to standard output was lost. */
+void flush_output(void);
 /* Returns @pointer, or dies if it is NULL. */
 void *allocated(void *pointer);
 /* Like asprintf(), but returns the text or dies. */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Promises in the JSON of ps and log. */
+/* Promises in the JSON of ps, log and learn. */
 #ifndef THREADBOX_PROMISE_LIST_H
 #define THREADBOX_PROMISE_LIST_H
 

@@ -32,6 +32,12 @@ void relay_restore(const struct relay *relay)
 	sigprocmask(SIG_SETMASK, &relay->mask, NULL);
 }
 
+bool ended_by(int wait_status, int number)
+{
+	return WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) == number :
+					  WEXITSTATUS(wait_status) == 128 + number;
+}
+
 void suffer(int number)
 {
 	sigset_t one, before;

@@ -28,6 +28,8 @@ void relay_restore(const struct relay *relay);
 /* Handles the signals that wait. Returns true, and the wait status, once the child has ended. */
 bool relay_step(struct relay *relay, int *status);
 
+/* Whether signal @number ended a child, or a child of its: a shell exits with 128 + @number. */
+bool ended_by(int wait_status, int number);
 /* Takes the default action of signal @number, whatever its mask and disposition. */
 void suffer(int number);
 

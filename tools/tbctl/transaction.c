@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "output.h"
+#include "paths.h"
 #include "transaction.h"
 #include "transaction_files.h"
 #include "transaction_store.h"
@@ -36,7 +37,7 @@ static void refuse_mounts_beneath(const char *directory)
 	if (!mounts)
 		die("cannot read /proc/self/mounts: %s; mount /proc", strerror(errno));
 	while ((mount = getmntent(mounts)))
-		if (is_within(mount->mnt_dir, directory) && strcmp(mount->mnt_dir, directory))
+		if (tb_is_within(mount->mnt_dir, directory) && strcmp(mount->mnt_dir, directory))
 			die("cannot overlay %s, since %s is mounted beneath it: name a directory "
 			    "without mounts", directory, mount->mnt_dir);
 	endmntent(mounts);

@@ -20,13 +20,6 @@ int must(int result, const char *action, const char *path)
 	return result;
 }
 
-bool is_within(const char *path, const char *directory)
-{
-	size_t length = strcmp(directory, "/") ? strlen(directory) : 0;
-
-	return !strncmp(path, directory, length) && (!path[length] || path[length] == '/');
-}
-
 char *path_join(const char *path, const char *name)
 {
 	return strcmp(path, ".") ? formatted("%s/%s", path, name) : formatted("%s", name);

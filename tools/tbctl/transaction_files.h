@@ -16,8 +16,6 @@ struct place {
 
 /* Returns @result, or dies with "cannot @action @path" and errno if it is negative. */
 int must(int result, const char *action, const char *path);
-/* Both paths are canonical. A directory is within itself. */
-bool is_within(const char *path, const char *directory);
 /* "." is the top, and is left out. The caller frees the result. */
 char *path_join(const char *path, const char *name);
 

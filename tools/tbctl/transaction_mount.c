@@ -15,6 +15,7 @@
 
 #include "namespaces.h"
 #include "output.h"
+#include "paths.h"
 #include "transaction.h"
 #include "transaction_files.h"
 #include "transaction_store.h"
@@ -101,7 +102,7 @@ void transaction_mount(struct transaction *transaction)
 	if (!cwd)
 		die("cannot find the current directory: %s; change to another", strerror(errno));
 	mount_overlay(transaction, false);
-	if (is_within(cwd, transaction->directory))
+	if (tb_is_within(cwd, transaction->directory))
 		must(chdir(cwd), "enter", cwd);
 	free(cwd);
 }

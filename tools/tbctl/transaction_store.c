@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "output.h"
+#include "paths.h"
 #include "transaction_plan.h"
 
 #define STORE_VERSION "1\n"
@@ -141,8 +142,8 @@ static bool is_suitable(const struct transaction *transaction, const char *home,
 
 	while (!realpath(ancestor, real))
 		ancestor = dirname(ancestor);
-	if (is_within(real, transaction->directory) || statfs(real, &system) || stat(real, &ours) ||
-	    fstat(transaction->directory_fd, &theirs))
+	if (tb_is_within(real, transaction->directory) || statfs(real, &system) ||
+	    stat(real, &ours) || fstat(transaction->directory_fd, &theirs))
 		return false;
 	switch ((uint32_t)system.f_type) {
 	/* These cannot be an upper layer. */

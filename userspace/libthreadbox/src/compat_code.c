@@ -11,17 +11,11 @@
 
 #include "compat.h"
 #include "compat_code.h"
+#include "paths.h"
 #include "text.h"
 
 /* For each directory of the baseline: a program started in a home directory must still start. */
 #define ENTRIES_MAX 10000
-
-static bool is_beneath(const char *path, const char *directory)
-{
-	size_t length = strlen(directory);
-
-	return !strncmp(path, directory, length) && (!path[length] || path[length] == '/');
-}
 
 bool tb_is_system_directory(const char *path)
 {
@@ -31,7 +25,7 @@ bool tb_is_system_directory(const char *path)
 	};
 
 	for (size_t i = 0; i < TB_COUNT(places); i++)
-		if (is_beneath(path, places[i]))
+		if (tb_is_within(path, places[i]))
 			return !strstr(path, "/..");
 	return false;
 }
@@ -47,8 +41,8 @@ static bool wants_search(const struct tb_path_rule *rule)
 {
 	return rule->pattern && rule->kind == THREADBOX_RULE_GRANT && !rule->when &&
 	       !tb_names_one_file(rule) && !tb_is_system_directory(rule->path) &&
-	       strcmp(rule->path, "/") && !is_beneath(rule->path, "/proc") &&
-	       !is_beneath(rule->path, "/sys");
+	       strcmp(rule->path, "/") && !tb_is_within(rule->path, "/proc") &&
+	       !tb_is_within(rule->path, "/sys");
 }
 
 /* Takes @path over. Out of memory, the file is left out, and so stays unreadable. */

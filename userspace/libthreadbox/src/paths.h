@@ -3,7 +3,18 @@
 #ifndef THREADBOX_PATHS_H
 #define THREADBOX_PATHS_H
 
+#include <stdbool.h>
+#include <string.h>
+
 #include "rules.h"
+
+/* Both paths are canonical. A directory is within itself. */
+static inline bool tb_is_within(const char *path, const char *directory)
+{
+	size_t length = strcmp(directory, "/") ? strlen(directory) : 0;
+
+	return !strncmp(path, directory, length) && (!path[length] || path[length] == '/');
+}
 
 /* Makes @rule's path absolute, notes which object it means, and adds the rule. */
 int tb_add_object(struct tb_rules *rules, const struct tb_path_rule *rule);
