@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""The cases of cases.c, with the shared library and with the static one."""
+"""The cases in the C files here, with the shared library and with the static one."""
 
 import re
 from pathlib import Path
@@ -8,7 +8,8 @@ import pytest
 
 from support import ROOT, run
 
-CASES = re.findall(r'\{ "(\w+)", \1 \}', Path(__file__).with_name("cases.c").read_text())
+SOURCES = "".join(path.read_text() for path in sorted(Path(__file__).parent.glob("*.c")))
+CASES = re.findall(r"(?m)^CASE\((\w+)\)", SOURCES)
 
 
 @pytest.mark.parametrize("linkage", ["shared", "static"])
