@@ -5,6 +5,7 @@
 #include <Python.h>
 
 #include <string.h>
+#include <sys/socket.h>
 #include <threadbox.h>
 
 #include "glue.h"
@@ -15,6 +16,21 @@ void glue_interrupt(unsigned long thread)
 
 	PyThreadState_SetAsyncExc(thread, PyExc_KeyboardInterrupt);
 	PyGILState_Release(state);
+}
+
+unsigned long long glue_standard_sockets(void)
+{
+	unsigned long long hash = 0;
+
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		uint64_t cookie = 0;
+		socklen_t size = sizeof(cookie);
+
+		/* The kernel numbers sockets in turn. Anything else leaves the 0. */
+		getsockopt(fd, SOL_SOCKET, SO_COOKIE, &cookie, &size);
+		hash = hash * 0x9e3779b97f4a7c15 + cookie;
+	}
+	return hash;
 }
 
 /* In C, because a Python callback would receive a pending Ctrl-C, and the collector drop it. */

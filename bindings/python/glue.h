@@ -8,6 +8,9 @@
 /* Raises KeyboardInterrupt in a thread, when it next runs Python code. */
 void glue_interrupt(unsigned long thread);
 
+/* Differs whenever a standard stream has become another socket, or has ceased to be one. */
+unsigned long long glue_standard_sockets(void);
+
 /* Tells the kernel from now on when a thread is collecting garbage. */
 void glue_watch_collector(void);
 

@@ -2,7 +2,9 @@
 """permissions(), current(), backend() and sandbox_ps()."""
 
 import errno
+import os
 import re
+import resource
 import threading
 
 import pytest
@@ -41,6 +43,52 @@ def test_deny_mode_raises_and_spares_other_threads(in_thread, tmp_path):
         in_thread(handler)
     assert current() is None
     (tmp_path / "file").touch(exist_ok=False)
+
+
+def policy_descriptors():
+    links = (f"/proc/self/fd/{number}" for number in os.listdir("/proc/self/fd"))
+    return sum(os.path.realpath(link).endswith("/threadbox/policy") for link in links)
+
+
+def test_a_repeated_declaration_stays_compiled(in_thread):
+    in_thread(lambda: permissions("rpath", "Repeated"))
+    # Compiling needs a free descriptor.
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (0, limits[1]))
+    try:
+        sandbox = in_thread(lambda: permissions("rpath", "Repeated") or current())
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert (sandbox.name, sandbox.promises) == ("Repeated", {"rpath"})
+
+
+def test_few_declarations_stay_compiled(in_thread):
+    before = policy_descriptors()
+    in_thread(lambda: [permissions("rpath", f"request {number}") for number in range(200)])
+    assert policy_descriptors() <= before + 65
+
+
+def test_a_repeated_declaration_follows_the_standard_streams():
+    result = run_python(
+        """
+        import os, socket, threading, threadbox
+        sockets = [socket.socket(type=socket.SOCK_DGRAM) for _ in range(2)]
+        def handler():
+            threadbox.permissions("", on_violation="deny")
+            for each in sockets:
+                try:
+                    each.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+                    print("allowed")
+                except PermissionError:
+                    print("refused")
+        for each in sockets:
+            os.dup2(each.fileno(), 0)
+            thread = threading.Thread(target=handler)
+            thread.start()
+            thread.join()
+        """
+    )
+    assert result.stdout.split() == ["allowed", "refused", "refused", "allowed"]
 
 
 def test_complain_mode_logs_each_promise_once(in_thread, tmp_path):

@@ -21,6 +21,10 @@ Setting = tuple[str, bytes]
 RULES = ("read", "write", "execute", "hide", "connect", "bind")
 # Besides a name and `hide`, all that is sure not to widen a policy.
 TIGHTENING = {("on_violation", b"kill"), ("inherit", b"true"), ("baseline", b"false")}
+# Each holds a descriptor.
+CACHED_POLICIES = 64
+# Not rules: a path or host name may mean something else next time.
+CACHED_OPTIONS = frozenset({"on_violation", "inherit", "baseline"})
 
 
 class Options(TypedDict, total=False):

@@ -3,12 +3,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+import functools
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ._baseline import refresh_baseline
 from ._errors import from_c, last_error
 from ._ffi import ffi, lib
-from ._policy import Name, Options, Policy, as_policy
+from ._policy import CACHED_OPTIONS, CACHED_POLICIES, Name, Options, Policy, as_policy
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -36,10 +37,23 @@ def permissions(
     `debug` names the sandbox in the log. With `complain` nothing is stopped, and
     each promise that the thread uses is logged. A later call can only narrow.
     """
-    policy = as_policy(promises, debug, complain, options)
+    policy = None
+    if type(promises) is str and CACHED_OPTIONS.issuperset(options):
+        try:
+            sockets = lib.glue_standard_sockets()
+            policy = _cached(sockets, promises, debug, complain, **options)  # type: ignore[arg-type]
+        except TypeError:
+            pass  # An unhashable argument: the library says what is wrong with it.
+    policy = policy or as_policy(promises, debug, complain, options)
     refresh_baseline()
     if lib.threadbox_policy_apply(policy._handle) < 0:
         raise last_error()
+
+
+@functools.lru_cache(CACHED_POLICIES, typed=True)
+def _cached(_sockets: int, promises: str, debug: Name, complain: bool, /, **options: Any) -> Policy:
+    """A policy exempts the sockets that are standard streams, so those are part of the key."""
+    return as_policy(promises, debug, complain, options)
 
 
 def restrict_process(

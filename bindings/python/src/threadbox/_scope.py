@@ -15,7 +15,7 @@ from ._baseline import refresh_baseline
 from ._decorator import decorate
 from ._errors import ThreadboxError
 from ._native import Block
-from ._policy import Name, Options, Policy, as_policy
+from ._policy import CACHED_OPTIONS, CACHED_POLICIES, Name, Options, Policy, as_policy
 from ._steps import call_in_place
 from ._suspension import RESUMABLE, refuse_suspension
 
@@ -24,11 +24,6 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 R = TypeVar("R")
-
-# Each holds a descriptor.
-CACHED_POLICIES = 64
-# Not rules: a path or host name may mean something else next time.
-CACHED_OPTIONS = frozenset({"on_violation", "inherit", "baseline"})
 
 
 class Scope(Block):
