@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """tbctl run: flags, starting the command, and its exit status."""
 
+import os
 import shutil
 import signal
 import subprocess
@@ -48,6 +49,35 @@ def test_libraries_load_from_anywhere(tmp_path):
     shutil.copy(next(word for word in libraries if word.endswith("/libc.so.6")), tmp_path)
     done = tbctl_run("-p", "proc", "env", f"LD_LIBRARY_PATH={tmp_path}", "true")
     assert (done.status, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    ("flags", "allowed"),
+    [([], False), (["-p", "unix"], False), (["-p", "net"], True), (["--connect", "*:80"], True)],
+)
+def test_the_resolvers_files_come_with_the_network(flags, allowed):
+    assert tbctl_run(*flags, "cat", "/etc/hosts").status == (0 if allowed else -signal.SIGKILL)
+
+
+@pytest.mark.parametrize("target", ["{}/bundle", "bundle", "{}/absolute", "{}/relative"])
+def test_the_baseline_follows_links_to_one_file(tmp_path, target):
+    (tmp_path / "bundle").write_text("certificates")
+    (tmp_path / "neighbour").touch()
+    (tmp_path / "absolute").symlink_to(tmp_path / "bundle")
+    (tmp_path / "relative").symlink_to("bundle")
+    (tmp_path / "link").symlink_to(target.format(tmp_path))
+    environment = {**os.environ, "SSL_CERT_FILE": str(tmp_path / "link")}
+    assert tbctl_run("cat", tmp_path / "link", env=environment).stdout == "certificates"
+    assert tbctl_run("cat", tmp_path / "neighbour", env=environment).killed
+
+
+@pytest.mark.parametrize("name", ["", "to-directory", "to-root"])
+def test_a_directory_in_place_of_a_file_grants_nothing(tmp_path, name):
+    (tmp_path / "to-directory").symlink_to(f"{tmp_path}/")
+    (tmp_path / "to-root").symlink_to("/")
+    environment = {**os.environ, "SSL_CERT_FILE": f"{tmp_path}/{name}"}
+    (tmp_path / "file").touch()
+    assert tbctl_run("cat", tmp_path / "file", env=environment).killed
 
 
 def test_descendants_are_confined():

@@ -9,8 +9,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "backend.h"
+#include "baseline.h"
 #include "launch.h"
 #include "output.h"
+#include "policy.h"
 #include "program.h"
 #include "relay.h"
 #include "run.h"
@@ -126,11 +129,26 @@ static int supervise(struct child *child)
 	return status;
 }
 
+/* A learner has yet to settle its promises, and a rule can stand for one. */
+static void trim_baseline(const struct threadbox_policy *policy)
+{
+	struct threadbox_sandbox outer;
+
+	if (policy->complain || (threadbox_current(&outer) && outer.learning) ||
+	    tb_backend() != TB_LSM)
+		return;
+	/* program_find() allows them everywhere. */
+	tb_baseline_needless.libraries = true;
+	if (!policy->rules.path_count && !policy->rules.address_count)
+		tb_baseline_needless.promises = THREADBOX_PROMISE_ALL & ~policy->promises;
+}
+
 int launch(struct launch *launch)
 {
 	struct child child = { .launch = launch, .parent = getpid() };
 	int status;
 
+	trim_baseline(launch->policy);
 	program_find(launch->argv, &child.program);
 	if (threadbox_policy_compile(launch->policy) < 0)
 		die("%s", threadbox_error());

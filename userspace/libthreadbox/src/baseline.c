@@ -33,9 +33,12 @@ static const struct action {
 
 static bool is_same(const struct tb_path_rule *a, const struct tb_path_rule *b)
 {
-	return a->kind == b->kind && a->access == b->access && a->flags == b->flags &&
-	       a->when == b->when && !strcmp(a->path, b->path) &&
-	       !strcmp(a->pattern ? a->pattern : "", b->pattern ? b->pattern : "");
+	const char *one = a->pattern ?: "", *other = b->pattern ?: "";
+
+	/* Each rule meets every other, and the first test parts most pairs. */
+	return *one == *other && a->kind == b->kind && a->access == b->access &&
+	       a->flags == b->flags && a->when == b->when && !strcmp(one, other) &&
+	       !strcmp(a->path, b->path);
 }
 
 static int add_once(struct tb_rules *rules, struct tb_path_rule rule,
@@ -61,21 +64,33 @@ int tb_baseline_add_tree(struct tb_rules *rules, struct tb_path_rule rule)
 	return add_once(rules, rule, tb_rules_add_path);
 }
 
+/* realpath() asks about each directory on the way, which most links do not need. */
+static bool is_final(const char *target)
+{
+	char byte;
+
+	return *target == '/' && *basename(target) && readlink(target, &byte, 1) < 0 &&
+	       errno == EINVAL;
+}
+
 /* By name, because such files are updated by renaming a new one over them. */
 int tb_baseline_add_file(struct tb_rules *rules, struct tb_path_rule rule)
 {
 	char target[PATH_MAX];
+	ssize_t length = 0;
 
 	rule.access &= ~THREADBOX_ACCESS_LIST;
-	if (!rule.access)
+	if (!rule.access || !*basename(rule.path))
 		return 0;
 	if (*rule.path == '/') {
 		if (add_once(rules, rule, tb_add_name) < 0)
 			return -1;
-		if (readlink(rule.path, target, sizeof(target)) < 0)
+		length = readlink(rule.path, target, sizeof(target) - 1);
+		if (length < 0)
 			return 0;
 	}
-	if (!realpath(rule.path, target))
+	target[length] = '\0';
+	if (!is_final(target) && (!realpath(rule.path, target) || !*basename(target)))
 		return 0;
 	rule.path = target;
 	return add_once(rules, rule, tb_add_name);

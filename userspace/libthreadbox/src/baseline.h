@@ -9,6 +9,14 @@
 /* Its id is 0 while it waits to be compiled. */
 extern struct tb_handle tb_baseline_handle;
 
+/* Each rule costs a look-up. A process with one policy can go without some, if it says so first. */
+extern struct tb_baseline_needless {
+	/* The rules that depend on these. */
+	uint32_t promises;
+	/* The rules on shared libraries. */
+	bool libraries;
+} tb_baseline_needless;
+
 /* These two need the lock. */
 int tb_baseline_compile(void);
 const struct tb_rules *tb_baseline_rules(void);

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
-#include "address.h"
 #include "baseline.h"
 #include "text.h"
 
@@ -22,6 +22,8 @@
 /* OpenSSL's hashed names, *.crt, and every *.pem but *key.pem. */
 #define CERTIFICATE_NAMES HEX4 HEX4 ".[0-9] *.crt *[!yY].pem *[!eE][yY].pem *[!kK][eE][yY].pem"
 #define TEMPORARY_PLACES "/tmp:/var/tmp"
+
+struct tb_baseline_needless tb_baseline_needless;
 
 struct entry {
 	const char *reason;
@@ -124,7 +126,7 @@ static bool next_item(const char **list, const char *separators, char *item, siz
 	if (!*list || !*(*list += strspn(*list, separators)))
 		return false;
 	length = strcspn(*list, separators);
-	snprintf(item, size, "%.*s", length < size ? (int)length : 0, *list);
+	tb_copy(item, *list, length < size ? length : 0);
 	*list += length;
 	return true;
 }
@@ -150,6 +152,9 @@ static int add_path(struct tb_rules *rules, const struct entry *entry, const cha
 		return 0;
 	if (!names)
 		return tb_baseline_add_tree(rules, rule);
+	/* One look-up here spares the kernel one for each name. */
+	if (strchr(names, ' ') && access(rule.path, F_OK) < 0 && errno == ENOENT)
+		return 0;
 	rule.pattern = name;
 	while (next_item(&names, " ", name, sizeof(name)))
 		if (tb_baseline_add_tree(rules, rule) < 0)
@@ -169,6 +174,8 @@ static int add_paths(struct tb_rules *rules, const struct entry *entry, const ch
 
 static int add_entry(struct tb_rules *rules, const struct entry *entry)
 {
+	if (entry->when && !(entry->when & ~tb_baseline_needless.promises))
+		return 0;
 	if (add_paths(rules, entry, entry->paths) < 0)
 		return -1;
 	return entry->variable ? add_paths(rules, entry, secure_getenv(entry->variable)) : 0;
@@ -200,8 +207,12 @@ static int add_loaded_object(struct dl_phdr_info *object, size_t size, void *rul
 
 static int add_addresses(struct tb_rules *rules)
 {
-	struct tb_address_rule probe = {
-		.match = { .kind = THREADBOX_RULE_GRANT, .access = THREADBOX_ACCESS_BIND },
+	const struct tb_address_rule probe = {
+		.match.kind = THREADBOX_RULE_GRANT,
+		.match.access = THREADBOX_ACCESS_BIND,
+		.match.family = AF_INET6,
+		.match.length = 128,
+		.match.address[15] = 1,
 		.source = { "urllib3 probes for IPv6 on import", "[::1]:0", 0 },
 	};
 
@@ -219,13 +230,13 @@ static int add_addresses(struct tb_rules *rules)
 		if (tb_rules_add_address(rules, &rule) < 0)
 			return -1;
 	}
-	tb_parse_ip("::1", &probe.match);
 	return tb_rules_add_address(rules, &probe);
 }
 
 int tb_baseline_add_system(struct tb_rules *rules)
 {
-	if (add_entry(rules, &libraries) < 0 || dl_iterate_phdr(add_loaded_object, rules) < 0)
+	if (!tb_baseline_needless.libraries &&
+	    (add_entry(rules, &libraries) < 0 || dl_iterate_phdr(add_loaded_object, rules) < 0))
 		return -1;
 	for (size_t i = 0; i < TB_COUNT(entries); i++)
 		if (add_entry(rules, &entries[i]) < 0)

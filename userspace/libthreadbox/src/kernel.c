@@ -3,13 +3,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "error.h"
 #include "kernel.h"
+#include "text.h"
 
 int tb_kernel_check(void)
 {
@@ -36,10 +36,10 @@ static int above_stdio(int fd)
 
 int tb_kernel_open(const char *name, int flags)
 {
-	char path[sizeof(TB_SECURITYFS) + 16];
+	char path[sizeof(TB_SECURITYFS) + 16] = TB_SECURITYFS "/";
 	int fd, error;
 
-	snprintf(path, sizeof(path), TB_SECURITYFS "/%s", name);
+	tb_copy(path + sizeof(TB_SECURITYFS), name, strnlen(name, 15));
 	fd = above_stdio(open(path, flags | O_CLOEXEC));
 	if (fd >= 0)
 		return fd;

@@ -11,6 +11,7 @@
 
 #include "error.h"
 #include "paths.h"
+#include "text.h"
 
 #define GLOB_SPECIALS "*?[\\"
 
@@ -51,7 +52,7 @@ int tb_add_name(struct tb_rules *rules, const struct tb_path_rule *rule)
 
 	if (length >= PATH_MAX || strlen(name) > NAME_MAX)
 		return fail_to_reach(rule->path, ENAMETOOLONG);
-	snprintf(directory, sizeof(directory), "%.*s", length > 1 ? length - 1 : 1, rule->path);
+	tb_copy(directory, rule->path, length > 1 ? length - 1 : 1);
 	for (; *name; name++) {
 		if (strchr(GLOB_SPECIALS, *name))
 			*end++ = '\\';

@@ -34,13 +34,19 @@ static inline long tb_parse_number(const char *text)
 	return digits && digits <= 9 && !text[digits] ? strtol(text, NULL, 10) : -1;
 }
 
+/* Copies @length bytes as a string. Every start makes the baseline, and snprintf() is slow. */
+static inline void tb_copy(char *copy, const char *text, size_t length)
+{
+	memmove(copy, text, length);
+	copy[length] = '\0';
+}
+
 /* Copies @length bytes, less the blanks at their end, as a string. */
 static inline void tb_copy_trimmed(char *copy, const char *text, size_t length)
 {
 	while (length && strchr(TB_BLANKS, text[length - 1]))
 		length--;
-	memmove(copy, text, length);
-	copy[length] = '\0';
+	tb_copy(copy, text, length);
 }
 
 #endif
