@@ -2,18 +2,15 @@
 # SPDX-License-Identifier: MIT
 # Boots the image out of a kernel package in the guest, and checks that it enforces a promise.
 set -euo pipefail
-# shellcheck source=scripts/guest-lib.sh
-. "$(dirname "$0")/guest-lib.sh"
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/lib.sh"
 
 [[ $# == 1 && -f $1 ]] || die "usage: ${0##*/} LINUX_IMAGE_DEB"
 package=$(dpkg-deb --field "$1" Package)
 release=${package#linux-image-}
 
-"$ROOT/scripts/build.sh"
-export KERNEL_FLAVOR=package THREADBOX_NO_BUILD=1
-# Where kernel_image looks for this flavor.
-key=$(cksum <<<"$ROOT ${KERNEL_SRC:+$(realpath "$KERNEL_SRC")} $KERNEL_FLAVOR")
-dpkg-deb --fsys-tarfile "$1" | tar -xO "./boot/vmlinuz-$release" >"$CACHE/bzImage-${key%% *}"
+export THREADBOX_KERNEL=$CACHE/bzImage-package
+dpkg-deb --fsys-tarfile "$1" | tar -xO "./boot/vmlinuz-$release" >"$THREADBOX_KERNEL"
 
 # shellcheck disable=SC2016
 seen=$("$ROOT/scripts/qemu-boot.sh" -- sh -c 'uname -r

@@ -16,7 +16,8 @@ configs=("$ROOT/guest/guest.config" "$ROOT/Kconfig.snippet")
 
 lock "$name"
 config_sum=$(cat "${configs[@]}" "$tree/Makefile" | sha256sum)
-source_sum=$(cat "$ROOT"/security/threadbox/* "$ROOT/include/uapi/linux/threadbox.h" | sha256sum)
+source_sum=$(cd "$ROOT" &&
+	cat security/threadbox/* include/uapi/linux/threadbox.h scripts/add-to-kernel.sh | sha256sum)
 if [[ $(cat "$build/built" 2>/dev/null) != "$config_sum$source_sum" ]]; then
 	need_kernel_tools
 	"$ROOT/scripts/add-to-kernel.sh" "$tree"

@@ -10,6 +10,11 @@ VENV=$CACHE/venv
 
 # Prints the path of the last kernel that built. It is a copy, so no build changes it under a boot.
 kernel_image() (
+	if [[ -n ${THREADBOX_KERNEL:-} ]]; then
+		[[ -f $THREADBOX_KERNEL ]] || die "THREADBOX_KERNEL=$THREADBOX_KERNEL is not a file"
+		echo "$THREADBOX_KERNEL"
+		exit
+	fi
 	key=$(cksum <<<"$ROOT ${KERNEL_SRC:+$(realpath "$KERNEL_SRC")} ${KERNEL_FLAVOR:-guest}")
 	image=$CACHE/bzImage-${key%% *}
 	if [[ ${THREADBOX_NO_BUILD:-} != 1 ]]; then

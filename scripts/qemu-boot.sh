@@ -19,6 +19,7 @@ usage() {
 
 		  THREADBOX_TIMEOUT=N   seconds until a command counts as hung (1800; 0 for never)
 		  THREADBOX_NO_BUILD=1  boot the last kernel that built, and build/ as it is
+		  THREADBOX_KERNEL=FILE boot this image, and build no kernel
 		  THREADBOX_TCG=multi   emulate the CPUs in parallel: finds more races, but may crash
 		  KERNEL_SRC=TREE       build this kernel tree instead of Debian's linux-source-6.12
 		  KERNEL_FLAVOR=NAME    add guest/NAME.config to the kernel's configuration
@@ -76,10 +77,10 @@ trap clean_up EXIT
 if $icount; then
 	processor=(-accel tcg -cpu Nehalem -smp 1 -icount shift=0)
 elif kvm_works "$run/probe" "$kernel"; then
-	processor=(-accel kvm -cpu host -smp 2)
+	processor=(-accel kvm -cpu host -smp "2,sockets=2")
 else
 	# With a host thread for each CPU, QEMU now and then runs code that the kernel has just patched.
-	processor=(-accel "tcg,thread=${THREADBOX_TCG:-single}" -cpu Nehalem -smp 2)
+	processor=(-accel "tcg,thread=${THREADBOX_TCG:-single}" -cpu Nehalem -smp "2,sockets=2")
 fi
 write_initramfs "$run" "$uid" "$gid" "$terminal" "$@"
 machine_options "$run" "$kernel" "$kernel_args" "$terminal"

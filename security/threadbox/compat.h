@@ -5,6 +5,7 @@
 #ifndef _SECURITY_THREADBOX_COMPAT_H
 #define _SECURITY_THREADBOX_COMPAT_H
 
+#include <linux/binfmts.h>
 #include <linux/fs.h>
 #include <linux/version.h>
 
@@ -34,11 +35,14 @@
 #define TB_LSM_IDENTITY .name = "threadbox"
 #endif
 
+static inline bool tb_exec_only_checks(const struct linux_binprm *bprm)
+{
 #ifdef AT_EXECVE_CHECK
-#define tb_exec_only_checks(bprm) ((bprm)->is_check)
+	return bprm->is_check;
 #else
-#define tb_exec_only_checks(bprm) false
+	return false;
 #endif
+}
 
 /* A missed hook would build, and be a hole: look for the system call itself. */
 #ifdef FILE_ATTR_SIZE_VER0

@@ -44,7 +44,7 @@ static void behind_costly_patterns(const char *pattern)
 	costly[0] = '*';
 	costly[sizeof(costly) - 2] = 'b';
 	base(READ, pattern, 0);
-	for (int i = 0; i < 40000; i++)
+	for (int i = 0; i < scaled(40000); i++)
 		grant(READ, "ro", costly, 0);
 }
 

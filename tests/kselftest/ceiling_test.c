@@ -140,11 +140,7 @@ static int race_with_clone(int head_start)
 	return (long)missed;
 }
 
-FIXTURE(racing) {};
-FIXTURE_SETUP(racing) {}
-FIXTURE_TEARDOWN(racing) {}
-
-TEST_F_TIMEOUT(racing, no_new_thread_misses_it, 300)
+TEST(no_new_thread_misses_it)
 {
 	for (int head_start = 0; head_start < RACERS; head_start += 3)
 		EXPECT_EQ(0, IN_CHILD(race_with_clone(head_start)));

@@ -20,6 +20,10 @@
 #include "log.h"
 #include "sandbox.h"
 
+/* Only a hang should run into it, even on an emulated kernel with KASAN. */
+#undef TEST_TIMEOUT_DEFAULT
+#define TEST_TIMEOUT_DEFAULT 300
+
 #define NOBODY 65534
 
 #define EXPECT_HAS(text, ...) expect_count(_metadata, __LINE__, 1, text, format(__VA_ARGS__))
@@ -79,6 +83,12 @@ static __attribute__((constructor)) void prepare_program(void)
 static inline long setting(const char *name, long usual)
 {
 	return getenv(name) ? atol(getenv(name)) : usual;
+}
+
+/* For slow kernels: THREADBOX_SLOWDOWN=N divides the size of the biggest tests by N. */
+static inline int scaled(int size)
+{
+	return size / setting("THREADBOX_SLOWDOWN", 1);
 }
 
 static inline void enter_empty_directory(void)

@@ -6,8 +6,6 @@
 
 #include <sys/xattr.h>
 
-#define KNOBS		"/sys/kernel/debug/"
-
 /**
  * struct scenario - runs in a process of its own for each fault
  * @prepare: Runs before the fault is armed.
@@ -236,12 +234,13 @@ SCENARIO(tainted_mount, prepare_taint(), getxattr("in/hidden/disk", "user.hint",
 
 static void set_knob(const char *kind, const char *name, const char *value)
 {
-	must(-write_text(format(KNOBS "%s/%s", kind, name), value));
+	must(-write_text(format("knobs/%s/%s", kind, name), value));
 }
 
 FIXTURE_SETUP(fault)
 {
-	must(mount("debug", KNOBS, "debugfs", 0, NULL));
+	enter_empty_directory();
+	must(mkdir("knobs", 0755) ?: mount("debug", "knobs", "debugfs", 0, NULL));
 	set_knob("failslab", "ignore-gfp-wait", "N");
 	set_knob("failslab", "verbose", "0");
 	set_knob("fail_page_alloc", "ignore-gfp-wait", "N");
@@ -249,7 +248,6 @@ FIXTURE_SETUP(fault)
 	set_knob("fail_page_alloc", "verbose", "0");
 	set_knob("fail_usercopy", "verbose", "0");
 
-	enter_empty_directory();
 	must(mkdir("in", 0755) ?: mkdir("in/hidden", 0755) ?: mkdir("in/hidden/disk", 0755));
 	must(mount("test", "in/hidden/disk", "tmpfs", 0, NULL));
 	must(setxattr("in/hidden/disk", "user.hint", "x", 1, 0));
@@ -262,10 +260,7 @@ FIXTURE_SETUP(fault)
 	must(rename("server", "in/hidden/server"));
 }
 
-FIXTURE_TEARDOWN(fault)
-{
-	umount(KNOBS);
-}
+FIXTURE_TEARDOWN(fault) {}
 
 /* Returns whether the fault had happened. If it is the very next one, this takes it instead. */
 static bool disarm(void)
@@ -292,7 +287,7 @@ static int try_with_fault(const struct scenario *row, int nth, bool *happened)
 	return 0;
 }
 
-TEST_F_TIMEOUT(fault, is_closed_and_leaks_nothing, 600)
+TEST_F(fault, is_closed_and_leaks_nothing)
 {
 	bool *happened = shared_memory(sizeof(*happened));
 	int nth = 0;

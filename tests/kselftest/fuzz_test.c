@@ -241,9 +241,11 @@ static void use_sandbox(void)
 	}
 }
 
+typedef void step_t(void);
+
 static int run_seed(long seed)
 {
-	static void (*const steps[])(void) = {
+	static step_t *const steps[] = {
 		write_file, read_file, compile_policy, compile_policy, compile_policy, enter_policy,
 		enter_policy, leave_scope, use_sandbox, use_sandbox,
 	};
@@ -252,7 +254,7 @@ static int run_seed(long seed)
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		descriptors[i] = must(open(files[i], O_NONBLOCK | O_RDWR));
 	for (int i = 0; i < STEPS; i++) {
-		void (*step)(void) = PICK(steps);
+		step_t *step = PICK(steps);
 		struct threadbox_state before = state(), after;
 
 		tally->may_be_killed = false;

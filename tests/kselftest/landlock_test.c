@@ -130,10 +130,11 @@ static struct verdicts *open_everything(void (*restrict_self)(void), int refusal
 
 TEST(agree_on_every_open)
 {
+	const int seeds = scaled(SEEDS);
 	int allowed = 0, refused = 0;
 
 	must(-write_text(LOG_BURST, "1"));
-	for (int seed = 1; seed <= SEEDS; seed++) {
+	for (int seed = 1; seed <= seeds; seed++) {
 		const struct verdicts *ours, *theirs;
 
 		srandom(seed);
@@ -150,8 +151,8 @@ TEST(agree_on_every_open)
 		}
 	}
 	TH_LOG("%d opens allowed and %d refused by both", allowed, refused);
-	EXPECT_LT(SEEDS * NODES / 4, allowed);
-	EXPECT_LT(SEEDS * NODES / 4, refused);
+	EXPECT_LT(seeds * NODES / 4, allowed);
+	EXPECT_LT(seeds * NODES / 4, refused);
 }
 
 TEST_HARNESS_MAIN

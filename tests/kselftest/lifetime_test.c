@@ -221,14 +221,9 @@ static void *join_crowd(void *unused)
 	return (void *)held;
 }
 
-FIXTURE(crowd) {};
-
-FIXTURE_SETUP(crowd) {}
-
-FIXTURE_TEARDOWN(crowd) {}
-
-TEST_F_TIMEOUT(crowd, ten_thousand_threads_come_and_go, 300)
+TEST(ten_thousand_threads_come_and_go)
 {
+	const int count = scaled(CROWD);
 	char *stacks = (char *)must(mmap(NULL, CROWD * STACK_SIZE, PROT_READ | PROT_WRITE,
 					 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
 	static pthread_t threads[CROWD];
@@ -238,17 +233,17 @@ TEST_F_TIMEOUT(crowd, ten_thousand_threads_come_and_go, 300)
 	wait_until_nothing_lives();
 	ASSERT_EQ(0, write_text(LOG_BURST, "1"));
 	crowd_policy = policy_of(0, DENY);
-	pthread_barrier_init(&gathered, NULL, CROWD + 1);
+	pthread_barrier_init(&gathered, NULL, count + 1);
 	pthread_attr_init(&attr);
-	for (int i = 0; i < CROWD; i++) {
+	for (int i = 0; i < count; i++) {
 		ASSERT_EQ(0, pthread_attr_setstack(&attr, stacks + i * STACK_SIZE, STACK_SIZE));
 		ASSERT_EQ(0, pthread_create(&threads[i], &attr, join_crowd, NULL));
 	}
 	pthread_barrier_wait(&gathered);
-	EXPECT_EQ(CROWD, live("threads="));
-	EXPECT_EQ(CROWD, count_of(read_text(CONTROL "threads"), "\n"));
+	EXPECT_EQ(count, live("threads="));
+	EXPECT_EQ(count, count_of(read_text(CONTROL "threads"), "\n"));
 	pthread_barrier_wait(&gathered);
-	for (int i = 0; i < CROWD; i++) {
+	for (int i = 0; i < count; i++) {
 		ASSERT_EQ(0, pthread_join(threads[i], &held));
 		ASSERT_NE(NULL, held);
 	}

@@ -262,11 +262,7 @@ static long slab_kilobytes(void)
 	return atol(strstr(read_text("/proc/meminfo"), "Slab:") + strlen("Slab:"));
 }
 
-FIXTURE(million) {};
-FIXTURE_SETUP(million) {}
-FIXTURE_TEARDOWN(million) {}
-
-TEST_F_TIMEOUT(million, scopes_leave_memory_flat, 600)
+TEST(a_million_scopes_leave_memory_flat)
 {
 	struct threadbox_enter policy;
 	long before, growth;
@@ -274,7 +270,7 @@ TEST_F_TIMEOUT(million, scopes_leave_memory_flat, 600)
 	wait_until_nothing_lives();
 	policy = policy_of(0, KILL);
 	before = slab_kilobytes();
-	for (int i = 0; i < 1000000; i++)
+	for (int left = scaled(1000000); left; left--)
 		ASSERT_EQ(0, enter(THREADBOX_ENTER_SCOPE, &policy) ?: leave(policy.token));
 	growth = slab_kilobytes() - before;
 	TH_LOG("Slab grew by %ld kB", growth);

@@ -150,6 +150,24 @@ TEST(a_terminal_signals_its_group_only_under_proc)
 	EXPECT_EQ(0, terminal_picks_owner(ALL & ~PROC));
 }
 
+/* AT_EXECVE_CHECK only asks whether the program could run. Linux 6.12 does not know it. */
+static int ask_about_exec(unsigned int promises)
+{
+	static const char *const arguments[] = { "program", NULL };
+
+	confine(promises, KILL);
+	return error_of(syscall(SYS_execveat, helper_fd, "", arguments, arguments + 1,
+				AT_EMPTY_PATH | 0x10000));
+}
+
+TEST(asking_about_exec_is_no_violation)
+{
+	int with_proc = IN_CHILD(ask_about_exec(PROC));
+
+	EXPECT_TRUE(!with_proc || with_proc == EINVAL);
+	EXPECT_EQ(with_proc ?: EPERM, IN_CHILD(ask_about_exec(0)));
+}
+
 static struct __user_cap_header_struct cap_header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 static struct __user_cap_data_struct no_caps[2];
 
