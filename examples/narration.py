@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""What the demos of the case studies share."""
+"""What the demos share."""
 
 import subprocess
 import sys
@@ -18,9 +18,9 @@ def kernel_log() -> list[str]:
     return [line for line in log.splitlines() if line.startswith("threadbox: ")]
 
 
-def require_guest(name: str) -> None:
+def require_guest(target: str) -> None:
     present = Path("/sys/kernel/security/threadbox").is_dir()
-    expect(present, f"this kernel has no Threadbox: run `make demo-{name}`")
+    expect(present, f"this kernel has no Threadbox: run `make {target}`")
 
 
 @contextmanager

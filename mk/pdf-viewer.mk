@@ -6,7 +6,7 @@ PDF_VIEWER_SOURCES := $(wildcard examples/pdf-viewer/*.java)
 PDFBOX_JARS := $(patsubst %,/usr/share/java/%.jar,pdfbox2 fontbox2 commons-logging)
 
 demo-pdf-viewer: pdf-viewer ## Show a PDF viewer's sandbox stopping an external entity
-	@scripts/qemu-boot.sh -- python3 -u examples/pdf-viewer/demo.py </dev/null
+	@scripts/qemu-boot.sh -- python3 -u -m examples.pdf-viewer.demo </dev/null
 
 run-suite-examples: pdf-viewer
 

@@ -39,7 +39,7 @@ def visit(site: Path, sandbox: bool) -> None:
 
 
 def main() -> None:
-    require_guest("c-server")
+    require_guest("demo-c-server")
     with tempfile.TemporaryDirectory() as directory:
         site = Path(directory, "site")
         site.mkdir()

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Sends the same requests to app.py without and with its sandbox. Runs in the guest."""
 
+import io
 import signal
 import subprocess
 import sys
@@ -10,11 +11,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from examples.narration import act, expect, require_guest
 from werkzeug.datastructures import FileStorage
 from werkzeug.test import encode_multipart
 
 APP = Path(__file__).with_name("app.py")
-SECURITYFS = Path("/sys/kernel/security/threadbox")
 PROFILE = "name: ada\npassword: engine\n"
 
 
@@ -31,10 +32,7 @@ class Client:
             print(f"  POST {path:<9} -> {reply.status} {reply.read().decode()}")
 
     def register(self, profile: str) -> None:
-        upload = self.directory / "profile.yaml"
-        upload.write_text(profile)
-        with upload.open("rb") as stream:
-            self.post("/register", profile=FileStorage(stream, upload.name))
+        self.post("/register", profile=FileStorage(io.BytesIO(profile.encode()), "profile.yaml"))
 
 
 @contextmanager
@@ -59,11 +57,6 @@ def serving(*options: str) -> Iterator[tuple[subprocess.Popen[str], Client]]:
             server.terminate()
 
 
-def expect(condition: bool, problem: str) -> None:
-    if not condition:
-        sys.exit(f"demo failed: {problem}")
-
-
 def use_normally(client: Client) -> None:
     print("A normal upload, then a login and a logout:")
     client.register(PROFILE)
@@ -84,27 +77,15 @@ def payload_runs(client: Client) -> bool:
     return ran
 
 
-def kernel_log() -> list[str]:
-    log = subprocess.check_output(["dmesg", "--notime"], text=True)
-    return [line for line in log.splitlines() if line.startswith("threadbox: ")]
-
-
 def main() -> None:
-    expect(SECURITYFS.is_dir(), "this kernel has no Threadbox: run `make demo`")
-    print("== Sandbox off ==")
-    with serving("--no-sandbox") as (_, client):
-        use_normally(client)
-        expect(payload_runs(client), "the command should run without the sandbox")
-
-    print("\n== Sandbox on ==")
-    earlier = len(kernel_log())
-    with serving() as (server, client):
-        use_normally(client)
-        expect(not payload_runs(client), "the sandbox let the command run")
-        expect(server.wait(timeout=60) == -signal.SIGKILL, "the server was not killed")
-    print("The kernel killed the server, and logged why:")
-    for line in kernel_log()[earlier:]:
-        print(f"  {line}")
+    require_guest("demo")
+    for sandbox in (False, True):
+        with act(sandbox) as options, serving(*options) as (server, client):
+            use_normally(client)
+            ran = payload_runs(client)
+            expect(ran != sandbox, "the command should run without the sandbox, and only then")
+            if sandbox:
+                expect(server.wait(timeout=60) == -signal.SIGKILL, "the server was not killed")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@
 import os
 import signal
 import subprocess
-import sys
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -12,8 +11,9 @@ from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+from examples.narration import act, expect, require_guest
+
 BUILD = Path(__file__).resolve().parents[2] / "build/pdf-viewer"
-SECURITYFS = Path("/sys/kernel/security/threadbox")
 SERVER = ("127.0.0.1", 8642)  # MakeSamples.java writes this address into hostile.pdf.
 # These options shorten the JVM's start under emulation.
 JAVA = ["java", "-Xshare:auto", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
@@ -30,11 +30,6 @@ class EntityHandler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: object) -> None:
         print(f"  The server received {self.requestline}")
-
-
-def expect(condition: bool, problem: str) -> None:
-    if not condition:
-        sys.exit(f"demo failed: {problem}")
 
 
 @contextmanager
@@ -72,31 +67,19 @@ def view(display: str, *arguments: str) -> int:
     return viewer.returncode
 
 
-def kernel_log() -> list[str]:
-    log = subprocess.check_output(["dmesg", "--notime"], text=True)
-    return [line for line in log.splitlines() if line.startswith("threadbox: ")]
-
-
 def main() -> None:
-    expect(SECURITYFS.is_dir(), "this kernel has no Threadbox: run `make demo-pdf-viewer`")
+    require_guest("demo-pdf-viewer")
     with HTTPServer(SERVER, EntityHandler) as server, virtual_display() as display:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        print("== Sandbox off ==")
-        expect(view(display, "--no-sandbox", "normal.pdf", "hostile.pdf") == 0, "the viewer failed")
-        expect(bool(requests), "the PDF should reach the server without the sandbox")
-
-        print("\n== Sandbox on ==")
-        requests.clear()
-        earlier = len(kernel_log())
-        status = view(display, "normal.pdf", "hostile.pdf")
+        for sandbox in (False, True):
+            with act(sandbox) as options:
+                requests.clear()
+                status = view(display, *options, "normal.pdf", "hostile.pdf")
+                if not requests:
+                    print("The server received nothing.")
+                expect(bool(requests) != sandbox, "only an unconfined viewer should call out")
+                expect(status == (-signal.SIGKILL if sandbox else 0), f"the status is {status}")
         server.shutdown()
-    expect(not requests, "the sandbox let the PDF reach the server")
-    expect(status == -signal.SIGKILL, f"the viewer was not killed: its status is {status}")
-    print("The server received nothing. The kernel killed the viewer, and logged why:")
-    log = kernel_log()[earlier:]
-    for line in log:
-        print(f"  {line}")
-    expect(any("net promise: denied" in line for line in log), "the kill was not for `net`")
 
 
 if __name__ == "__main__":

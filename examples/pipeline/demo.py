@@ -38,7 +38,7 @@ def send(source: str, sandbox: bool, address: str, directory: str) -> list[str]:
 
 
 def main() -> None:
-    require_guest("pipeline")
+    require_guest("demo-pipeline")
     server = HTTPServer(("127.0.0.1", 0), Collector)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     address = f"127.0.0.1:{server.server_port}"

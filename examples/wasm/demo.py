@@ -32,7 +32,7 @@ def run_jobs(directory: Path, sandbox: bool) -> None:
 
 
 def main() -> None:
-    require_guest("wasm")
+    require_guest("demo-wasm")
     for sandbox in (False, True):
         with tempfile.TemporaryDirectory() as directory:
             run_jobs(Path(directory), sandbox)

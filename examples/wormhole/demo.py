@@ -83,5 +83,5 @@ async def main(_reactor: object) -> None:
 
 
 if __name__ == "__main__":
-    require_guest("wormhole")
+    require_guest("demo-wormhole")
     react(main)

@@ -5,7 +5,7 @@ from support import ROOT, run
 
 
 def test_the_sandbox_stops_the_payload_and_nothing_else():
-    result = run([sys.executable, ROOT / "examples/flask-login/demo.py"])
+    result = run([sys.executable, "-u", "-m", "examples.flask-login.demo"], cwd=ROOT)
 
     assert result.status == 0, result
     off, on = result.stdout.split("== Sandbox on ==")

@@ -5,7 +5,7 @@ from support import ROOT, run
 
 
 def test_the_sandbox_stops_the_external_entity_and_nothing_else():
-    result = run([sys.executable, ROOT / "examples/pdf-viewer/demo.py"])
+    result = run([sys.executable, "-u", "-m", "examples.pdf-viewer.demo"], cwd=ROOT)
 
     assert result.status == 0, result
     off, on = result.stdout.split("== Sandbox on ==")
