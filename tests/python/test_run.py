@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: MIT
 """threadbox.run()."""
 
+import pickle
 import signal
 import subprocess
 
 import pytest
 
 import threadbox
-from support import run_python
+from support import run, run_python
 from threadbox import Policy, PolicyError, ThreadboxError
 
 
@@ -22,6 +23,45 @@ def test_it_is_shaped_like_subprocess_run(tmp_path):
     assert (done.stats.outcome, done.stats.exit_code) == ("exit", 3)
     with pytest.raises(subprocess.CalledProcessError):
         threadbox.run(["false"], check=True)
+
+
+def test_env_is_all_of_the_commands_environment():
+    env = {"A": "1=2\n3", "EMPTY": ""}
+    for given, shown in (env, b"A=1=2\n3\0EMPTY=\0"), ({}, b""):
+        assert threadbox.run(["env", "-0"], env=given, capture_output=True).stdout == shown
+    listing = threadbox.run(["ls", "/proc/self/fd"], "rpath", env=env, capture_output=True)
+    assert listing.stdout.split() == [b"0", b"1", b"2", b"3"]
+    with pytest.raises(ValueError, match="equals sign"):
+        threadbox.run(["true"], env={"A=B": "C"})
+
+
+def test_env_keeps_the_callers_environment_from_the_command(monkeypatch):
+    monkeypatch.setenv("SECRET", "swordfish")
+    argv = ["cat", "/proc/1/environ", "/proc/self/environ"]
+    done = threadbox.run(argv, "rpath", on_violation="deny", env={"A": "1"}, capture_output=True)
+    assert done.stdout.strip(b"\0") == b"A=1"
+
+
+def test_a_library_that_env_preloads_runs_only_in_the_sandbox(tmp_path):
+    source = """#include <stdio.h>
+        __attribute__((constructor)) static void report(void)
+        { puts(fopen("/etc/passwd", "r") ? "unconfined" : "confined"); fflush(stdout); }"""
+    library = tmp_path / "report.so"
+    assert run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source).status == 0
+    env = {"LD_PRELOAD": str(library)}
+    done = threadbox.run(["true"], on_violation="deny", env=env, capture_output=True)
+    assert done.stdout == b"confined\n"
+
+
+def test_env_does_not_move_the_rules_of_a_policy_file(tmp_path, monkeypatch):
+    for home in "ours", "theirs":
+        (tmp_path / home).mkdir()
+        (tmp_path / home / "key").write_text(home)
+    (tmp_path / "policy").write_text("version = 1\npromises = rpath\nhide = ~/key\n")
+    monkeypatch.setenv("HOME", str(tmp_path / "ours"))
+    policy, env = Policy.load(tmp_path / "policy"), {"HOME": str(tmp_path / "theirs")}
+    done = threadbox.run(["cat", tmp_path / "ours/key"], policy, env=env, capture_output=True)
+    assert (done.stats.outcome, done.stdout) == ("violation", b"")
 
 
 def test_a_violation_is_the_outcome():
@@ -74,8 +114,10 @@ def test_a_run_that_cannot_start_raises():
         threadbox.run(["true"], "nett")
     with pytest.raises(ThreadboxError, match="lots"):
         threadbox.run(["true"], memory="lots", capture_output=True)
-    with pytest.raises(ThreadboxError, match="must be a list"):
+    with pytest.raises(ThreadboxError, match="must be a list") as raised:
         threadbox.run("echo hello")
+    # As it must, to come back from a process pool.
+    assert isinstance(pickle.loads(pickle.dumps(raised.value)), TypeError)
 
 
 def test_other_programs_do_not_load_it():

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* tbctl run: an unmodified program, and all that it starts, under a policy. */
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,6 +60,7 @@ enum {
 	POLICY_FILE = 256,
 	AFTER_READ,
 	NO_BASELINE,
+	ENVIRONMENT,
 	STATS,
 	TRANSACTION,
 	DRY_RUN,
@@ -70,7 +72,7 @@ enum {
 struct arguments {
 	int count;
 	char **words;
-	const char *policy_file;
+	const char *policy_file, *environment;
 	bool contained;
 	struct containment containment;
 };
@@ -98,6 +100,8 @@ static const struct option flags[] = {
 	{ "transaction", required_argument, NULL, TRANSACTION },
 	{ "dry-run", no_argument, NULL, DRY_RUN },
 	{ "check", required_argument, NULL, CHECK },
+	/* Not in the help: it is for threadbox.run(), which brings its own tbctl. */
+	{ "internal-environment-fd", required_argument, NULL, ENVIRONMENT },
 	{ "help", no_argument, NULL, 'h' },
 	{ 0 },
 };
@@ -120,6 +124,8 @@ static void read_arguments(struct arguments *arguments)
 	while ((flag = next_flag(arguments->count, arguments->words, &syntax, NULL)) != -1) {
 		if (flag == POLICY_FILE)
 			set_once(&arguments->policy_file, "policy");
+		else if (flag == ENVIRONMENT)
+			arguments->environment = optarg;
 		else if (flag == STATS)
 			set_once(&containment->stats, "stats");
 		else if (flag == TRANSACTION)
@@ -173,6 +179,26 @@ static void add_transaction(struct threadbox_policy *policy, const char *directo
 	}
 }
 
+/*
+ * Replaces the environment with the entries at @fd, each ended by NUL. Had tbctl started with
+ * the command's, LD_PRELOAD would run code outside the sandbox, and HOME would move its rules.
+ */
+static void take_environment(int fd)
+{
+	FILE *entries = fdopen(fd, "r");
+	char *entry = NULL;
+	size_t size = 0;
+
+	clearenv();
+	for (; entries && getdelim(&entry, &size, '\0', entries) > 0; entry = NULL)
+		if (putenv(entry))
+			die("out of memory");
+	if (!entries || !feof(entries))
+		die("cannot read the command's environment: %s", strerror(errno));
+	free(entry);
+	fclose(entries);
+}
+
 /* The second pass: the flags add to --policy, wherever it stands. */
 static struct launch prepare(void *context, const char *writable)
 {
@@ -187,6 +213,8 @@ static struct launch prepare(void *context, const char *writable)
 	add_flags(run.policy, arguments->count, arguments->words);
 	if (writable)
 		add_transaction(run.policy, writable);
+	if (arguments->environment)
+		take_environment(atoi(arguments->environment));
 	run.argv = arguments->words + optind;
 	run.flags = run.policy->complain ? THREADBOX_RUN_VERBOSE : 0;
 	/* If the command's name will not do for a sandbox, the log shows the thread's. */

@@ -4,7 +4,7 @@
 from typing import TYPE_CHECKING
 
 from ._decorator import sandbox_function
-from ._errors import PolicyError, ThreadboxError, UnavailableError
+from ._errors import ArgumentError, PolicyError, ThreadboxError, UnavailableError
 from ._policy import Policy
 from ._sandbox import Sandbox, backend, current, permissions, restrict_process, sandbox_ps, version
 from ._scope import Scope, scope
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 __version__ = version()
 
 __all__ = [
+    "ArgumentError",
     "CompletedRun",
     "Policy",
     "PolicyError",

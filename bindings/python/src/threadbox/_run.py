@@ -4,14 +4,16 @@
 from __future__ import annotations
 
 import errno
+import fcntl
 import json
 import os
 import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, Any, NamedTuple
 
-from ._errors import ArgumentError, ThreadboxError, to_c
+from ._errors import ArgumentError, PolicyError, ThreadboxError, to_c
 from ._policy import RULES, Entry, Name, Options, Policy, as_policy
 
 if TYPE_CHECKING:
@@ -98,7 +100,8 @@ def run(
             for path, lost in (after_read or {}).items()
         ),
     ]
-    with tempfile.NamedTemporaryFile(prefix="threadbox-stats-") as report:
+    with tempfile.NamedTemporaryFile(prefix="threadbox-stats-") as report, _handed(env) as fds:
+        flags += [_flag("internal-environment-fd", fd) for fd in fds]
         done = subprocess.run(
             [TBCTL, "run", *flags, _flag("stats", report.name), "--", *argv],
             input=input,
@@ -110,7 +113,7 @@ def run(
             encoding=encoding,
             errors=errors,
             cwd=cwd,
-            env=env,
+            pass_fds=fds,
             check=False,
         )
         figures = report.read()
@@ -126,6 +129,27 @@ def run(
     if check:
         result.check_returncode()
     return result
+
+
+@contextmanager
+def _handed(env: Mapping[str, str] | None) -> Iterator[list[int]]:
+    """A descriptor with the command's environment, if it has its own. tbctl keeps the caller's."""
+    if env is None:
+        yield []
+        return
+    with open(os.memfd_create("threadbox-environment"), "w+b") as entries:
+        for name, value in env.items():
+            raw = to_c("a name in env", name)
+            if b"=" in raw:
+                raise PolicyError(f"the name {name!r} in env holds an equals sign: remove it")
+            entries.write(raw + b"=" + to_c(f"the value of {name!r} in env", value) + b"\0")
+        entries.seek(0)
+        # The numbers of closed standard streams may be taken for the command's.
+        fd = fcntl.fcntl(entries, fcntl.F_DUPFD_CLOEXEC, 3)
+    try:
+        yield [fd]
+    finally:
+        os.close(fd)
 
 
 def _flag(name: str, value: object) -> bytes:
