@@ -134,6 +134,20 @@ def test_an_error_names_its_line(line, message, load):
         load(f"version = 1\r\npromises = rpath\r\n\r\n{line}\r\n")
 
 
+@pytest.mark.parametrize("letter", ["d", "é", "\t"])
+def test_long_paths_leave_room_for_the_line_and_the_cure(letter, tmp_path):
+    directory = tmp_path.joinpath(*[letter * 120] * 12)
+    directory.mkdir(parents=True)
+    for line, cure in [
+        ("read = missing", "create it first, or name its directory"),
+        ("write = .", "drop the promise, or the rule"),
+        ("reed\xa0= x", "retype any that should be"),
+    ]:
+        (directory / "app.policy").write_text(f"version = 1\npromises = wpath\n{line}\n")
+        with pytest.raises(PolicyError, match=rf"app\.policy:3: .*{cure}$"):
+            Policy.load(directory / "app.policy")
+
+
 def test_hide_and_another_rule_on_one_object(load):
     with pytest.raises(PolicyError, match=r"app\.policy:[23]: .*hide and another rule"):
         load("version = 1\nwrite = data\nhide = other/../data")

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The library's one lock, which is never held over fork(). */
+/* The library's one lock, which no child of fork() finds taken. */
 
 #include <errno.h>
 #include <pthread.h>

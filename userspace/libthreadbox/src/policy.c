@@ -99,7 +99,7 @@ struct threadbox_enter tb_policy_reference(const struct threadbox_policy *policy
 	return reference;
 }
 
-bool tb_policy_inherits(const struct threadbox_policy *policy)
+static bool inherits(const struct threadbox_policy *policy)
 {
 	/* A fork would shed an execute rule. */
 	for (size_t i = 0; i < policy->rules.path_count; i++)
@@ -110,7 +110,7 @@ bool tb_policy_inherits(const struct threadbox_policy *policy)
 
 int tb_fail_at(const char *file, const struct tb_source *source)
 {
-	tb_fail_within("%s \"%.300s\"", source->option, source->value);
+	tb_fail_within("%s \"%s\"", source->option, source->value);
 	return file && source->line ? tb_fail_within("%s:%u", file, source->line) : -1;
 }
 
@@ -189,7 +189,7 @@ static int compile(struct threadbox_policy *policy)
 	struct threadbox_policy_attr attr = {
 		.promises = policy->promises,
 		.mode = tb_policy_mode(policy),
-		.flags = tb_policy_inherits(policy) ? THREADBOX_POLICY_INHERIT : 0,
+		.flags = inherits(policy) ? THREADBOX_POLICY_INHERIT : 0,
 	};
 	struct tb_handle handle = { 0 };
 

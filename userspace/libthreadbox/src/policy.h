@@ -28,7 +28,6 @@ struct threadbox_policy {
 uint32_t tb_policy_mode(const struct threadbox_policy *policy);
 /* An id in it is 0 if that policy waits to be compiled. */
 struct threadbox_enter tb_policy_reference(const struct threadbox_policy *policy);
-bool tb_policy_inherits(const struct threadbox_policy *policy);
 /* Fails if a rule contradicts the promises. */
 int tb_policy_check(const struct threadbox_policy *policy);
 /* Says why @command may not put @policy on a thread in @state. */
