@@ -9,8 +9,6 @@
 #include "quantity.h"
 
 #define NUMBER "^([0-9]+\\.?[0-9]*|\\.[0-9]+)"
-/* From 4096T up, a double cannot hold the half that rounds it. */
-#define EXACT_BELOW (1ULL << 52)
 
 static bool has_form(const char *text, enum quantity kind)
 {
@@ -33,7 +31,7 @@ static void check_quantity(const char *text, enum quantity kind, uint64_t limit)
 	char *unit, one[8] = "1";
 	unsigned long long number;
 
-	CHECK(value <= limit + (limit >= EXACT_BELOW));
+	CHECK(value <= limit);
 	if (!has_form(text, kind)) {
 		CHECK(!value);
 		return;
@@ -45,7 +43,7 @@ static void check_quantity(const char *text, enum quantity kind, uint64_t limit)
 		product = 0;
 	if (product > limit)
 		product = 0;
-	CHECK(value == product || (product >= EXACT_BELOW && value == product + 1));
+	CHECK(value == product);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -37,6 +37,12 @@ def test_sizes_mean_what_they_say(text, size):
     assert int(result.stdout) * 512 == size
 
 
+def test_a_large_odd_size_is_exact():
+    size = str(2**52 + 1)
+    result = run(["tbctl", "run", "-p", "rpath", "--file-size", size, "cat", "/proc/self/limits"])
+    assert f" {size} " in result.stdout
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

@@ -49,13 +49,18 @@ uint64_t parse_quantity(const char *text, enum quantity kind)
 	/* strtod() alone would take signs, blanks, exponents, hexadecimal and "inf". */
 	const char *unit = text + strspn(text, DIGITS);
 	double value = strtod(text, NULL);
+	uint64_t whole;
 
 	if (kind == QUANTITY_COUNT)
 		return !*unit && value <= COUNT_MAX ? value : 0;
 	if (*unit == '.')
 		unit += 1 + strspn(unit + 1, DIGITS);
 	value *= kind == QUANTITY_SIZE ? size_unit(unit) : duration_unit(unit);
-	return value >= 1 && value < QUANTITY_MAX ? value + 0.5 : 0;
+	if (!(value >= 1 && value < QUANTITY_MAX))
+		return 0;
+	/* From 2^52 up, adding a half would round an odd number too. */
+	whole = value;
+	return whole + (value - whole >= 0.5);
 }
 
 const char *quantity_hint(enum quantity kind)
