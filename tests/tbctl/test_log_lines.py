@@ -2,10 +2,11 @@
 """Which lines of a saved log count."""
 
 import json
+import re
 
 import pytest
 
-from support import run
+from support import ROOT, run
 
 HEAD = "threadbox: net promise: denied for Thread: "
 TAIL = " pid=5 tid=6 comm=app mode=deny layer=thread declared= operation=connect address=[::1]:80"
@@ -50,6 +51,21 @@ def test_a_cut_or_forged_line_makes_the_report_incomplete(rest):
     result = learn([HEAD + rest, HEAD + "whole" + TAIL])
     assert result.status == 125
     assert [sandbox["name"] for sandbox in json.loads(result.stdout)["sandboxes"]] == ["whole"]
+
+
+def test_every_operation_of_the_kernel_is_known_whole_and_cut():
+    in_hooks = set()
+    for path in (ROOT / "security" / "threadbox").glob("*.c"):
+        code = re.sub(r"(?s)/\*.*?\*/|(?:strcmp|str_has_prefix)\(.*?\)", "", path.read_text())
+        if re.search(r"LSM_HOOK_INIT|\.operation =|tb_kill_for", code):
+            in_hooks |= set(re.findall(r'"([a-z_]+)"', code))
+    source = (ROOT / "tools" / "tbctl" / "event.c").read_text()
+    listed = re.findall(r'"(\w+)"', re.search(r"(?s)operations\[\] = \{.*?\}", source)[0])
+    assert listed == sorted(in_hooks)
+
+    words = {*listed, *(name[:-1] for name in listed)}
+    result = learn(f"{HEAD}{word}{TAIL.split('connect')[0]}{word}" for word in words)
+    assert {sandbox["name"] for sandbox in json.loads(result.stdout)["sandboxes"]} == in_hooks
 
 
 def test_counts_of_dropped_lines_cannot_add_up_to_nothing():

@@ -12,17 +12,21 @@
 
 #define DIGITS "0123456789"
 
-/* Only for telling that a line ends in the middle of one: others are accepted too. */
+/*
+ * Only for telling that a line ends in the middle of one: others are accepted too.
+ * tests/tbctl/test_log_lines.py holds the list to the kernel's source.
+ */
 static const char *const operations[] = {
-	"accept", "bind", "bpf", "capability", "capset", "chattr", "chmod", "chown", "chroot",
-	"connect", "create", "disconnect", "exec", "fork", "getsockopt", "getxattr", "inject",
-	"io_uring", "ioctl", "ioprio_set", "ipc_control", "ipc_create", "ipc_get", "ipc_read",
-	"key", "link", "list", "listen", "mkdir", "mknod", "mmap", "mount", "cgroup",
-	"mq_open", "mq_unlink", "msgsnd", "namespace", "open", "perf", "prlimit", "ptrace", "read",
-	"receive", "removeacl", "removexattr", "rename", "rmdir", "schedule", "semop", "send",
-	"setacl", "setgid", "setgroups", "setown", "setpgid", "setpriority", "setsockopt",
-	"setuid", "setxattr", "shmat", "shutdown", "signal", "socket", "source_route", "symlink",
-	"syslog", "tcsetpgrp", "thread", "truncate", "unlink", "utimes", "watch", "write", NULL,
+	"accept", "anon_inode", "bind", "bpf", "capability", "capset", "cgroup", "chattr", "chmod",
+	"chown", "chroot", "connect", "create", "disconnect", "exec", "fork", "getsockopt",
+	"getxattr", "inject", "io_uring", "ioctl", "ioprio_set", "ipc_control", "ipc_create",
+	"ipc_get", "ipc_read", "key", "leave_scope", "link", "list", "listen", "mkdir", "mknod",
+	"mmap", "module", "mount", "mq_open", "mq_unlink", "msgsnd", "namespace", "open", "perf",
+	"prlimit", "ptrace", "read", "receive", "removeacl", "removexattr", "rename", "rmdir",
+	"schedule", "semop", "send", "setacl", "setgid", "setgroups", "setown", "setpgid",
+	"setpriority", "setsockopt", "setuid", "setxattr", "shmat", "shutdown", "signal", "socket",
+	"source_route", "symlink", "syslog", "tcsetpgrp", "thread", "truncate", "unlink", "utimes",
+	"watch", "write", NULL,
 };
 
 bool event_unescape(char *text)
