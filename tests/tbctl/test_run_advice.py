@@ -104,6 +104,13 @@ def test_hide_is_named():
     assert "drop --hide /etc/passwd" in done.stderr
 
 
+def test_hide_is_named_beyond_a_nearer_after_read(tmp_path):
+    secret = tmp_path / "secret"
+    secret.touch()
+    done = tbctl_run("-p", "rpath", "--hide", tmp_path, f"--after-read={secret}:net", "cat", secret)
+    assert f"drop --hide {tmp_path}\n" in done.stderr
+
+
 def test_nothing_allows_a_forbidden_operation():
     done = tbctl_run("-p", "rpath proc", "chroot", "/", "true")
     assert done.killed

@@ -39,7 +39,8 @@ static const char *hidden_by(const struct tb_rules *rules, const char *path)
 	for (size_t i = 0; i < rules->path_count; i++) {
 		const struct tb_path_rule *rule = &rules->paths[i];
 
-		if (rule->kind != THREADBOX_RULE_GRANT && tb_is_within(path, rule->path) &&
+		if (rule->kind != THREADBOX_RULE_GRANT && rule->kind != THREADBOX_RULE_TAINT &&
+		    tb_is_within(path, rule->path) &&
 		    (!nearest || strlen(rule->path) > strlen(nearest->path)))
 			nearest = rule;
 	}
