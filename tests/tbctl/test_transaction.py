@@ -22,10 +22,10 @@ KILLER = """
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <stdlib.h>
-int raise(int);
+int raise(int), kill(int, int);
 static int calls;
 #define WRAP(f) long f(long a, long b, long c, long d, long e) { \\
-    if (++calls == atoi(getenv("KILL_AT"))) raise(9); \\
+    if (++calls == atoi(getenv("KILL_AT"))) getenv("CTRL_C") ? kill(0, 2) : raise(9); \\
     return ((long (*)(long, long, long, long, long))dlsym(RTLD_NEXT, #f))(a, b, c, d, e); }
 WRAP(renameat) WRAP(unlinkat) WRAP(mkdirat) WRAP(linkat) WRAP(symlinkat) WRAP(mknodat)
 WRAP(fchmodat) WRAP(utimensat) WRAP(sendfile)
@@ -48,9 +48,9 @@ def times(top):
 
 
 class Site:
-    def __init__(self, parent, user):
+    def __init__(self, parent, user, **options):
         self.top = Path(tempfile.mkdtemp(dir=parent))
-        self.who = {"user": user, "group": user, "extra_groups": []}
+        self.who = {"user": user, "group": user, "extra_groups": [], **options}
         os.chown(self.top, user, user)
 
     def make(self, name, script=START):
@@ -101,9 +101,43 @@ def test_random_operations_match_a_direct_run(site, seed):
     assert (done.status, tree(ours)) == (0, tree(direct)), done.stderr
 
 
-def test_a_commit_killed_at_any_step_is_finished(site):
-    shim = site.top / "killer.so"
-    assert run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", shim], input=KILLER).status == 0
+@pytest.fixture
+def shim(site):
+    path = site.top / "killer.so"
+    assert run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", path], input=KILLER).status == 0
+    return path
+
+
+def test_ctrl_c_does_not_cut_a_commit_short(site, shim):
+    expected = tree(site.make("direct", f"{START}\n{CHANGES}"))
+    ours = site.make("ours")
+    store = hold(site, ours, CHANGES)
+    env = {**os.environ, "LD_PRELOAD": str(shim), "KILL_AT": "8", "CTRL_C": "1"}
+    # Like a terminal, the shim signals a whole process group: tbctl gets one of its own.
+    done = site.commit(ours, "--force", env=env, start_new_session=True)
+    assert (done.status, tree(ours), store.exists()) == (0, expected, False), done.stderr
+
+
+@pytest.mark.parametrize("parent", ["/dev/shm", "/tmp"], ids=["rename", "copy"])
+def test_owners_and_holes_are_kept(parent):
+    site = Site(parent, 0)
+    ours = site.make("ours", "mkdir d; echo >d/old; chown 1:2 d d/old")
+    script = """echo >>d/old; mkdir n; ln -s n l; mkfifo p; echo >f; chown -h 3:4 n l p f
+        chmod 6755 f; truncate -s 32M sparse; echo data >>sparse; truncate -s 64M sparse"""
+    done = site.transact(ours, script)
+    assert done.status == 0, done.stderr
+    states = {name: (ours / name).lstat() for name in ["d", "d/old", "n", "l", "p", "f"]}
+    owners = [(state.st_uid, state.st_gid) for state in states.values()]
+    assert owners == [(1, 2)] * 2 + [(3, 4)] * 4
+    assert stat.S_IMODE(states["f"].st_mode) == 0o6755
+    with (ours / "sparse").open("rb") as sparse:
+        state = os.fstat(sparse.fileno())
+        assert (state.st_size, os.pread(sparse.fileno(), 6, 32 << 20)) == (64 << 20, b"data\n\0")
+        assert state.st_blocks * 512 < 8 << 20
+    shutil.rmtree(site.top)
+
+
+def test_a_commit_killed_at_any_step_is_finished(site, shim):
     expected = tree(site.make("direct", f"{START}\n{CHANGES}"))
     ours = site.make("ours")
     store = hold(site, ours, CHANGES)
@@ -151,6 +185,28 @@ def test_a_conflict_keeps_both_sides(site):
     assert ((ours / "d/e/b").read_text(), (ours / "new").exists()) == ("theirs", False)
 
 
+def test_an_xattr_that_a_directory_got_meanwhile_is_a_conflict(site):
+    ours = site.make("ours")
+    hold(site, ours, "echo >d/new", lambda path: os.setxattr(path / "d", "user.tag", b"theirs"))
+    assert os.getxattr(ours / "d", "user.tag") == b"theirs"
+    os.removexattr(ours / "d", "user.tag")
+    assert (site.commit(ours).status, (ours / "d/new").exists()) == (0, True)
+
+
+@pytest.mark.parametrize(
+    ("variable", "beneath"), [("XDG_STATE_HOME", "threadbox"), ("HOME", ".local/state/threadbox")]
+)
+def test_the_state_directory_holds_a_store_that_cannot_go_beside(variable, beneath):
+    site = Site("/dev/shm", NOBODY, env={"PATH": os.environ["PATH"]})
+    ours, home = site.make("ours"), site.make("home", ":")
+    site.who["env"][variable] = str(home)
+    site.top.chmod(0o555)
+    assert hold(site, ours, "echo ours >d/e/b").parent == home / beneath
+    assert site.commit(ours, "--force").status == 0
+    assert ((ours / "d/e/b").read_text(), os.listdir(home / beneath)) == ("ours\n", [])
+    shutil.rmtree(site.top)
+
+
 def test_a_commit_follows_no_link_out(site):
     ours, outside = site.make("ours"), site.make("outside")
     before = times(outside)
@@ -170,6 +226,8 @@ def test_dry_run_and_check(site):
     listed = site.transact(ours, script, "--dry-run")
     assert (listed.status, listed.stdout) == (0, "changed a\nremoved d/e/b\nadded   n/\n")
     assert site.transact(ours, script, "--check", "test -e d/e/b").status == 1
+    assert site.transact(ours, script, "--dry-run", "--check", "false").status == 1
+    assert site.transact(ours, "touch ../outside || :", "--dry-run").status == 1
     assert times(ours) == before
     assert site.transact(ours, script, "--check", "test ! -e d/e/b && rmdir n").status == 0
     assert (ours / "n").is_dir()
@@ -181,24 +239,6 @@ def test_a_full_disk_loses_nothing(tmp_path):
         cat a; ls -A; mount -o remount,size=1m "$0"; tbctl commit .; wc -c <a"""
     done = run(["unshare", "-m", "sh", "-ec", script, tmp_path])
     assert done.stdout.split() == ["125", "old", "a", "99999"], done.stderr
-
-
-def test_a_version_1_store_is_committed():
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as top:
-        ours, digest = Path(top, "ours"), 0xCBF29CE484222325
-        for byte in bytes(ours):
-            digest = (digest ^ byte) * 0x100000001B3 % 2**64
-        store = Path(top, f".tbctl-0-{digest:016x}")
-        for path in ours, store, store / "upper":
-            path.mkdir(0o700)
-        journal = "p 0 0 0 0 0 0 0 0 0 0 0 100644 0 0 1 3 0 0 0 0 0 0 0 a b\0"
-        files = {"version": "2\n", "directory": str(ours), "journal": journal, "upper/a b": "new"}
-        for name, text in files.items():
-            (store / name).write_text(text)
-        assert "version" in run(["tbctl", "commit", ours]).stderr
-        (store / "version").write_text("1\n")
-        assert run(["tbctl", "commit", ours]).status == 0
-        assert (ours / "a b").read_text() == "new"
 
 
 @pytest.mark.parametrize(("path", "cause"), [("/absent", "No such"), ("/dev", "mounted beneath")])

@@ -118,15 +118,20 @@ static int run_keeper(const struct containment *containment, struct report *repo
 	return status;
 }
 
+static bool succeeded(const struct report *report)
+{
+	return report->finished && !report->wait_status && report->limit == LIMIT_NONE &&
+	       !report->interrupted && (report->denies || !report->violations);
+}
+
 static enum transaction_end end_transaction(const struct containment *containment,
 					    const struct report *report)
 {
 	struct transaction *transaction = made.transaction;
-	bool succeeded = report->finished && !report->wait_status && report->limit == LIMIT_NONE &&
-			 !report->interrupted && (report->denies || !report->violations);
 
 	made.transaction = NULL;
-	return transaction_finish(transaction, succeeded, containment->dry_run, containment->check);
+	return transaction_finish(transaction, succeeded(report), containment->dry_run,
+				  containment->check);
 }
 
 static struct report *shared_report(void)
@@ -179,7 +184,9 @@ void contain(const struct containment *containment)
 		exit(EXIT_LIMIT);
 	if (end == TRANSACTION_HELD)
 		exit(EXIT_TBCTL_FAILED);
-	if (!report->wait_status && !containment->dry_run && end != TRANSACTION_COMMITTED)
+	/* A dry run ends as the real one would have. */
+	if (containment->transaction && !report->wait_status &&
+	    (end == TRANSACTION_VETOED || !succeeded(report)))
 		exit(EXIT_FAILURE);
 	exit_like(report->wait_status);
 }

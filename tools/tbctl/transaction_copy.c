@@ -49,6 +49,40 @@ int strip_overlay_xattrs(struct place place)
 	return 0;
 }
 
+/* Whether @other has each xattr that @one has, with the same value. */
+static bool has_xattrs_of(struct place one, struct place other)
+{
+	char path[PLACE_PATH_MAX], other_path[PLACE_PATH_MAX];
+	char list[XATTR_LIST_MAX], value[XATTR_SIZE_MAX], other_value[XATTR_SIZE_MAX];
+	ssize_t size;
+
+	path_of(one, path);
+	path_of(other, other_path);
+	size = llistxattr(path, list, sizeof(list));
+	if (size < 0)
+		return !failed(size);
+	for_each_xattr(name, list, size) {
+		ssize_t length = lgetxattr(path, name, value, sizeof(value));
+
+		if (length >= 0 && !is_overlays(name) &&
+		    (lgetxattr(other_path, name, other_value, sizeof(other_value)) != length ||
+		     memcmp(value, other_value, length)))
+			return false;
+	}
+	return true;
+}
+
+/* The overlay's top may lack ACLs that name other users, so the real top keeps its own. */
+static bool keeps_own_xattrs(struct place place)
+{
+	return !strcmp(place.name, ".");
+}
+
+bool would_change_xattrs(struct place from, struct place to)
+{
+	return !has_xattrs_of(from, to) || (!keeps_own_xattrs(to) && !has_xattrs_of(to, from));
+}
+
 static int copy_xattrs(struct place from, struct place to)
 {
 	char source[PLACE_PATH_MAX], target[PLACE_PATH_MAX];
@@ -57,8 +91,7 @@ static int copy_xattrs(struct place from, struct place to)
 
 	path_of(from, source);
 	path_of(to, target);
-	/* The overlay's top may lack ACLs that name other users, so the real top keeps its own. */
-	size = strcmp(to.name, ".") ? llistxattr(target, list, sizeof(list)) : 0;
+	size = keeps_own_xattrs(to) ? 0 : llistxattr(target, list, sizeof(list));
 	if (size < 0)
 		return failed(size) ? -1 : 0;
 	for_each_xattr(name, list, size)

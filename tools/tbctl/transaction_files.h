@@ -28,6 +28,9 @@ struct stat look_at(struct place place);
 char **names_in(int directory, const char *path);
 void names_free(char **names);
 
+/* Whether copy_attributes() would. */
+bool would_change_xattrs(struct place from, struct place to);
+
 /* Each returns -1 with errno if it fails. */
 int remove_tree(struct place place);
 int copy_object(struct place from, struct place to, const struct stat *state);

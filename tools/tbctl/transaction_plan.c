@@ -17,7 +17,7 @@ struct planner {
 	struct plan plan, baseline;
 };
 
-bool same_time(struct timespec left, struct timespec right)
+static bool same_time(struct timespec left, struct timespec right)
 {
 	return left.tv_sec == right.tv_sec && left.tv_nsec == right.tv_nsec;
 }
@@ -169,6 +169,14 @@ static void merge_access(struct planner *planner, const char *path, const struct
 	}
 }
 
+/* The baseline has no xattrs, so once a directory was touched a difference may be from outside. */
+static bool has_disputed_xattrs(const struct planner *planner, struct place staged,
+				struct place target, const char *path)
+{
+	return !same_time(at_start(planner, path)->st_ctim, look_at(target).st_ctim) &&
+	       would_change_xattrs(staged, target);
+}
+
 static void plan_entry(struct planner *planner, struct place staged, struct place target,
 		       const char *path, bool opaque);
 
@@ -202,17 +210,22 @@ static void plan_entry(struct planner *planner, struct place staged, struct plac
 {
 	struct stat after = look_at(staged), now = look_at(target);
 	bool is_whiteout = S_ISCHR(after.st_mode) && !after.st_rdev;
+	size_t conflicts = planner->plan.conflicts;
 
 	if (is_whiteout) {
 		plan_removal(planner, target, path);
 		return;
 	}
-	if (S_ISDIR(now.st_mode) && S_ISDIR(after.st_mode))
+	if (S_ISDIR(now.st_mode) && S_ISDIR(after.st_mode)) {
 		merge_access(planner, path, &now, &after);
-	else if (now.st_mode && (S_ISDIR(now.st_mode) || S_ISDIR(after.st_mode)))
+		if (planner->plan.conflicts == conflicts &&
+		    has_disputed_xattrs(planner, staged, target, path))
+			plan_conflict(&planner->plan, path);
+	} else if (now.st_mode && (S_ISDIR(now.st_mode) || S_ISDIR(after.st_mode))) {
 		plan_removal(planner, target, path);
-	else
+	} else {
 		expect_untouched(planner, path, &now);
+	}
 	if (!S_ISDIR(after.st_mode)) {
 		plan_add(&planner->plan, PUT, path, &now, &after);
 		return;

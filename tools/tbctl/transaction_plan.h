@@ -42,7 +42,6 @@ struct plan plan_make(const struct transaction *transaction);
 void plan_conflict(struct plan *plan, const char *path);
 /* Leaves out the ctime, which the commit itself changes when it removes one of several links. */
 bool looks_the_same(const struct stat *left, const struct stat *right);
-bool same_time(struct timespec left, struct timespec right);
 bool same_access(const struct stat *left, const struct stat *right);
 
 #endif
