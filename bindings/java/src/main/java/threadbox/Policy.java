@@ -4,6 +4,7 @@ package threadbox;
 import com.sun.jna.Pointer;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
+import java.nio.file.FileSystems;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -51,7 +52,7 @@ public final class Policy implements AutoCloseable {
      */
     public static Policy load(Path file) {
         Startup.ensure();
-        byte[] path = Library.toC("the policy file's path", file.toString());
+        byte[] path = Library.toC("the policy file's path", spell(file));
         return new Policy(Library.policyLoad(path), pointer -> { });
     }
 
@@ -72,6 +73,15 @@ public final class Policy implements AutoCloseable {
         } finally {
             Reference.reachabilityFence(this);
         }
+    }
+
+    /** The root of a zip file is spelled "/" too, and a rule on that would cover the machine. */
+    private static String spell(Path path) {
+        if (path.getFileSystem() != FileSystems.getDefault()) {
+            throw new ThreadboxException(ThreadboxException.EINVAL, "\"" + path + "\" is in a "
+                + "file system that only Java knows: name a real file, such as its archive");
+        }
+        return path.toString();
     }
 
     /** What a violation does, once it is logged. */
@@ -164,10 +174,14 @@ public final class Policy implements AutoCloseable {
         /**
          * With {@code proc}, limits which programs may run. It implies {@code inherit}.
          *
-         * @param paths files or directories that exist
+         * @param paths files or directories that exist, at least one
          * @return this builder
          */
         public Builder execute(Path... paths) {
+            if (paths.length == 0) {
+                throw new ThreadboxException(ThreadboxException.EINVAL, "execute is empty, which "
+                    + "would let every program run: name one, or drop the proc promise");
+            }
             return each("execute", paths);
         }
 
@@ -225,7 +239,7 @@ public final class Policy implements AutoCloseable {
 
         private Builder each(String option, Object[] values) {
             for (Object value : values) {
-                set(option, value == null ? null : value.toString());
+                set(option, value instanceof Path path ? spell(path) : (String) value);
             }
             return this;
         }

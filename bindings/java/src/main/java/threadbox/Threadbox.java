@@ -156,7 +156,8 @@ public final class Threadbox {
 
     /**
      * Makes threads that are confined for good before they run anything. A thread that cannot be
-     * confined ends with the exception. A caller that may not start threads is given null.
+     * confined ends with the exception. A caller that may not start threads gets an exception,
+     * or null if it is one of the factory's own threads.
      *
      * @param policy the promises, options and rules
      * @return the factory
@@ -164,11 +165,22 @@ public final class Threadbox {
     public static ThreadFactory threadFactory(Policy policy) {
         Objects.requireNonNull(policy, "policy");
         ThreadFactory plain = Executors.defaultThreadFactory();
-        // A dying pool thread asks for its own successor, and starting that would be a violation.
-        return task -> Library.canStartThread() == 0 ? null : plain.newThread(() -> {
-            permissions(policy);
-            task.run();
-        });
+        ThreadLocal<Boolean> isOwn = ThreadLocal.withInitial(() -> false);
+        return task -> {
+            if (Library.canStartThread() != 0) {
+                return plain.newThread(() -> {
+                    isOwn.set(true);
+                    permissions(policy);
+                    task.run();
+                });
+            }
+            // A dying pool thread asks for its own successor, and has an exception to report.
+            if (isOwn.get()) {
+                return null;
+            }
+            throw new ThreadboxException(ThreadboxException.EPERM, "this thread lacks threading, "
+                    + "so it cannot start the pool's threads: promise it, or prestart them");
+        };
     }
 
     /**

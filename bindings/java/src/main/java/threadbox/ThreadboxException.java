@@ -3,6 +3,7 @@ package threadbox;
 
 /** A sandbox could not be made, entered or left as asked. The guarded code has not been let out. */
 public final class ThreadboxException extends RuntimeException {
+    static final int EPERM = 1;
     static final int EINVAL = 22;
     static final int ENOSYS = 38;
     static final int ENOTSUP = 95;

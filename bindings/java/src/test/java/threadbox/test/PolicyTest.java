@@ -8,8 +8,11 @@ import java.io.File;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -30,6 +33,21 @@ class PolicyTest {
             Support.assertRefused(() -> Files.readString(Support.DATA));
         });
         assertEquals("kept", Files.readString(work.resolve("new")));
+    }
+
+    @Test
+    void anEmptyListOfProgramsIsNotEveryProgram() {
+        Support.assertFails(Support.EINVAL, "is empty", () -> Policy.builder("proc").execute());
+    }
+
+    @Test
+    void theRootOfAnArchiveIsNotTheMachines(@TempDir Path work) throws Exception {
+        Map<String, String> create = Map.of("create", "true");
+        try (FileSystem zip = FileSystems.newFileSystem(work.resolve("a.zip"), create)) {
+            Path root = zip.getPath("/");
+            Support.assertFails(Support.EINVAL, "archive", () -> Policy.builder("").write(root));
+            Support.assertFails(Support.EINVAL, "archive", () -> Policy.load(root.resolve("p")));
+        }
     }
 
     @Test

@@ -131,6 +131,15 @@ class ThreadboxTest {
     }
 
     @Test
+    void poolThatCannotStartSaysSo() {
+        ExecutorService pool = Executors.newFixedThreadPool(1, Threadbox.threadFactory(""));
+        String message = Threadbox.call("rpath", () ->
+                assertThrows(ThreadboxException.class, () -> pool.submit(() -> { })).getMessage());
+        assertTrue(message.contains("lacks threading"), message);
+        pool.shutdown();
+    }
+
+    @Test
     void factoryThreadsFailClosed() throws Exception {
         List<Object> seen = new ArrayList<>();
         Policy policy = Policy.builder("").build();
