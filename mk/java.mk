@@ -48,6 +48,6 @@ run-suite-java: all
 		--scan-classpath $(JAVA_OBJ)/tests --include-classname '$(or $(JAVA_TESTS),.*Test)' \
 		--disable-banner --disable-ansi-colors --details testfeed </dev/null
 
-lint-java: ## Check the Java binding with Checkstyle
+lint-java: ## Check all Java with Checkstyle
 	@$(NEED_PACKAGES) $(JAVA_PACKAGES)
 	@$(MAVEN) -f $(JAVA)/pom.xml checkstyle:check

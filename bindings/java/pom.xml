@@ -85,8 +85,13 @@
         <version>3.6.0</version>
         <configuration>
           <configLocation>checkstyle.xml</configLocation>
-          <includeTestSourceDirectory>true</includeTestSourceDirectory>
-          <excludes>module-info.java</excludes>
+          <sourceDirectories>
+            <sourceDirectory>src</sourceDirectory>
+            <sourceDirectory>../../bench</sourceDirectory>
+            <sourceDirectory>../../examples</sourceDirectory>
+            <sourceDirectory>../../tests</sourceDirectory>
+          </sourceDirectories>
+          <excludes>**/module-info.java</excludes>
         </configuration>
         <dependencies>
           <dependency>
