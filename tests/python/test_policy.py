@@ -214,3 +214,15 @@ def test_ten_thousand_rules(allows):
 def test_too_many_rules(option, entry):
     with pytest.raises(PolicyError, match=f"at most {RULES_MAX}"):
         Policy("", **{option: [entry] * (RULES_MAX + 1)})
+
+
+@pytest.mark.parametrize("path", ["~/.ssh", "/etc/*.conf"])
+def test_a_shells_shorthand_is_named_as_the_cause(path):
+    with pytest.raises(PolicyError, match="are not expanded"):
+        Policy("", read=path)
+
+
+@pytest.mark.parametrize("decorator", [threadbox.sandbox_function, threadbox.scope])
+def test_a_bare_decorator_is_told_to_make_promises(decorator):
+    with pytest.raises(TypeError, match="needs its promises"):
+        decorator(print)

@@ -30,8 +30,14 @@ def test_a_violation_in_words_and_in_json(tmp_path):
     text = run(["tbctl", "log"]).stdout
     [line] = [line for line in text.splitlines() if f"(pid {pid}," in line]
     assert f"change the times of {tmp_path}/a b" in line
-    assert "needs wpath" in line
+    assert "needs wpath or a rule" in line
     assert "\x1b" not in text
+
+
+def test_no_rule_is_offered_for_a_fork():
+    assert run_python("import os, threadbox; threadbox.permissions('', 'forker'); os.fork()").killed
+    lines = run(["tbctl", "log"]).stdout.splitlines()
+    assert [line for line in lines if '"forker"' in line][-1].endswith("needs proc")
 
 
 def test_follow_shows_what_comes_later(tmp_path):

@@ -15,6 +15,11 @@
 #include "output.h"
 #include "promise_list.h"
 
+/* The promises that a rule can stand for. */
+#define RULE_PROMISES \
+	(THREADBOX_PROMISE_RPATH | THREADBOX_PROMISE_WPATH | THREADBOX_PROMISE_NET | \
+	 THREADBOX_PROMISE_UNIX)
+
 #define KMSG "/dev/kmsg"
 #define RECORD_SIZE 8192
 #define MICROSECONDS 1e6
@@ -84,7 +89,8 @@ static void show_use(const struct event *event)
 	else if (event->declared & event->promise)
 		printf("it has %s, but a rule is against this\n", promise);
 	else
-		printf("needs %s%s\n", promise, event->needs_promise ? "" : " or a rule");
+		printf("needs %s%s\n", promise,
+		       event->promise & RULE_PROMISES && !event->needs_promise ? " or a rule" : "");
 	free(name);
 	free(what);
 }

@@ -28,7 +28,8 @@ extern "C" {
  * ENOSYS: the kernel cannot sandbox. ENOENT: securityfs is out of reach.
  * EOPNOTSUPP: the compat backend cannot enforce it.
  * EBUSY: the thread has used io_uring. EACCES: it is tracing another process.
- * EPROTO: a seccomp filter faked the kernel's answer. E2BIG: too many layers.
+ * EPROTO: a seccomp filter faked the kernel's answer. E2BIG, or under compat
+ * EOVERFLOW: too many layers.
  */
 int threadbox_permissions(const char *promises, const char *name, bool complain);
 

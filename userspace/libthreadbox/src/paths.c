@@ -21,6 +21,9 @@ static int fail_to_reach(const char *path, int error)
 		return tb_fail(EINVAL, "the path is empty: name a file or directory");
 	if (error == ENOMEM)
 		return tb_fail_no_memory();
+	if (error == ENOENT && strpbrk(path, "~*"))
+		return tb_fail(EINVAL, "%.400s does not exist, and ~ and * are not expanded: "
+			       "write the full path of a file or directory", path);
 	if (error == ENOENT)
 		return tb_fail(EINVAL,
 			       "%.400s does not exist: create it first, or name its directory",

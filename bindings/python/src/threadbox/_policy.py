@@ -108,6 +108,8 @@ class Policy:
         if isinstance(promises, Policy):
             self._own(lib.threadbox_policy_copy(promises._handle), repr(promises))
             self._base = promises
+        elif callable(promises):
+            raise ArgumentError('the decorator needs its promises: add ("rpath"), or ("")')
         else:
             text = to_c("the promise string", promises)
             self._own(lib.threadbox_policy_new(text, ffi.NULL), repr(promises))
