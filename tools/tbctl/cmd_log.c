@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/threadbox.h>
 #include <stdlib.h>
 #include <string.h>
 #include <syslog.h>
