@@ -186,6 +186,8 @@ def test_a_bad_rule_is_named_and_nothing_is_applied(option, entry, message, in_t
         ("unix", {"connect": "unix:@a"}, "connect .*the unix promise"),
         ("unix", {"connect": "unix:/tmp/a"}, "connect .*the unix promise"),
         ("", {"execute": "/usr/bin"}, "execute .*the proc promise"),
+        ("proc", {"execute": []}, "execute is empty"),
+        ("proc", {"execute": iter(())}, "execute is empty"),
         ("", {"hide": "/tmp", "read": "/tmp/."}, "hide and another rule both name /tmp"),
         ("", {"reed": "/tmp"}, 'unknown option "reed"'),
     ],

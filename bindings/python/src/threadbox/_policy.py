@@ -151,7 +151,14 @@ def _settings(debug: Name, complain: bool, options: Mapping[str, object]) -> Ite
         options = {"complain": complain, **options}
     for option, value in options.items():
         if option.lower() in RULES:
-            for entry in _entries(value):
+            entries = list(_entries(value))
+            # It alone limits a promise instead of standing for one.
+            if not entries and value is not None and option.lower() == "execute":
+                raise PolicyError(
+                    "execute is empty, which would let every program run: name one, or drop "
+                    "both execute and the proc promise"
+                )
+            for entry in entries:
                 yield option, to_c(f"an entry of {option}", entry)
         elif isinstance(value, str | bytes):
             yield option, to_c(option, value)

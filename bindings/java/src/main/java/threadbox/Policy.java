@@ -180,7 +180,8 @@ public final class Policy implements AutoCloseable {
         public Builder execute(Path... paths) {
             if (paths.length == 0) {
                 throw new ThreadboxException(ThreadboxException.EINVAL, "execute is empty, which "
-                    + "would let every program run: name one, or drop the proc promise");
+                    + "would let every program run: name one, or drop both execute and the "
+                    + "proc promise");
             }
             return each("execute", paths);
         }
