@@ -80,14 +80,17 @@ def scope(
     promises: str | Policy, debug: Name = None, complain: bool = False, **options: Unpack[Options]
 ) -> Scope:
     """Confine the calling thread until a `with` block, or a decorated function, ends."""
-    if type(promises) is str and (not options or CACHED_OPTIONS.issuperset(options)):
+    if type(promises) is str:
         try:
             return _cached(promises, debug, complain, **options)  # type: ignore[arg-type]
         except TypeError:
-            pass  # An unhashable argument: the library says what is wrong with it.
+            pass  # A rule; or an unhashable argument, and the library says what is wrong with it.
     return Scope(as_policy(promises, debug, complain, options), debug)
 
 
 @functools.lru_cache(CACHED_POLICIES, typed=True)
 def _cached(promises: str, debug: Name, complain: bool, /, **options: Any) -> Scope:
+    # Here, so that a call that finds its scope in the cache does not pay for the test.
+    if not CACHED_OPTIONS.issuperset(options):
+        raise TypeError("a scope with rules is not cached")
     return Scope(as_policy(promises, debug, complain, options), debug)
