@@ -33,8 +33,8 @@ def panels(f: Figures) -> dict[str, Bars]:
         "Landlock": f["enter.landlock.one.confine"],
     }
     found["Starting a program in a sandbox"] = {
-        "tbctl run": f["run.lsm.tbctl"] - f["run.lsm.bare"],
-        "bubblewrap": f["run.compat.bubblewrap"] - f["run.compat.bare"],
+        "tbctl run": f["run.lsm.spawn.tbctl"] - f["run.lsm.spawn.bare"],
+        "bubblewrap": f["run.compat.spawn.bubblewrap"] - f["run.compat.spawn.bare"],
     }
     return found
 

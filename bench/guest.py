@@ -19,11 +19,8 @@ def run(job: Job) -> Figures:
     )
     if done.returncode:
         sys.exit(f"{' '.join(job.command)} ended with status {done.returncode}")
-    figures: Figures = {}
-    for name, value in map(str.split, done.stdout.splitlines()):
-        key = f"{job.label}.{name}"
-        figures[key] = min(int(value), figures.get(key, int(value)))
-    return figures
+    lines = (line.split() for line in done.stdout.splitlines())
+    return {f"{job.label}.{name}": int(value) for name, value in lines}
 
 
 def main() -> None:
@@ -35,6 +32,8 @@ def main() -> None:
     modules = Path("/sys/kernel/security/lsm").read_text().removeprefix("capability,")
     if modules != arguments.boot:
         sys.exit(f"this kernel runs {modules}, not {arguments.boot}: use make bench")
+    # Until the kernel's generator is seeded, each random number costs thousands of instructions.
+    os.getrandom(1)
     figures: Figures = {}
     for table, jobs in jobs_by_table(arguments.quick).items():
         for job in jobs:

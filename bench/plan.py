@@ -18,7 +18,7 @@ Figures = dict[str, int]
 
 
 class Job(NamedTuple):
-    """A program's line `open 5` becomes the figure `LABEL.open`. Of repeats, the least counts."""
+    """A program's line `open 5` becomes the figure `LABEL.open`."""
 
     label: str
     boot: str
@@ -82,7 +82,10 @@ def jobs_by_table(quick: bool = False) -> dict[str, list[Job]]:
             Job("flask.lsm", WITH_THREADBOX, [*flask, "scope", "function"]),
             Job("flask.compat", WITHOUT_THREADBOX, [*flask, "function"]),
         ],
-        "run": on_both_backends("run", python("run_true")),
+        "run": [
+            Job("run.lsm", WITH_THREADBOX, python("run_true", "bare", "tbctl")),
+            Job("run.compat", WITHOUT_THREADBOX, python("run_true", "bare", "tbctl", "bubblewrap")),
+        ],
         "redis": on_both_backends("redis", python("redis_requests")),
         "wormhole": on_both_backends("wormhole", python("wormhole_transfers")),
         "crowd": [

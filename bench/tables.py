@@ -176,12 +176,14 @@ def flask(f: Figures) -> Table:
 
 
 def run(f: Figures) -> Table:
-    bubblewrap = times(f["run.compat.bubblewrap"], f["run.compat.bare"])
-    row = Row(
-        ["`tbctl run -- /bin/true`", *compared(f, "run", "tbctl", "bare", times), bubblewrap],
-        at_most_times(f["run.lsm.tbctl"], f["run.lsm.bare"], 2.3),
-    )
-    return Table(["Starting a program", "No sandbox", "Threadbox", COMPAT, "bubblewrap"], [row])
+    rows = []
+    for way, starter in {"spawn": "by `posix_spawn()`", "script": "as a line of bash"}.items():
+        ours, bare = f"{way}.tbctl", f"{way}.bare"
+        bubblewrap = times(f[f"run.compat.{way}.bubblewrap"], f[f"run.compat.{bare}"])
+        target = at_most_times(f[f"run.lsm.{ours}"], f[f"run.lsm.{bare}"], 2.3)
+        rows.append(Row([starter, *compared(f, "run", ours, bare, times), bubblewrap], target))
+    heading = "`tbctl run -- /bin/true`"
+    return Table([heading, "No sandbox", "Threadbox", COMPAT, "bubblewrap"], rows)
 
 
 def redis(f: Figures) -> Table:

@@ -43,7 +43,8 @@ void measure_confining(const struct sandbox *sandbox, int rules)
 		struct sample sample = { sandbox, rules, 0 };
 		pthread_t thread;
 
-		if (pthread_create(&thread, NULL, confine_once, &sample) || pthread_join(thread, NULL))
+		if (pthread_create(&thread, NULL, confine_once, &sample) ||
+		    pthread_join(thread, NULL))
 			errx(1, "cannot run a thread");
 		costs[i] = sample.cost;
 	}

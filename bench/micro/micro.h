@@ -12,7 +12,7 @@
 long must_succeed(long result, const char *call);
 long now(void);
 long median(long *samples, size_t count);
-/* Nanoseconds for work(), timed @batch calls at a time. hold() keeps what work() makes and frees. */
+/* Nanoseconds for work(), timed @batch calls at a time. hold() keeps one of what it makes. */
 long cost_of(void (*work)(void), int batch, int (*hold)(void));
 void report(const char *name, long value);
 

@@ -17,6 +17,7 @@
 
 /* A binary tree of comparisons, in place of a chain. */
 #define OPTIMIZE_AS_TREE 2
+#define WAYS_TO_WRITE (O_ACCMODE | O_CREAT | O_TRUNC)
 
 static const char *const always_allowed[] = {
 	"accept4", "bind", "brk", "clock_gettime", "clock_nanosleep", "close", "connect", "dup",
@@ -46,12 +47,13 @@ static void prepare(int rules)
 
 	if (rules)
 		errx(1, "seccomp has no path rules: ask for 0");
-	check(filter ? seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, OPTIMIZE_AS_TREE) : -ENOMEM);
+	check(filter ? 0 : -ENOMEM);
+	check(seccomp_attr_set(filter, SCMP_FLTATR_CTL_OPTIMIZE, OPTIMIZE_AS_TREE));
 	for (size_t i = 0; i < COUNT(always_allowed); i++)
 		check(seccomp_rule_add(filter, SCMP_ACT_ALLOW,
 				       seccomp_syscall_resolve_name(always_allowed[i]), 0));
 	check(seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), 1,
-			       SCMP_A2(SCMP_CMP_MASKED_EQ, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY)));
+			       SCMP_A2(SCMP_CMP_MASKED_EQ, WAYS_TO_WRITE, 0)));
 	check(seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), 1,
 			       SCMP_A0(SCMP_CMP_EQ, AF_INET)));
 	check(seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(socket), 1,

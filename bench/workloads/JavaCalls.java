@@ -4,7 +4,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
-import java.util.concurrent.Semaphore;
 import threadbox.Action;
 import threadbox.Policy;
 import threadbox.Scope;
@@ -44,18 +43,6 @@ public final class JavaCalls {
         }
     }
 
-    /** As cost_of() in micro/measure.c explains. */
-    private static void parkConfinedThread(Policy policy) throws InterruptedException {
-        Semaphore confined = new Semaphore(0);
-        Thread thread = Threadbox.threadFactory(policy).newThread(() -> {
-            confined.release();
-            new Semaphore(0).acquireUninterruptibly();
-        });
-        thread.setDaemon(true);
-        thread.start();
-        confined.acquire();
-    }
-
     public static void main(String[] arguments) throws Exception {
         quick = Arrays.asList(arguments).contains("--quick");
         Path file = Files.createTempFile("bench", null);
@@ -71,10 +58,7 @@ public final class JavaCalls {
                 try (Scope scope = Threadbox.scope(policy)) {
                     expectWritable(file, false);
                 }
-                for (int round = 0; round < 2; round++) {
-                    parkConfinedThread(policy);
-                    report("scope", 48, () -> Threadbox.scope(policy).close());
-                }
+                report("scope", 48, () -> Threadbox.scope(policy).close());
             }
         }
         expectWritable(file, true);

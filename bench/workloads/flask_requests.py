@@ -6,14 +6,13 @@ import logging
 import multiprocessing
 import os
 import socket
-import sys
 import tempfile
 from collections.abc import Callable
 
 from flask import Flask
 from werkzeug.serving import make_server
 
-from .measure import cpu_clock, is_refused, prove, report_costs
+from .measure import ARGUMENTS, cpu_clock, is_refused, prove, report_costs
 
 Handler = Callable[[], str]
 
@@ -64,7 +63,7 @@ def expect(listener: socket.socket, path: str, body: str) -> None:
 def main() -> None:
     works, clocks = {}, {}
     with tempfile.NamedTemporaryFile() as file:
-        for style in (word for word in sys.argv[1:] if not word.startswith("--")):
+        for style in ARGUMENTS:
             listener = socket.create_server(("127.0.0.1", 0))
             server = multiprocessing.get_context("fork").Process(
                 target=serve, args=(style, listener, file.name), daemon=True

@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 
 # Enough to show that a workload runs, and no more.
 QUICK = "--quick" in sys.argv
+ARGUMENTS = [word for word in sys.argv[1:] if word != "--quick"]
 
 Clock = Callable[[], int]
 

@@ -4,7 +4,6 @@
 import os
 import tempfile
 import threading
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import threadbox
@@ -27,24 +26,9 @@ def in_executor() -> None:
         executor.submit(nothing).result()
 
 
-def in_scope(work: Callable[[], object] | None = None) -> object:
+def in_scope() -> None:
     with threadbox.scope("rpath", on_violation="deny"):
-        return work and work()
-
-
-def park_confined_thread() -> None:
-    """As cost_of() in micro/measure.c explains."""
-    confined = threading.Event()
-
-    def stay() -> None:
-        try:
-            threadbox.permissions("")
-        finally:
-            confined.set()
-        threading.Event().wait()
-
-    threading.Thread(target=stay, daemon=True).start()
-    confined.wait()
+        pass
 
 
 def main() -> None:
@@ -58,10 +42,9 @@ def main() -> None:
         prove(confine(cannot_write)(), "the function is confined")
         report_costs(works, size=4, batches=150)
         if threadbox.backend() == "lsm":
-            prove(in_scope(cannot_write) is True, "the scope confines")
-            for _ in range(2):
-                park_confined_thread()
-                report_costs({"scope": in_scope}, size=48, batches=60)
+            with threadbox.scope("rpath", on_violation="deny"):
+                prove(cannot_write(), "the scope confines")
+            report_costs({"scope": in_scope}, size=48, batches=60)
         prove(not cannot_write(), "the caller stays unconfined")
 
 

@@ -1,33 +1,41 @@
 # SPDX-License-Identifier: MIT
 """The CPU time of a whole magic-wormhole transfer, with the example's receiver confined or not."""
 
+import functools
 import gc
 import io
 import itertools
 import os
+import random
 import statistics
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import chdir
+from contextlib import AbstractContextManager, chdir
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from twisted.internet.defer import Deferred
+from examples.wormhole.demo import FILES, TEXT, start_relays
+from examples.wormhole.loopback import configure
+from examples.wormhole.receive import PROMISES
 from twisted.internet.task import react
+from wormhole import _key
 from wormhole.cli.cmd_receive import Receiver, receive
 from wormhole.cli.cmd_send import send
 
 import threadbox
-from examples.wormhole.demo import FILES, TEXT, start_relays
-from examples.wormhole.loopback import configure
-from examples.wormhole.receive import PROMISES
 
 from .measure import QUICK, prove
 
-ROUNDS = 1 if QUICK else 6
-codes = (f"{number}-bench-code" for number in itertools.count(1))
+ROUNDS = 1 if QUICK else 5
+CODE = "1-bench-code"
+
+
+def same_keys() -> AbstractContextManager[object]:
+    """The cost of key exchange varies with the keys, by more than the sandbox's whole cost."""
+    seeded = functools.partial(_key.SPAKE2_Symmetric, entropy_f=random.Random(0).randbytes)
+    return patch.object(_key, "SPAKE2_Symmetric", seeded)
 
 
 def methods(confined: bool, witnesses: list[bool] | None) -> dict[str, Any]:
@@ -46,17 +54,17 @@ def methods(confined: bool, witnesses: list[bool] | None) -> dict[str, Any]:
 
 
 async def transfer(offer: str, expected: str, receiver: dict[str, Any]) -> int:
-    code = next(codes)
-    sending = configure("send", "--code", code, offer)
+    sending = configure("send", "--code", CODE, offer)
     with tempfile.TemporaryDirectory() as inbox, chdir(inbox), patch.multiple(Receiver, **receiver):
-        receiving = configure("receive", "--accept-file", code)
+        receiving = configure("receive", "--accept-file", CODE)
         output = sending.stdout = sending.stderr = io.StringIO()
         receiving.stdout = receiving.stderr = output
-        start = time.process_time_ns()
-        sent = Deferred.fromCoroutine(send(sending))
-        await receive(receiving)
-        await sent
-        cost = time.process_time_ns() - start
+        with same_keys():
+            start = time.process_time_ns()
+            sent = send(sending)
+            await receive(receiving)
+            await sent
+            cost = time.process_time_ns() - start
         prove(TEXT in output.getvalue() or os.path.exists(expected), f"{offer} arrives")
     return cost
 
