@@ -6,18 +6,18 @@ set -euo pipefail
 . "$(dirname "$0")/kernel-lib.sh"
 
 tree=$(kernel_tree)
-build=$CACHE/build-hooks
-export THREADBOX_KERNEL=$build/arch/x86/boot/bzImage THREADBOX_NO_BUILD=1
+build=$("$ROOT/scripts/build-kernel.sh")
+export THREADBOX_KERNEL=$CACHE/bzImage-hooks THREADBOX_NO_BUILD=1
 
-# A source file in the build directory is compiled in place of the tree's.
-build_kernel() {
-	local usual
-
-	usual=$(THREADBOX_NO_BUILD='' "$ROOT/scripts/build-kernel.sh")
-	rsync --archive --delete "$usual/" "$build/"
+# Borrows the usual build directory. A source file there is compiled in place of the tree's.
+build_kernel() (
+	lock "${build##*/}"
+	rm "$build/built"
+	trap 'rm -f "$build"/security/threadbox/{setup.c,setup.o,.setup.o.cmd}' EXIT
 	cp "$ROOT/tests/hooks/setup.c" "$build/security/threadbox/"
 	make_kernel "$tree" "$build" bzImage
-}
+	cp "$build/arch/x86/boot/bzImage" "$THREADBOX_KERNEL"
+)
 
 # Prints FILE:HOOK for each hook in the sources that this kernel has.
 list_hooks() {

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# Runs in the debug guest: the test programs that are named, then a search for leaks, as TAP.
-# The coverage counters follow, on lines that start with "gcda ".
+# Runs in the debug guest: the test programs and NAME=VALUE settings given, then
+# a search for leaks, as TAP. The coverage counters follow, on lines that start with "gcda ".
 set -euo pipefail
 
 debug=/sys/kernel/debug
@@ -10,7 +10,10 @@ export THREADBOX_SLOWDOWN=10
 mount -t debugfs debug $debug
 
 for test; do
-	"$test" || status=1
+	case $test in
+	*=*) export "${test?}" ;;
+	*) "$test" || status=1 ;;
+	esac
 done
 
 # An object is reported only when it is 5 seconds old, and has not changed between two scans.

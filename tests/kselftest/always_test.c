@@ -3,7 +3,9 @@
 #include "operation.h"
 #include "sockets.h"
 
+#include <linux/capability.h>
 #include <linux/fs.h>
+#include <linux/sockios.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
 #include <sys/resource.h>
@@ -115,6 +117,14 @@ static void *leave_a_child(void *unused)
 	return (void *)child;
 }
 
+static long set_same_capabilities(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[2];
+
+	return syscall(SYS_capget, &header, sets) ?: syscall(SYS_capset, &header, sets);
+}
+
 static long fork_with_pidfd(void)
 {
 	long child = syscall(SYS_clone, CLONE_PIDFD | SIGCHLD, 0, &held, 0, 0);
@@ -146,6 +156,7 @@ ALWAYS(datagram_peer_closed, nothing, outlive_peer(SOCK_DGRAM), .usual_error = E
 ALWAYS(unix_socket, nothing, socket(AF_UNIX, SOCK_STREAM, 0));
 ALWAYS(socket_name, inet_socket, address_of(held).size);
 ALWAYS(socket_type, inet_socket, socket_option(held, SO_TYPE));
+ALWAYS(socket_queue, inet_socket, ioctl(held, SIOCATMARK, outcome->data));
 ALWAYS(close_socket, inet_socket, close(held));
 ALWAYS(dev_null, nothing, open("/dev/null", O_WRONLY | O_CREAT | O_TRUNC, 0644));
 ALWAYS(dev_zero, nothing, open("/dev/zero", O_RDWR));
@@ -166,6 +177,7 @@ ALWAYS(pidfd, nothing, syscall(SYS_pidfd_open, getppid(), 0));
 ALWAYS(same_user, nothing, setuid(0) ?: setreuid(0, 0));
 ALWAYS(same_group, nothing, setgid(0) ?: setregid(0, 0));
 ALWAYS(same_groups, nothing, setgroups(0, NULL), .before = no_groups);
+ALWAYS(same_capabilities, nothing, set_same_capabilities());
 ALWAYS(write_strips_setuid, nothing, write(held, "x", 1), .before = setuid_file);
 ALWAYS(overlay_reopens, overlay_file, read(held, outcome->data, 4));
 WITH(WPATH, overlay_copies_up, overlay, open("merged/file", O_WRONLY));

@@ -188,4 +188,15 @@ TEST(same_again_uses_no_memory)
 	EXPECT_EQ(2, state().layers);
 }
 
+TEST(another_pattern_is_another_policy)
+{
+	static const char *const patterns[] = { "*.py", "*.py", "*.so" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
+		grant(READ, "/tmp", patterns[i], 0);
+		confine_by_rules(DENY);
+		EXPECT_EQ(i ?: 1, state().layers);
+	}
+}
+
 TEST_HARNESS_MAIN
