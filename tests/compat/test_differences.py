@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 import termios
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -158,9 +159,11 @@ def type_into_own_terminal(_):
         fcntl.ioctl(slave, termios.TIOCSTI, b"x")
 
 
-def leave_whiteout(path):
-    (path / "old").touch()
-    checked(LIBC.renameat2(-1, bytes(path / "old"), -1, bytes(path / "new"), RENAME_WHITEOUT))
+def leave_whiteout(_):
+    # /tmp is an overlay, which lets nobody do this.
+    old = Path("/dev/shm/old")
+    old.touch()
+    checked(LIBC.renameat2(-1, bytes(old), -1, bytes(old.with_name("new")), RENAME_WHITEOUT))
 
 
 @pytest.mark.parametrize("command", [TIOCSIG, termios.TIOCSPGRP])
