@@ -190,6 +190,7 @@ FORBIDDEN(syslog, public_log, klogctl(SYSLOG_SIZE_BUFFER, NULL, 0), restore_log(
 QUIET(io_uring, nothing, syscall(SYS_io_uring_setup, 1, &(struct io_uring_params){}), SUCCEEDED);
 QUIET(userfaultfd, nothing, syscall(SYS_userfaultfd, 1), SUCCEEDED);
 QUIET(add_key, nothing, add_key(), SUCCEEDED);
+QUIET(new_keyring, nothing, syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL), SUCCEEDED);
 QUIET(read_key, nothing, syscall(SYS_keyctl, KEYCTL_READ, held, outcome->data, 1),
 	outcome->data[0], .before = own_key, .refusal = ENOKEY);
 QUIET(invalidate_key, nothing, syscall(SYS_keyctl, KEYCTL_INVALIDATE, held), SUCCEEDED,
