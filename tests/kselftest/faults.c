@@ -30,7 +30,7 @@ FIXTURE_VARIANT(fault) {
 	FIXTURE_VARIANT_ADD(fault, name) { { prepare_##name, attempt_##name, check } }
 
 static struct threadbox_run run;
-static struct address address;
+static struct address target;
 static int held, countdown;
 
 static void every_kind_of_rule(void)
@@ -88,8 +88,8 @@ static void prepare_draft(void)
 
 static void prepare_connect(int family)
 {
-	address = local_address(family, "in/hidden/server");
-	address.v4.sin_port = family == AF_INET ? htons(9) : address.v4.sin_port;
+	target = local_address(family, "in/hidden/server");
+	target.v4.sin_port = family == AF_INET ? htons(9) : target.v4.sin_port;
 	held = must(socket(family, SOCK_DGRAM, 0));
 }
 
@@ -197,7 +197,7 @@ SCENARIO(open_policy, 0, open(CONTROL "policy", O_RDONLY), fails_cleanly);
 SCENARIO(open_events, 0, open(CONTROL "events", O_RDONLY), fails_cleanly);
 SCENARIO(open_threads, 0, open(CONTROL "threads", O_RDONLY), fails_cleanly);
 SCENARIO(list_threads, (open_control(CONTROL "threads"), declare_policy(0)),
-	 read(held, &address, sizeof(address)), fails_cleanly);
+	 read(held, &target, sizeof(target)), fails_cleanly);
 SCENARIO(write_promises, open_control(CONTROL "promises"), write(held, "rpath", 5),
 	 promised_or_told);
 SCENARIO(write_name, open_control(CONTROL "debug"), write(held, "name", 4), named_or_told);
@@ -224,9 +224,9 @@ SCENARIO(refused_create, declare_policy(0), open("out", O_CREAT | O_WRONLY, 0644
 SCENARIO(refused_uncached_create, declare_policy(0),
 	 open(format("overlay/%d", getpid()), O_CREAT | O_WRONLY, 0644), is_refused);
 SCENARIO(refused_address, (prepare_connect(AF_INET), declare_policy(0)),
-	 connect(held, &address.any, address.size), is_refused);
+	 connect(held, &target.any, target.size), is_refused);
 SCENARIO(hidden_socket, (prepare_connect(AF_UNIX), hide_under_every_promise()),
-	 connect(held, &address.any, address.size), is_refused);
+	 connect(held, &target.any, target.size), is_refused);
 SCENARIO(hidden_mount, hide_under_every_promise(), utimensat(AT_FDCWD, "in/hidden/disk", NULL, 0),
 	 is_refused);
 SCENARIO(tainted_mount, prepare_taint(), getxattr("in/hidden/disk", "user.hint", NULL, 0),
@@ -252,7 +252,8 @@ FIXTURE_SETUP(fault)
 	must(mount("test", "in/hidden/disk", "tmpfs", 0, NULL));
 	must(setxattr("in/hidden/disk", "user.hint", "x", 1, 0));
 	must(mkdir("overlay", 0755) ?: mkdir("upper", 0755) ?: mkdir("work", 0755));
-	must(mount("test", "overlay", "overlay", 0, "lowerdir=overlay,upperdir=upper,workdir=work"));
+	must(mount("test", "overlay", "overlay", 0,
+		   "lowerdir=overlay,upperdir=upper,workdir=work"));
 	make_file("in/file");
 	make_file("in/island");
 	make_file("in/hidden/file");

@@ -24,7 +24,7 @@ static const char *const paths[] = {
 	"missing", "a/file/below", "", "/proc/self", "/dev/null", CONTROL,
 };
 
-static const char *const words[] = {
+static const char *const pieces[] = {
 	"rpath", "WPATH", "net", "unix", "gui", "proc", "threading", "id", " ", " ", ",", "\n",
 	"\t", "1", "-1", "99999999999", "=", "\\", "\xff", "threadbox: ",
 };
@@ -70,11 +70,11 @@ static void write_file(void)
 	size_t size;
 
 	for (int count = below(6); count; count--)
-		strcat(strcat(text, PICK(words)), one_in(4) ? "" : " ");
+		strcat(strcat(text, PICK(pieces)), one_in(4) ? "" : " ");
 	size = strlen(text);
 	if (one_in(8)) {
 		size = below(sizeof(text));
-		memset(text, PICK(words)[0], size);
+		memset(text, PICK(pieces)[0], size);
 	}
 	tally->refused += write(PICK(descriptors), damage(text, size, 8), size) < 0;
 }
@@ -135,8 +135,8 @@ static void compile_policy(void)
 	struct threadbox_address_rule address_rules[RULES];
 	struct threadbox_policy_attr attr = {
 		.promises = some_promises(), .mode = PICK(modes), .flags = below(2),
-		.path_count = below(RULES) >> below(3), .paths = (uintptr_t)path_rules,
-		.address_count = below(RULES) >> below(3), .addresses = (uintptr_t)address_rules,
+		.path_count = below(RULES) >> below(3),
+		.address_count = below(RULES) >> below(3),
 	};
 	struct threadbox_enter *slot = &PICK(policies);
 	int fd = must(open(CONTROL "policy", O_RDONLY));
@@ -145,7 +145,9 @@ static void compile_policy(void)
 		path_rules[i] = some_path_rule();
 		address_rules[i] = some_address_rule();
 	}
-	memset(attr.name, PICK(words)[0], one_in(8) ? sizeof(attr.name) - below(2) : below(4));
+	attr.paths = (uintptr_t)path_rules;
+	attr.addresses = (uintptr_t)address_rules;
+	memset(attr.name, PICK(pieces)[0], one_in(8) ? sizeof(attr.name) - below(2) : below(4));
 	if (ioctl(one_in(20) ? slot->policy_fd : fd, THREADBOX_IOC_COMPILE ^ one_in(40),
 		  damage(&attr, offsetof(typeof(attr), name), 8)) < 0) {
 		close(fd);

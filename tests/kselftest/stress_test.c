@@ -77,14 +77,14 @@ static int violate(void)
 
 static void *work(void *seed_value)
 {
-	unsigned int seed = (long)seed_value;
+	unsigned short seed[3] = { 0, (long)seed_value, (long)seed_value >> 16 };
 	bool confined = false;
 
 	tally->recent_tid = gettid();
 	for (int step = 0; step < STEPS; step++) {
-		struct threadbox_enter policy = rand_r(&seed) % 2 ? own : inherited;
+		struct threadbox_enter policy = nrand48(seed) % 2 ? own : inherited;
 
-		switch (rand_r(&seed) % 8) {
+		switch (nrand48(seed) % 8) {
 		case 0:
 			must(-enter(THREADBOX_DECLARE, &policy));
 			confined = true;

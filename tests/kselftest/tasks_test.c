@@ -11,7 +11,7 @@
 
 #define IDLE_IO IOPRIO_PRIO_VALUE(IOPRIO_CLASS_IDLE, 0)
 
-static int owned, master;
+static int owned, master_side;
 static pid_t other;
 
 static void neighbour(void)
@@ -83,7 +83,7 @@ static int run_thread(void)
 
 static void terminal(void)
 {
-	master = open_terminal();
+	master_side = open_terminal();
 }
 
 static void take_terminal(void)
@@ -120,7 +120,7 @@ NEEDS(PROC, set_owner_ex, neighbour,
 	fcntl(owned, F_SETOWN_EX, &(struct f_owner_ex){ F_OWNER_PID, other }), OWNED);
 NEEDS(PROC, set_owner_by_ioctl, neighbour, ioctl(owned, FIOSETOWN, &other), OWNED);
 NEEDS(PROC, set_socket_group, neighbour, ioctl(owned, SIOCSPGRP, &other), OWNED);
-NEEDS(PROC, signal_foreground, terminal, ioctl(master, TIOCSIG, SIGINT), SUCCEEDED);
+NEEDS(PROC, signal_foreground, terminal, ioctl(master_side, TIOCSIG, SIGINT), SUCCEEDED);
 NEEDS(PROC, set_foreground, terminal, tcsetpgrp(owned, getpid()), SUCCEEDED,
 	.before = take_terminal);
 
