@@ -222,9 +222,3 @@ def test_too_many_rules(option, entry):
 def test_a_shells_shorthand_is_named_as_the_cause(path):
     with pytest.raises(PolicyError, match="are not expanded"):
         Policy("", read=path)
-
-
-@pytest.mark.parametrize("decorator", [threadbox.sandbox_function, threadbox.scope])
-def test_a_bare_decorator_is_told_to_make_promises(decorator):
-    with pytest.raises(TypeError, match="needs its promises"):
-        decorator(print)

@@ -10,7 +10,7 @@ import traceback
 import pytest
 
 from support import run_python
-from threadbox import ThreadboxError, current, sandbox_function
+from threadbox import ThreadboxError, current, sandbox_function, scope
 
 
 def test_each_call_has_a_fresh_confined_thread():
@@ -99,9 +99,10 @@ def test_ctrl_c_stops_a_busy_call():
     assert result.stdout == "True\n"
 
 
-def test_forgetting_the_parentheses_is_an_error():
-    with pytest.raises(ThreadboxError, match="promise string must be a string"):
-        sandbox_function(print)
+@pytest.mark.parametrize("decorator", [sandbox_function, scope])
+def test_forgetting_the_parentheses_is_an_error(decorator):
+    with pytest.raises(ThreadboxError, match="needs its promises"):
+        decorator(print)
 
 
 def test_a_caller_without_threading_runs_it_in_place():
