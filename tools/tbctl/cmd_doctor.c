@@ -20,7 +20,7 @@
 #define LSM_LIST "/sys/kernel/security/lsm"
 
 static const char usage[] =
-	"Usage: tbctl doctor\n"
+	"usage: tbctl doctor\n"
 	"Check that sandboxes work here, say how to cure what does not, and print the baseline.\n"
 	"The exit status is 1 if they cannot work.\n"
 	"\n"

@@ -14,8 +14,8 @@
 #include "output.h"
 
 static const char usage[] =
-	"Usage: tbctl learn [OPTION]... [--] COMMAND [ARGUMENT]...\n"
-	"       tbctl learn [OPTION]... --from-log FILE\n"
+	"usage: tbctl learn [FLAG...] [--] COMMAND [ARGUMENT...]\n"
+	"       tbctl learn [FLAG...] --from-log FILE\n"
 	"Run COMMAND with nothing enforced, and report what it and each sandbox in it used.\n"
 	"Ctrl-C ends the command, and still reports.\n"
 	"\n"

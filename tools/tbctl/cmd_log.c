@@ -26,7 +26,7 @@
 #define MICROSECONDS 1e6
 
 static const char usage[] =
-	"Usage: tbctl log [-f] [--json]\n"
+	"usage: tbctl log [-f] [--json]\n"
 	"Show violations, and uses in complain mode, from the kernel's log.\n"
 	"\n"
 	"  -f, --follow  wait for more\n"

@@ -20,7 +20,7 @@
 #define ROW "%7s %7s %5s %-8s %6s %8s %-20s %-15s %s"
 
 static const char usage[] =
-	"Usage: tbctl ps [--json] [PID]\n"
+	"usage: tbctl ps [--json] [PID]\n"
 	"List confined threads: all that you may see, or those of one process.\n"
 	"Only root sees other users' threads.\n"
 	"\n"

@@ -26,7 +26,7 @@ static const char help[] =
 	"  --write PATH           allow reading and changing it\n"
 	"  --execute PATH         with proc: run only programs there\n"
 	"  --hide PATH            allow nothing there, whatever else grants it\n"
-	"  --connect ADDRESS      allow connecting to HOST:PORT, CIDR:PORT or unix:PATH\n"
+	"  --connect ADDRESS      allow connecting to HOST:PORT, CIDR:PORT, [V6]:PORT or unix:PATH\n"
 	"  --bind ADDRESS         allow listening there\n"
 	"  --on-violation ACTION  kill the process (the default), or deny the call\n"
 	"  --complain             stop nothing, and report what would have been refused\n"
@@ -48,9 +48,10 @@ static const char help[] =
 	"  --check COMMAND        let a shell command see the pending tree, and veto it\n"
 	"\n"
 	"-p and the rules may repeat. The exit status is the command's (137 in a shell if a\n"
-	"violation killed it, or 159 under the compat backend), 125 if tbctl fails, 126 if the\n"
-	"command cannot be run, and 127 if it is not found. It is 124 if a limit ended the run,\n"
-	"and 1 if the command succeeded but a violation or a veto undid its transaction.\n";
+	"violation killed it, or 159 under the compat backend), 125 if tbctl fails or holds the\n"
+	"changes, 126 if the command cannot be run, and 127 if it is not found. It is 124 if a\n"
+	"limit ended the run, and 1 if the command succeeded but a violation or a veto undid its\n"
+	"transaction.\n";
 
 /*
  * From POLICY_OPTION on, a flag has the name of the library's option. The values differ, or
