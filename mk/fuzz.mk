@@ -6,16 +6,14 @@ FUZZ_SECONDS ?= 120
 FUZZERS = $(patsubst tests/fuzz/%_fuzzer.c,build/fuzz/%,\
 	$(or $(filter %_fuzzer.c,$(ONLY)),$(wildcard tests/fuzz/*_fuzzer.c)))
 FUZZED = $(LIBRARY_SOURCES) $(addprefix tests/fuzz/,fuzz.c fake_system.c module.c) \
-	$(patsubst %,tools/tbctl/%.c,event event_prefix event_text output quantity \
-		transaction_files learn_log learn_profile learn_addresses learn_paths learn_places \
-		learn_strings)
+	$(filter-out %/main.c,$(TBCTL_SOURCES))
 FUZZ_OBJECTS = $(FUZZED:%.c=build/fuzz/obj/%.o)
 
 # Not position-independent: clang 14's ASan then crashes at random on kernels with wide ASLR.
 FUZZ_CC := clang -g -O1 -pthread -fno-pie -fsanitize=address,undefined -fno-sanitize-recover=all
 # The depth of the stack varies between runs, and must not count as coverage.
 FUZZ_CFLAGS = -fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth -D_GNU_SOURCE -Wall \
-	$(LIBRARY_CPPFLAGS) -iquote $(LIBRARY)/src -iquote tools/tbctl -Itools \
+	$(LIBRARY_CPPFLAGS) -iquote tools/tbctl -Itools \
 	-include tests/fuzz/fake_system.h
 
 .PHONY: fuzz fuzzers run-suite-fuzz
@@ -27,7 +25,7 @@ run-suite-fuzz: fuzzers
 	@tests/fuzz/run.sh short $(FUZZERS)
 
 fuzzers:
-	@$(NEED_PACKAGES) binutils clang libclang-rt-dev libjansson-dev && lock fuzz && \
+	@$(NEED_PACKAGES) binutils clang libclang-rt-dev && lock fuzz && \
 		$(MAKE) -s -j"$$(nproc)" $(FUZZERS) >&2
 
 build/fuzz/obj/%.o: %.c mk/fuzz.mk
@@ -48,6 +46,6 @@ build/fuzz/fuzzed.a: $$(FUZZ_OBJECTS)
 	$(AR) rcs $@ $^
 
 $(FUZZERS): build/fuzz/%: build/fuzz/obj/tests/fuzz/%_fuzzer.o build/fuzz/fuzzed.a
-	$(FUZZ_CC) -no-pie -fsanitize=fuzzer -o $@ $^ -ljansson
+	$(FUZZ_CC) -no-pie -fsanitize=fuzzer -o $@ $^
 
--include $(wildcard build/fuzz/obj/*/*/*.d build/fuzz/obj/*/*/*/*.d)
+-include $(wildcard $(addprefix build/fuzz/obj/*/*/,*.d */*.d */*/*.d))

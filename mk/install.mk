@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# These targets bypass scripts/build.sh, so that they need only a C compiler and jansson.
+# These targets bypass scripts/build.sh, so that they need only a C compiler.
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
@@ -16,9 +16,8 @@ REFRESH_LOADER = $(if $(DESTDIR),,if ((EUID == 0)); then PATH=$$PATH:/sbin ldcon
 .PHONY: native install uninstall
 
 native: ## Build only what `make install` installs
-	@$(CC) $(CPPFLAGS) -E -include jansson.h -x c /dev/null >/dev/null || { echo \
-		"this needs a C compiler and jansson (on Debian: gcc libc6-dev libjansson-dev)" >&2; \
-		exit 1; }
+	@$(CC) $(CPPFLAGS) -E -include stdio.h -x c /dev/null >/dev/null || { echo \
+		"this needs a C compiler (on Debian: gcc libc6-dev)" >&2; exit 1; }
 	@$(MAKE) -s build/lib/libthreadbox.so.1 build/lib/libthreadbox.a build/bin/tbctl
 
 install: native ## Install the C library and tbctl (PREFIX, LIBDIR, DESTDIR)

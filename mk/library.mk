@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: MIT
 LIBRARY := userspace/libthreadbox
-LIBRARY_SOURCES := $(wildcard $(LIBRARY)/src/*.c)
+LIBRARY_SOURCES := $(wildcard $(LIBRARY)/src/*.c $(LIBRARY)/src/*/*.c)
+LIBRARY_FOLDERS := $(sort $(dir $(LIBRARY_SOURCES)))
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:$(LIBRARY)/src/%.c=build/obj/libthreadbox/%.o)
-LIBRARY_CPPFLAGS := -I$(LIBRARY)/include -Iinclude/uapi -DTHREADBOX_VERSION='"$(VERSION)"'
+# A client gets only the first set of flags, and so cannot include a private header.
+CLIENT_CPPFLAGS := -I$(LIBRARY)/include -Iinclude/uapi
+LIBRARY_CPPFLAGS := $(CLIENT_CPPFLAGS) -iquote $(LIBRARY)/src -DTHREADBOX_VERSION='"$(VERSION)"'
 
 PRODUCTS += $(addprefix build/lib/libthreadbox.,so.1 so a)
 PRODUCTS += build/include/threadbox.h build/lib/pkgconfig/threadbox.pc
@@ -12,8 +15,8 @@ build/obj/libthreadbox/%.o: $(LIBRARY)/src/%.c VERSION mk/library.mk
 	$(CC) $(BASE_CFLAGS) -fPIC -fvisibility=hidden $(LIBRARY_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) \
 		-MMD -MP -c -o $@ $<
 
-# The directory is a prerequisite so that removing a source links again.
-build/lib/libthreadbox.so.1: $(LIBRARY_OBJECTS) $(LIBRARY)/libthreadbox.map $(LIBRARY)/src
+# The folders are prerequisites so that removing a source links again.
+build/lib/libthreadbox.so.1: $(LIBRARY_OBJECTS) $(LIBRARY)/libthreadbox.map $(LIBRARY_FOLDERS)
 	$(SAY) Building $@
 	mkdir -p $(@D)
 	$(CC) -shared -pthread -Wl,-soname,$(@F),--version-script=$(LIBRARY)/libthreadbox.map \
@@ -23,7 +26,7 @@ build/lib/libthreadbox.so.1: $(LIBRARY_OBJECTS) $(LIBRARY)/libthreadbox.map $(LI
 build/lib/libthreadbox.so: | build/lib/libthreadbox.so.1
 	ln -sf libthreadbox.so.1 $@
 
-build/lib/libthreadbox.a: $(LIBRARY_OBJECTS) $(LIBRARY)/src
+build/lib/libthreadbox.a: $(LIBRARY_OBJECTS) $(LIBRARY_FOLDERS)
 	mkdir -p $(@D)
 	rm -f $@.part
 	$(AR) rcs $@.part $(LIBRARY_OBJECTS)

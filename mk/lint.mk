@@ -16,7 +16,8 @@ lint-c: ## Check all other C with cppcheck
 		--inline-suppr --std=c11 --library=posix,gnu --library=tests/kselftest.cfg \
 		--suppressions-list=.cppcheck-suppressions -j"$$(nproc)" -D_GNU_SOURCE -D__x86_64__ \
 		'-D_Noreturn=__attribute__((noreturn))' \
-		$(LIBRARY_CPPFLAGS) $(filter-out security/%,$(call sources,-name '*.c'))
+		$(subst -iquote ,-I,$(LIBRARY_CPPFLAGS)) -Itools/tbctl \
+		$(filter-out security/%,$(call sources,-name '*.c'))
 
 lint-ruff: venv ## Check Python's style and formatting
 	@$(PYTHON) -m ruff check --quiet

@@ -1,18 +1,19 @@
 # SPDX-License-Identifier: MIT
-TBCTL_OBJECTS := $(patsubst tools/%.c,build/obj/%.o,$(wildcard tools/tbctl/*.c))
+TBCTL_SOURCES := $(wildcard tools/tbctl/*.c tools/tbctl/*/*.c)
+TBCTL_OBJECTS := $(TBCTL_SOURCES:tools/%.c=build/obj/%.o)
 
 PRODUCTS += build/bin/tbctl
 
 build/obj/tbctl/%.o: tools/tbctl/%.c mk/tbctl.mk
 	mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) $(LIBRARY_CPPFLAGS) -iquote $(LIBRARY)/src $(CPPFLAGS) $(CFLAGS) \
+	$(CC) $(BASE_CFLAGS) $(CLIENT_CPPFLAGS) -iquote tools/tbctl $(CPPFLAGS) $(CFLAGS) \
 		-MMD -MP -c -o $@ $<
 
-# Each shared library would add to the start of every run.
-build/bin/tbctl: $(TBCTL_OBJECTS) build/lib/libthreadbox.a tools/tbctl
+# The library is linked in, because the shared one does not export threadbox_tool.h.
+build/bin/tbctl: $(TBCTL_OBJECTS) build/lib/libthreadbox.a $(sort $(dir $(TBCTL_SOURCES)))
 	$(SAY) Building $@
 	mkdir -p $(@D)
-	$(CC) -pthread $(LDFLAGS) -o $@.part $(filter %.o %.a,$^) -l:libjansson.a
+	$(CC) -pthread $(LDFLAGS) -o $@.part $(filter %.o %.a,$^)
 	mv $@.part $@
 
 -include $(TBCTL_OBJECTS:.o=.d)

@@ -7,7 +7,7 @@ set -euo pipefail
 . "$(dirname "$0")/../scripts/lib.sh"
 
 (($# == 1)) || die "usage: ${0##*/} OUTDIR"
-need_packages build-essential dpkg-dev libjansson-dev
+need_packages build-essential dpkg-dev
 mkdir -p "$1"
 out=$(realpath "$1")
 version=$(<"$ROOT/VERSION")
@@ -24,11 +24,7 @@ strip --strip-unneeded "${binaries[@]}"
 strip --strip-debug "$tree$libdir/libthreadbox.a"
 gzip -9n "$tree"/usr/share/man/man*/*
 mkdir -p "$tree/DEBIAN" "$tree/usr/share/doc/threadbox"
-{
-	cat "$ROOT/LICENSE"
-	printf '\ntbctl includes Jansson, under the MIT License:\n\n'
-	sed -n 's/^ \* \(Copyright.*\)/\1/p' /usr/include/jansson.h
-} >"$tree/usr/share/doc/threadbox/copyright"
+cat "$ROOT/LICENSE" >"$tree/usr/share/doc/threadbox/copyright"
 
 cd "$work"
 cp "$ROOT/packaging/control" debian/
@@ -39,6 +35,5 @@ echo "libthreadbox 1 threadbox (>= $version)" >"$tree/DEBIAN/shlibs"
 echo "activate-noawait ldconfig" >"$tree/DEBIAN/triggers"
 (cd "$tree" && find usr -type f -exec md5sum {} + | sort -k2 >DEBIAN/md5sums)
 dpkg-shlibdeps "${binaries[@]}"
-dpkg-gencontrol -P"$tree" \
-	-Vjansson="$(dpkg-query -W -f '${source:Package} (= ${source:Version})' libjansson-dev)"
+dpkg-gencontrol -P"$tree"
 dpkg-deb --root-owner-group --build "$tree" "$out" >/dev/null

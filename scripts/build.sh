@@ -7,7 +7,7 @@ set -euo pipefail
 . "$(dirname "$0")/lib.sh"
 
 unset MAKEFLAGS MAKELEVEL MFLAGS
-need_packages build-essential pkgconf libjansson-dev
+need_packages build-essential pkgconf
 "$ROOT/scripts/venv.sh"
 lock "userspace-$(cksum <<<"$ROOT" | cut -d' ' -f1)"
 make -s -C "$ROOT" -j"$(nproc)" "${@:-products}" >&2

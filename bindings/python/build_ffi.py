@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Builds threadbox._ffi, with libthreadbox compiled in. Usage: build_ffi.py OUTDIR."""
+"""Builds threadbox._native._ffi, with libthreadbox compiled in. Usage: build_ffi.py OUTDIR."""
 
 import re
 import sys
@@ -12,6 +12,7 @@ HERE = Path(__file__).resolve().parent
 # An sdist has its own copy of what it needs from the repository.
 ROOT = HERE / "native" if (HERE / "native").is_dir() else HERE.parent.parent
 LIBRARY = ROOT / "userspace" / "libthreadbox"
+GLUE = HERE / "csrc"
 
 
 def declarations(header: Path) -> str:
@@ -21,24 +22,25 @@ def declarations(header: Path) -> str:
 
 
 ffi = FFI()
-ffi.cdef(declarations(LIBRARY / "include" / "threadbox.h") + declarations(HERE / "glue.h"))
+ffi.cdef(declarations(LIBRARY / "include" / "threadbox.h") + declarations(GLUE / "glue.h"))
+ffi.cdef("void free(void *);")
 ffi.set_source(
-    "threadbox._ffi",
+    "threadbox._native._ffi",
     '#include <threadbox.h>\n#include "glue.h"',
-    sources=sorted(map(str, [*(LIBRARY / "src").glob("*.c"), *HERE.glob("*.c")])),
-    include_dirs=[str(HERE), str(LIBRARY / "include"), str(ROOT / "include" / "uapi")],
+    sources=sorted(map(str, [*(LIBRARY / "src").rglob("*.c"), *GLUE.glob("*.c")])),
+    include_dirs=[str(GLUE), str(LIBRARY / "include"), str(ROOT / "include" / "uapi")],
     define_macros=[
         ("_GNU_SOURCE", "1"),
         ("THREADBOX_VERSION", f'"{(ROOT / "VERSION").read_text().strip()}"'),
     ],
-    extra_compile_args=["-fvisibility=hidden"],
+    extra_compile_args=["-fvisibility=hidden", f"-iquote{LIBRARY / 'src'}"],
     # A libthreadbox that the program has loaded as well must not stand in for this one.
     extra_link_args=["-Wl,-Bsymbolic"],
     py_limited_api=True,
 )
 
 if __name__ == "__main__":
-    target = Path(sys.argv[1]).resolve() / "threadbox" / "_ffi.abi3.so"
+    target = Path(sys.argv[1]).resolve() / "threadbox" / "_native" / "_ffi.abi3.so"
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         Path(ffi.compile(tmpdir=scratch)).replace(target)

@@ -6,10 +6,13 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import cast
 
 from setuptools import Extension, setup
+from setuptools._distutils.command.build_scripts import build_scripts
 from setuptools.command.build_ext import build_ext
 from setuptools.command.sdist import sdist
 
@@ -17,48 +20,65 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE / "native" if (HERE / "native").is_dir() else HERE.parent.parent
 LIBRARY = ROOT / "userspace" / "libthreadbox"
 UAPI = ROOT / "include" / "uapi"
+EXTENSION = "threadbox._native._ffi"
 VERSION = (ROOT / "VERSION").read_text().strip()
-OTHER_SUBCOMMANDS = ("cmd_doctor", "cmd_learn", "cmd_log", "cmd_ps", "learn_")
+TBCTL = ROOT / "tools" / "tbctl"
 
 
 def native_sources() -> list[Path]:
-    """The C files and headers of the library and of `tbctl run`."""
-    tbctl = (ROOT / "tools" / "tbctl").glob("*.[ch]")
-    return sorted(
-        [
-            *LIBRARY.rglob("*.[ch]"),
-            *UAPI.rglob("*.h"),
-            *(path for path in tbctl if not path.name.startswith(OTHER_SUBCOMMANDS)),
-        ]
-    )
+    """The C files and headers of the library and of tbctl."""
+    return sorted(path for top in (LIBRARY, UAPI, TBCTL) for path in top.rglob("*.[ch]"))
 
 
-def tbctl_command(target: Path) -> list[str]:
-    return [
-        *shlex.split(os.environ.get("CC", "cc")),
-        *("-O2", "-pthread", "-D_GNU_SOURCE", "-DTBCTL_RUN_ONLY"),
-        f'-DTHREADBOX_VERSION="{VERSION}"',
-        *(f"-I{LIBRARY / 'include'}", f"-I{UAPI}", f"-iquote{LIBRARY / 'src'}"),
-        *shlex.split(" ".join(os.environ.get(f"{tool}FLAGS", "") for tool in ("CPP", "C", "LD"))),
-        *("-o", str(target)),
-        *(str(path) for path in native_sources() if path.suffix == ".c"),
-    ]
+def compile_c(*arguments: str | Path, cwd: str) -> None:
+    compiler = shlex.split(os.environ.get("CC", "cc"))
+    flags = ["-O2", "-pthread", "-D_GNU_SOURCE", f"-I{LIBRARY / 'include'}", f"-I{UAPI}"]
+    for tool in ("CPP", "C", "LD"):
+        flags += shlex.split(os.environ.get(f"{tool}FLAGS", ""))
+    subprocess.check_call([*compiler, *flags, *arguments], cwd=cwd)
+
+
+def build_tbctl(target: Path) -> None:
+    """The library is compiled first and apart, so that tbctl cannot see its private headers."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    library = [f"-iquote{LIBRARY / 'src'}", f'-DTHREADBOX_VERSION="{VERSION}"']
+    with tempfile.TemporaryDirectory() as scratch:
+        compile_c(*library, "-r", "-nostdlib", "-olibrary.o", *LIBRARY.rglob("*.c"), cwd=scratch)
+        compile_c(f"-iquote{TBCTL}", f"-o{target}", *TBCTL.rglob("*.c"), "library.o", cwd=scratch)
+
+
+def build_ffi(top: Path) -> None:
+    subprocess.check_call([sys.executable, HERE / "build_ffi.py", top])
 
 
 class BuildNative(build_ext):
+    def package(self) -> Path:
+        return Path(self.get_ext_fullpath(EXTENSION)).resolve().parents[1]
+
     def build_extension(self, ext: Extension) -> None:
-        package = Path(self.get_ext_fullpath(ext.name)).parent
-        tbctl = package / "_bin" / "tbctl"
-        tbctl.parent.mkdir(parents=True, exist_ok=True)
-        ffi_command = [sys.executable, str(HERE / "build_ffi.py"), str(package.parent)]
         try:
             with ThreadPoolExecutor() as pool:
-                list(pool.map(subprocess.check_call, [ffi_command, tbctl_command(tbctl)]))
+                tbctl = pool.submit(build_tbctl, self.package() / "_bin" / "tbctl")
+                build_ffi(self.package().parent)
+                tbctl.result()
         except (FileNotFoundError, subprocess.CalledProcessError) as error:
             sys.exit(
                 f"{error}\nthreadbox needs a C compiler and Python's headers "
                 "(on Debian: apt install gcc libc6-dev python3-dev)"
             )
+
+
+class CopyTbctl(build_scripts):
+    """Puts tbctl itself on PATH. An entry point would start Python before every command."""
+
+    def get_source_files(self) -> list[str]:
+        return []
+
+    def run(self) -> None:
+        self.run_command("build_ext")
+        builder = cast(BuildNative, self.get_finalized_command("build_ext"))
+        os.makedirs(self.build_dir, exist_ok=True)
+        shutil.copy(builder.package() / "_bin" / "tbctl", self.build_dir)
 
 
 class CompleteSdist(sdist):
@@ -73,7 +93,8 @@ class CompleteSdist(sdist):
 setup(
     version=VERSION,
     # build_ffi.py knows the sources.
-    ext_modules=[Extension("threadbox._ffi", sources=[], py_limited_api=True)],
-    cmdclass={"build_ext": BuildNative, "sdist": CompleteSdist},
+    ext_modules=[Extension(EXTENSION, sources=[], py_limited_api=True)],
+    scripts=["tbctl"],
+    cmdclass={"build_ext": BuildNative, "build_scripts": CopyTbctl, "sdist": CompleteSdist},
     options={"bdist_wheel": {"py_limited_api": "cp310"}},
 )

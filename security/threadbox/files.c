@@ -130,7 +130,8 @@ static int check_open(struct file *file)
 		return tb_require(TB_UNIX, "mq_open");
 	if (file->f_flags & __FMODE_EXEC)
 		return check_load(&file->f_path);
-	if (is_harmless_device(inode) || tb_is_control_file(inode))
+	if (!tb_watched(write ? TB_RPATH | TB_WPATH : TB_RPATH) || is_harmless_device(inode) ||
+	    tb_is_control_file(inode))
 		return 0;
 	if (write)
 		err = require(TB_WPATH, "write", mnt, dentry);
@@ -139,30 +140,16 @@ static int check_open(struct file *file)
 	return err;
 }
 
-static noinline int open_and_taint(struct file *file)
+static int hook_file_open(struct file *file)
 {
-	int err = check_open(file);
+	int err;
 
+	if (!tb_watched(TB_FORBIDDEN))
+		return 0;
+	err = check_open(file);
 	if (!err)
 		tb_taint(&file->f_path);
 	return err;
-}
-
-/* Most opens in a sandbox are of an ordinary file, and promised outright. */
-static __always_inline bool is_plainly_promised(const struct file *file)
-{
-	const struct inode *inode = file_inode(file);
-	u32 needed = TB_RPATH | TB_TAINTS;
-
-	if (file->f_flags & (O_ACCMODE | O_TRUNC))
-		needed |= TB_WPATH;
-	return !tb_watched(needed) && !(file->f_flags & __FMODE_EXEC) && !S_ISBLK(inode->i_mode) &&
-	       inode->i_sb->s_magic != PROC_SUPER_MAGIC && !tb_is_queue_fs(inode->i_sb);
-}
-
-static int hook_file_open(struct file *file)
-{
-	return tb_watched(TB_FORBIDDEN) && !is_plainly_promised(file) ? open_and_taint(file) : 0;
 }
 
 struct deferred_create {

@@ -71,19 +71,19 @@ static const struct tb_layer *next_run(const struct tb_layer *run)
 	return run;
 }
 
-/* A run hears of every violation in it, but of no use under a layer that was there before it. */
-static bool hears(const struct tb_layer *run, const struct tb_layer *layer)
+/* A run is told of every violation in it, but not of a use that an older layer only logs. */
+static bool is_told_about(const struct tb_layer *run, const struct tb_layer *layer)
 {
 	return tb_enforces(layer) || layer->runs >= run->runs;
 }
 
-/* Whether a run with all of @flags hears of @layer. */
-static bool is_heard(const struct tb_layer *layer, u32 flags)
+/* Whether some run with all of @flags is told about @layer. */
+static bool has_listener(const struct tb_layer *layer, u32 flags)
 {
 	const struct tb_layer *run = NULL;
 
 	while ((run = next_run(run)))
-		if (hears(run, layer) && (run->events->flags & flags) == flags)
+		if (is_told_about(run, layer) && (run->events->flags & flags) == flags)
 			return true;
 	return false;
 }
@@ -93,7 +93,7 @@ static void tell_runs(const struct tb_layer *layer, u32 flags, const char *line,
 	const struct tb_layer *run = NULL;
 
 	while ((run = next_run(run)))
-		if (hears(run, layer) && (run->events->flags & flags) == flags)
+		if (is_told_about(run, layer) && (run->events->flags & flags) == flags)
 			tb_events_send(run->events, line, gfp);
 }
 
@@ -121,7 +121,7 @@ static void log_request(const struct tb_layer *layer, const struct tb_request *r
 {
 	char *line;
 
-	if (!to_log && !is_heard(layer, run_flags))
+	if (!to_log && !has_listener(layer, run_flags))
 		return;
 	line = tb_format_line(layer, request, granted, gfp_for(request));
 	publish(layer, line, to_log, run_flags, gfp_for(request));

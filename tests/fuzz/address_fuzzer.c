@@ -4,10 +4,10 @@
 #include <arpa/inet.h>
 #include <string.h>
 
-#include "address.h"
 #include "fake_system.h"
 #include "fuzz.h"
-#include "policy.h"
+#include "policy/address.h"
+#include "policy/policy.h"
 
 static void check_network(const char *text, const struct threadbox_address_rule *match)
 {
@@ -60,6 +60,15 @@ static void check_unix(const char *text, const struct tb_address *address)
 	CHECK(!match->address[0] && !memcmp(match->address + 1, name + 1, match->length - 1));
 }
 
+static void check_written(const struct threadbox_address_rule *match)
+{
+	char text[TB_ADDRESS_SIZE];
+	struct tb_address again;
+
+	tb_format_address(match, text);
+	CHECK(tb_parse_address(text, &again) == 0 && !memcmp(&again.match, match, sizeof(*match)));
+}
+
 static void check_rule(const char *text, bool parses)
 {
 	struct threadbox_policy *policy = threadbox_policy_new("", NULL);
@@ -89,6 +98,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		check_unix(text, &address);
 	else
 		check_inet(text, &address);
+	if (parses && !address.path && !*address.host)
+		check_written(&address.match);
 	check_rule(text, parses);
 	free(text);
 	return 0;

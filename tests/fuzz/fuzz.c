@@ -8,7 +8,7 @@
 #include <string.h>
 #include <threadbox.h>
 
-#include "error.h"
+#include "common/error.h"
 #include "fuzz.h"
 
 /* The library cuts its messages a few bytes later. */

@@ -11,7 +11,7 @@
 #define fsync(fd) 0
 
 /* For read_step(): plan_read() exits on a damaged file. */
-#include <tbctl/transaction_records.c>
+#include <tbctl/transaction/records.c>
 
 static void check_path(const char *path)
 {

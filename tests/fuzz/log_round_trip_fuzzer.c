@@ -9,10 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/escape.h"
+#include "common/output.h"
+#include "common/text.h"
 #include "fuzz.h"
 #include "module.h"
-#include "output.h"
-#include "text.h"
 
 #define CHOOSE(choices, byte) (choices)[(byte) % TB_COUNT(choices)]
 

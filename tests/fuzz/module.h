@@ -3,7 +3,7 @@
 #ifndef THREADBOX_FUZZ_MODULE_H
 #define THREADBOX_FUZZ_MODULE_H
 
-#include "event.h"
+#include "events/event.h"
 
 int kernel_parse_promises(char *text, uint32_t *promises);
 /* The line, after "threadbox: ", for a use or a declaration. The caller frees it. */

@@ -5,7 +5,7 @@
 
 #include "fake_system.h"
 #include "fuzz.h"
-#include "policy.h"
+#include "policy/policy.h"
 
 #define PLACE "/app/a.policy"
 /* After "unix:", an @ would start an abstract name. With "./" it is as long as PLACE. */

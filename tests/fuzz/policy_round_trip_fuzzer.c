@@ -8,10 +8,10 @@
 
 #include "fake_system.h"
 #include "fuzz.h"
-#include "policy.h"
+#include "policy/policy.h"
 
-/* For print_policy(): the public function replaces a file on disk. */
-#include <tbctl/learn_policy_file.c>
+/* For policy_text() and print_policy(): the public function replaces a file on disk. */
+#include <tbctl/learn/policy_file.c>
 
 /* With every byte escaped, a longer value would not fit on a line. */
 #define LONGEST_PATH 2000
@@ -24,20 +24,24 @@ static char *take_after(const char *start, int longest, struct input *input)
 	return text;
 }
 
-static struct threadbox_policy *write_and_load(const struct profile *profile)
+static struct threadbox_policy *write_and_load(const struct profile *profile, bool *whole)
 {
+	char *text = policy_text(profile, whole);
+
 	fake_contents("", 0);
-	CHECK(print_policy(fdopen(fake_open(), "w"), profile));
+	CHECK(print_policy(fdopen(fake_open(), "w"), text));
+	free(text);
 	return threadbox_policy_load("learned.policy");
 }
 
 static void check_policy(const struct threadbox_policy *policy, const struct profile *profile)
 {
 	const struct tb_rules *rules = &policy->rules;
+	bool is_name = strlen(profile->name) < THREADBOX_NAME_SIZE && !has_control(profile->name);
 
 	CHECK(policy->promises == profile->promises);
 	CHECK(!policy->deny && !policy->complain && !policy->inherit && policy->baseline);
-	CHECK(same_text(policy->name, tb_check_name(profile->name) < 0 ? "" : profile->name));
+	CHECK(same_text(policy->name, is_name ? profile->name : ""));
 	CHECK(rules->path_count == 2 && rules->address_count == 1);
 	CHECK(rules->paths[0].kind == THREADBOX_RULE_READ);
 	CHECK(same_text(rules->paths[0].path, profile->rules[RULE_READ].items[0]));
@@ -61,11 +65,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.rules[RULE_WRITE] = { &writable, 1 },
 		.rules[RULE_BIND] = { &address, 1 },
 	};
-	struct threadbox_policy *policy = write_and_load(&profile);
+	bool whole;
+	struct threadbox_policy *policy = write_and_load(&profile, &whole);
 	struct stat status;
 
-	CHECK(!policy == (stat(readable, &status) || stat(writable, &status)));
-	if (policy)
+	CHECK(policy);
+	CHECK(!whole == (stat(readable, &status) || stat(writable, &status)));
+	if (whole)
 		check_policy(policy, &profile);
 	threadbox_policy_free(policy);
 	free(name);

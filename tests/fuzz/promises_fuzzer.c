@@ -6,9 +6,7 @@
 
 #include "fuzz.h"
 #include "module.h"
-#include "policy.h"
-#include "promises.h"
-#include "run.h"
+#include "policy/policy.h"
 
 #define UNTOUCHED 0xa5a5a5a5
 

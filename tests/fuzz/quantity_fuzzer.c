@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "contain/quantity.h"
 #include "fuzz.h"
-#include "quantity.h"
 
 #define NUMBER "^([0-9]+\\.?[0-9]*|\\.[0-9]+)"
 

@@ -4,13 +4,30 @@
 #include <limits.h>
 #include <string.h>
 
+#include "common/escape.h"
+#include "common/json.h"
+#include "common/output.h"
 #include "fake_system.h"
 #include "fuzz.h"
-#include "learn_io.h"
-#include "output.h"
+#include "learn/io.h"
 
 /* With nothing to learn from, tbctl would exit. */
 #define FIRST_LINE "threadbox: 1 lines dropped\n"
+
+/* Whatever @raw holds, it becomes one string of ASCII that nothing in it can end. */
+static void check_json_string(const char *raw)
+{
+	char *text = NULL, *next;
+	size_t size;
+	struct json json = { .out = allocated(open_memstream(&text, &size)) };
+
+	json_text(&json, NULL, raw);
+	CHECK(!fclose(json.out) && *text == '"');
+	for (next = text + 1; *next != '"'; next += *next == '\\' ? 2 : 1)
+		CHECK(*next >= ' ' && *next <= '~');
+	CHECK(next == text + size - 1);
+	free(text);
+}
 
 static void check_sandbox(const struct event *event)
 {
@@ -21,8 +38,7 @@ static void check_sandbox(const struct event *event)
 	name = as_text(event->name);
 	CHECK(!has_control(name));
 	free(name);
-	/* It exits unless jansson takes the text for UTF-8. */
-	json_decref(as_json(event->name));
+	check_json_string(event->name);
 }
 
 static void check_use(const struct event *event)

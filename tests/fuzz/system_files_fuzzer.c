@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "event.h"
+#include "events/event.h"
 #include "fake_system.h"
 #include "fuzz.h"
-#include "policy.h"
+#include "policy/policy.h"
 
 static void check_resolvers(void)
 {

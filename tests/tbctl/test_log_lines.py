@@ -59,7 +59,7 @@ def test_every_operation_of_the_kernel_is_known_whole_and_cut():
         code = re.sub(r"(?s)/\*.*?\*/|(?:strcmp|str_has_prefix)\(.*?\)", "", path.read_text())
         if re.search(r"LSM_HOOK_INIT|\.operation =|tb_kill_for", code):
             in_hooks |= set(re.findall(r'"([a-z_]+)"', code))
-    source = (ROOT / "tools" / "tbctl" / "event.c").read_text()
+    source = (ROOT / "tools" / "tbctl" / "events" / "event.c").read_text()
     listed = re.findall(r'"(\w+)"', re.search(r"(?s)operations\[\] = \{.*?\}", source)[0])
     assert listed == sorted(in_hooks)
 

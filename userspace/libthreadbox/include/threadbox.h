@@ -69,6 +69,24 @@ const char *threadbox_policy_name(const struct threadbox_policy *policy);
  */
 int threadbox_policy_set(struct threadbox_policy *policy, const char *option, const char *value);
 
+/*
+ * Works like threadbox_policy_set(), but fails with EINVAL for a setting that could make the
+ * policy allow more. It takes name, hide, on_violation=kill, inherit=true and baseline=false.
+ */
+int threadbox_policy_narrow(struct threadbox_policy *policy, const char *option, const char *value);
+
+/*
+ * For a language binding that takes a rule's values as a list: fails with EINVAL if an empty list
+ * for @option would allow everything, as it would for execute.
+ */
+int threadbox_check_empty_rule(const char *option);
+
+/*
+ * Returns the policy as the text of a policy file, which the caller frees. Paths are absolute,
+ * and a host name appears as the addresses that it had when its rule was added.
+ */
+char *threadbox_policy_text(const struct threadbox_policy *policy);
+
 /* Reports errors early; entering a policy compiles it otherwise. */
 int threadbox_policy_compile(struct threadbox_policy *policy);
 
@@ -124,7 +142,7 @@ char *threadbox_baseline_describe(void);
 void threadbox_collecting(bool collecting);
 
 struct threadbox_sandbox {
-	/* What all of its layers promise, apart by blanks. */
+	/* What all of its layers promise, separated by spaces. */
 	char promises[64];
 	/* The name of the innermost layer that has one. */
 	char name[256];

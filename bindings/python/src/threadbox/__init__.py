@@ -3,11 +3,19 @@
 
 from typing import TYPE_CHECKING
 
-from ._decorator import sandbox_function
-from ._errors import ArgumentError, PolicyError, ThreadboxError, UnavailableError
+from ._native.errors import ArgumentError, PolicyError, ThreadboxError, UnavailableError
 from ._policy import Policy
-from ._sandbox import Sandbox, backend, current, permissions, restrict_process, sandbox_ps, version
-from ._scope import Scope, scope
+from ._sandbox.calls import (
+    Sandbox,
+    backend,
+    current,
+    permissions,
+    restrict_process,
+    sandbox_ps,
+    version,
+)
+from ._sandbox.decorator import sandbox_function
+from ._sandbox.scope import Scope, scope
 
 if TYPE_CHECKING:
     from ._run import CompletedRun, Stats, run

@@ -46,6 +46,8 @@ final class Library {
 
     static native int policySet(Pointer policy, byte[] option, byte[] value);
 
+    static native int checkEmptyRule(byte[] option);
+
     static native int policyCompile(Pointer policy);
 
     static native int policyApply(Pointer policy);

@@ -178,11 +178,6 @@ public final class Policy implements AutoCloseable {
          * @return this builder
          */
         public Builder execute(Path... paths) {
-            if (paths.length == 0) {
-                throw new ThreadboxException(ThreadboxException.EINVAL, "execute is empty, which "
-                    + "would let every program run: name one, or drop both execute and the "
-                    + "proc promise");
-            }
             return each("execute", paths);
         }
 
@@ -239,6 +234,10 @@ public final class Policy implements AutoCloseable {
         }
 
         private Builder each(String option, Object[] values) {
+            if (values.length == 0) {
+                Startup.ensure();
+                Library.check(Library.checkEmptyRule(Library.toC("an option", option)));
+            }
             for (Object value : values) {
                 set(option, value instanceof Path path ? spell(path) : (String) value);
             }

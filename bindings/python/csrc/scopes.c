@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Entering and leaving scopes. This is C so that no token is ever a Python value, and
+ * because Ctrl-C can interrupt Python code between any two lines, stranding the thread.
+ */
+
+#define Py_LIMITED_API 0x030a0000
+#include <Python.h>
+
+#include <errno.h>
+#include <threadbox.h>
+
+#include "glue.h"
+
+/* Each thread has a list of its open scopes, innermost last. Each is a tuple of these. */
+enum { OWNER, FRAME, KEY };
+
+static PyObject *stack_name, *prepare_name;
+
+static int fail(int code, const char *message)
+{
+	PyObject *errors = PyImport_ImportModule("threadbox._native.errors");
+	PyObject *error = errors ? PyObject_CallMethod(errors, "error_for", "iy", code, message) :
+				   NULL;
+
+	if (error)
+		PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+	Py_XDECREF(error);
+	Py_XDECREF(errors);
+	return -1;
+}
+
+static int fail_as_library(void)
+{
+	int code = errno;
+
+	return fail(code, threadbox_error());
+}
+
+/* Borrowed from the thread's state, which frees it when the thread ends. */
+static PyObject *open_scopes(void)
+{
+	PyObject *state = PyThreadState_GetDict(), *stack;
+	int result;
+
+	if (!state)
+		return PyErr_NoMemory();
+	stack = PyDict_GetItem(state, stack_name);
+	if (stack)
+		return stack;
+	stack = PyList_New(0);
+	result = stack ? PyDict_SetItem(state, stack_name, stack) : -1;
+	Py_XDECREF(stack);
+	return result < 0 ? NULL : stack;
+}
+
+static PyObject *innermost(PyObject *stack)
+{
+	Py_ssize_t depth = PyList_Size(stack);
+
+	return depth ? PyList_GetItem(stack, depth - 1) : NULL;
+}
+
+static void free_key(PyObject *capsule)
+{
+	PyMem_Free(PyCapsule_GetPointer(capsule, NULL));
+}
+
+static void pop(PyObject *stack)
+{
+	Py_ssize_t depth = PyList_Size(stack);
+
+	PyList_SetSlice(stack, depth - 1, depth, NULL);
+}
+
+/* All that can fail comes before the thread is confined. */
+static int enter(PyObject *stack, PyObject *address, PyObject *owner, PyObject *frame)
+{
+	struct threadbox_policy *policy = PyLong_AsVoidPtr(address);
+	struct threadbox_scope *key;
+	PyObject *capsule, *entry;
+	int result;
+
+	if (PyErr_Occurred())
+		return -1;
+	key = PyMem_Malloc(sizeof(*key));
+	capsule = key ? PyCapsule_New(key, NULL, free_key) : PyErr_NoMemory();
+	if (!capsule) {
+		PyMem_Free(key);
+		return -1;
+	}
+	entry = PyTuple_Pack(3, owner, frame, capsule);
+	result = entry ? PyList_Append(stack, entry) : -1;
+	if (result == 0 && threadbox_scope_enter(policy, key) < 0) {
+		result = fail_as_library();
+		pop(stack);
+	}
+	Py_XDECREF(entry);
+	Py_DECREF(capsule);
+	return result;
+}
+
+static int leave(PyObject *stack)
+{
+	PyObject *capsule = PyTuple_GetItem(innermost(stack), KEY);
+	int result = threadbox_scope_leave(PyCapsule_GetPointer(capsule, NULL));
+
+	if (result < 0)
+		fail_as_library();
+	pop(stack);
+	return result;
+}
+
+static PyObject *calling_frame(void)
+{
+	return (PyObject *)PyEval_GetFrame() ?: Py_None;
+}
+
+static PyObject *enter_for(PyObject *self, PyObject *frame)
+{
+	PyObject *stack = open_scopes(), *address;
+	int result;
+
+	address = stack ? PyObject_CallMethodObjArgs(self, prepare_name, frame, NULL) : NULL;
+	if (!address)
+		return NULL;
+	result = enter(stack, address, self, frame);
+	Py_DECREF(address);
+	return result < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+static PyObject *block_enter(PyObject *self, PyObject *unused)
+{
+	return enter_for(self, calling_frame());
+}
+
+static int check_leaver(PyObject *self, PyObject *entry)
+{
+	PyObject *frame = calling_frame(), *entered, *checked;
+
+	if (!entry || PyTuple_GetItem(entry, OWNER) != self)
+		return fail(EPERM, "this is not the thread's innermost scope: leave scopes "
+			    "innermost first, on the thread that entered them");
+	entered = PyTuple_GetItem(entry, FRAME);
+	if (entered == frame)
+		return 0;
+	checked = PyObject_CallMethod(self, "_check_leaver", "OO", entered, frame);
+	Py_XDECREF(checked);
+	return checked ? 0 : -1;
+}
+
+static PyObject *block_exit(PyObject *self, PyObject *exception)
+{
+	PyObject *stack = open_scopes();
+
+	if (!stack || check_leaver(self, innermost(stack)) < 0 || leave(stack) < 0)
+		return NULL;
+	return Py_NewRef(Py_None);
+}
+
+static PyObject *call_in_scope(PyObject *self, PyObject *arguments)
+{
+	PyObject *address, *function, *args, *kwargs = NULL, *stack = open_scopes();
+	PyObject *entry, *result, *type, *value, *traceback;
+	int left;
+
+	if (!stack || !PyArg_ParseTuple(arguments, "OOO!|O!", &address, &function, &PyTuple_Type,
+					&args, &PyDict_Type, &kwargs))
+		return NULL;
+	if (enter(stack, address, Py_None, Py_None) < 0)
+		return NULL;
+	entry = innermost(stack);
+	result = PyObject_Call(function, args, kwargs);
+	PyErr_Fetch(&type, &value, &traceback);
+	if (innermost(stack) == entry)
+		left = leave(stack);
+	else
+		left = fail(EPERM, "this thread stays confined, because the function left a scope "
+			    "of its own open: leave it before returning or suspending");
+	if (left == 0) {
+		PyErr_Restore(type, value, traceback);
+		return result;
+	}
+	Py_XDECREF(result);
+	Py_XDECREF(type);
+	Py_XDECREF(value);
+	Py_XDECREF(traceback);
+	return NULL;
+}
+
+static PyMethodDef block_methods[] = {
+	{ "__enter__", block_enter, METH_NOARGS, NULL },
+	{ "__exit__", block_exit, METH_VARARGS, NULL },
+	{ NULL },
+};
+
+static PyType_Slot block_slots[] = {
+	{ Py_tp_methods, block_methods },
+	/* Scope.__enter__ says why this is an operator. */
+	{ Py_nb_matrix_multiply, enter_for },
+	{ 0 },
+};
+
+static PyType_Spec block_spec = {
+	.name = "threadbox._native._ffi.Block",
+	.basicsize = sizeof(PyObject),
+	.flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
+	.slots = block_slots,
+};
+
+static PyMethodDef functions[] = {
+	{ "call_in_scope", call_in_scope, METH_VARARGS, NULL },
+	{ NULL },
+};
+
+void glue_export_scopes(void)
+{
+	PyGILState_STATE state = PyGILState_Ensure();
+	PyObject *module = PyImport_ImportModule("threadbox._native._ffi");
+	PyObject *type = module ? PyType_FromSpec(&block_spec) : NULL;
+
+	stack_name = PyUnicode_InternFromString("threadbox.scopes");
+	prepare_name = PyUnicode_InternFromString("_prepare");
+	/* After a failure, importing these names fails too. */
+	if (!type || !stack_name || !prepare_name || PyModule_AddFunctions(module, functions) < 0 ||
+	    PyModule_AddObjectRef(module, "Block", type) < 0)
+		PyErr_WriteUnraisable(NULL);
+	Py_XDECREF(type);
+	Py_XDECREF(module);
+	PyGILState_Release(state);
+}

@@ -1,0 +1,170 @@
+# SPDX-License-Identifier: MIT
+"""Policies."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+from .._native import ffi, lib
+from .._native.errors import ArgumentError, from_c, last_error, to_c
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Name = str | bool | None
+Entry = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+Entries = Entry | Iterable[Entry] | None
+Setting = tuple[str, bytes]
+
+RULES = ("read", "write", "execute", "hide", "connect", "bind")
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments that every way of making a sandbox takes."""
+
+    on_violation: Literal["kill", "deny"]
+    inherit: bool
+    baseline: bool
+    read: Entries
+    write: Entries
+    execute: Entries
+    hide: Entries
+    connect: Entries
+    bind: Entries
+
+
+class Policy:
+    """Promises and rules, compiled once. It stands wherever a promise string does.
+
+    `Policy("", "db", connect=["127.0.0.1:5432"])` takes the arguments of `permissions()`.
+    Given another Policy, it makes a copy that is renamed or stricter.
+    """
+
+    __module__ = "threadbox"
+
+    _handle: Any
+    _address: int
+    # Only repr() reads these: the call that made the library's object, and what was set on it.
+    _origin: str
+    _arguments: list[Setting]
+
+    def __init__(
+        self,
+        promises: str | Policy,
+        debug: Name = None,
+        complain: bool = False,
+        **options: Unpack[Options],
+    ) -> None:
+        self._describe(promises, debug, complain, options)
+        self._compile()
+
+    @classmethod
+    def load(cls, path: Entry) -> Policy:
+        """Read a policy file. An error names the file and the line."""
+        policy = cls.__new__(cls)
+        handle = lib.threadbox_policy_load(to_c("the policy file's path", path))
+        policy._own(handle, f"Policy.load({os.fsdecode(path)!r})")
+        policy._compile()
+        return policy
+
+    @property
+    def name(self) -> str | None:
+        """What the log calls it."""
+        return from_c(lib.threadbox_policy_name(self._handle)) or None
+
+    def __repr__(self) -> str:
+        if not self._arguments and self._origin.startswith("Policy"):
+            return self._origin
+        values: dict[str, list[str]] = {}
+        for option, value in self._arguments:
+            values.setdefault(option, []).append(os.fsdecode(value))
+        shown = [_as_argument(option, texts) for option, texts in values.items()]
+        return f"Policy({', '.join([self._origin, *shown])})"
+
+    def _own(self, handle: Any, origin: str) -> None:
+        if not handle:
+            raise last_error()
+        self._handle = ffi.gc(handle, lib.threadbox_policy_free)
+        self._address = int(ffi.cast("uintptr_t", handle))
+        self._origin = origin
+        self._arguments = []
+
+    def _describe(
+        self, promises: str | Policy, debug: Name, complain: bool, options: Mapping[str, object]
+    ) -> None:
+        if isinstance(promises, Policy):
+            self._own(lib.threadbox_policy_copy(promises._handle), repr(promises))
+            apply = lib.threadbox_policy_narrow
+        elif callable(promises):
+            raise ArgumentError('the decorator needs its promises: add ("rpath"), or ("")')
+        else:
+            text = to_c("the promise string", promises)
+            self._own(lib.threadbox_policy_new(text, ffi.NULL), repr(promises))
+            apply = lib.threadbox_policy_set
+        for option, value in _settings(debug, complain, options):
+            if apply(self._handle, to_c("an option", option), value) < 0:
+                raise last_error()
+            self._arguments.append((option, value))
+
+    def _text(self) -> bytes:
+        """The policy as the library writes it to a file."""
+        text = lib.threadbox_policy_text(self._handle)
+        if not text:
+            raise last_error()
+        raw: bytes = ffi.string(ffi.gc(text, lib.free))
+        return raw
+
+    def _compile(self) -> None:
+        if lib.threadbox_policy_compile(self._handle) < 0:
+            raise last_error()
+
+
+def as_policy(
+    promises: str | Policy, debug: Name, complain: bool, options: Mapping[str, object]
+) -> Policy:
+    """The policy that these arguments mean. If it is new, entering it will compile it."""
+    if isinstance(promises, Policy) and debug is None and complain is False and not options:
+        return promises
+    policy = Policy.__new__(Policy)
+    policy._describe(promises, debug, complain, options)
+    return policy
+
+
+def _settings(debug: Name, complain: bool, options: Mapping[str, object]) -> Iterator[Setting]:
+    if isinstance(debug, str) or debug is False:
+        yield "name", to_c("the name", debug or "")
+    elif debug is not None and debug is not True:
+        raise ArgumentError(f"debug must be a name or False, not {debug!r}")
+    if complain is not False:
+        options = {"complain": complain, **options}
+    for option, value in options.items():
+        if option.lower() in RULES:
+            entries = list(_entries(value))
+            is_empty = not entries and value is not None
+            if is_empty and lib.threadbox_check_empty_rule(option.encode()) < 0:
+                raise last_error()
+            for entry in entries:
+                yield option, to_c(f"an entry of {option}", entry)
+        elif isinstance(value, str | bytes):
+            yield option, to_c(option, value)
+        else:
+            # The library judges it, and so gets to name an unknown option whatever its value.
+            yield option, to_c(option, str(value).lower())
+
+
+def _entries(value: object) -> Iterable[object]:
+    if value is None:
+        return ()
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | os.PathLike):
+        return value
+    return (value,)
+
+
+def _as_argument(option: str, texts: list[str]) -> str:
+    if option in RULES:
+        return f"{option}={texts!r}"
+    if option == "name":
+        return f"debug={texts[-1]!r}"
+    return f"{option}={ {'true': True, 'false': False}.get(texts[-1], texts[-1])!r}"

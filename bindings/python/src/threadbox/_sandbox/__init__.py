@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""Putting threads, functions and blocks in sandboxes."""

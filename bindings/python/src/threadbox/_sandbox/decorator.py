@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: MIT
+"""@sandbox_function, and what it shares with @scope."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+
+from .._native.errors import ArgumentError, UnavailableError
+from .._policy import Name, Options, Policy, as_policy
+from .steps import LAZY, confine_result, stepwise
+from .thread import call_in_thread
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def default_name(function: object) -> str:
+    name: str = getattr(function, "__qualname__", type(function).__qualname__)
+    return name.encode()[-255:].decode(errors="ignore")
+
+
+def policy_for(function: object, policy: Policy, debug: Name) -> Policy:
+    """Name and compile a decorator's policy."""
+    if debug in (None, True) and not policy.name:
+        policy = as_policy(policy, default_name(function), False, {})
+    # The call reports this instead, so that a module still imports on a kernel without Threadbox.
+    with suppress(UnavailableError):
+        policy._compile()
+    return policy
+
+
+def sandbox_function(
+    promises: str | Policy, debug: Name = None, complain: bool = False, **options: Unpack[Options]
+) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """Run each call of the decorated function in a fresh confined thread.
+
+    Coroutines, generators, and calls from a thread that lacks `threading` run in a scope.
+    """
+    described = as_policy(promises, debug, complain, options)
+    return lambda function: decorate(function, described, debug, call_in_thread)
+
+
+def decorate(function: Any, described: Policy, debug: Name, call: Callable[..., Any]) -> Any:
+    """Confine a function of any kind. `call` is what runs a plain one."""
+    if isinstance(function, staticmethod | classmethod):
+        return type(function)(decorate(function.__func__, described, debug, call))
+    if not callable(function):
+        raise ArgumentError(f"only a function can be decorated, not {function!r}")
+    policy = policy_for(function, described, debug)
+
+    def confined(*args: Any, **kwargs: Any) -> Any:
+        result = call(policy, function, args, kwargs)
+        return confine_result(policy, result) if type(result) in LAZY else result
+
+    return functools.wraps(function)(stepwise(policy, function) or confined)

@@ -1,0 +1,264 @@
+// SPDX-License-Identifier: MIT
+/* tbctl run: an unmodified program, and all that it starts, under a policy. */
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <threadbox_tool.h>
+#include <unistd.h>
+
+#include "cmd/commands.h"
+#include "cmd/flags.h"
+#include "common/output.h"
+#include "contain/contain.h"
+#include "launch/advice.h"
+
+static const char help[] =
+	"usage: tbctl run [FLAG...] [--] COMMAND [ARGUMENT...]\n"
+	"\n"
+	"Runs COMMAND, and all that it starts, in a sandbox. Without flags it promises nothing.\n"
+	"\n"
+	"  -p, --promises WORDS   any of rpath, wpath, net, unix, proc, threading and id\n"
+	"  --policy FILE          start from a policy file; the other flags add to it\n"
+	"  --read PATH            allow reading the file, or all beneath the directory\n"
+	"  --write PATH           allow reading and changing it\n"
+	"  --execute PATH         with proc: run only programs there\n"
+	"  --hide PATH            allow nothing there, whatever else grants it\n"
+	"  --connect ADDRESS      allow connecting to HOST:PORT, CIDR:PORT, [V6]:PORT or unix:PATH\n"
+	"  --bind ADDRESS         allow listening there\n"
+	"  --on-violation ACTION  kill the process (the default), or deny the call\n"
+	"  --complain             stop nothing, and report what would have been refused\n"
+	"  --after-read PATH:WORDS\n"
+	"                         lose those promises once anything beneath PATH is opened\n"
+	"  --name NAME            what the log calls the sandbox\n"
+	"  --no-baseline          leave out the files that runtimes open by themselves\n"
+	"  -h, --help             show this help\n"
+	"\n"
+	"With any of these, no process outlives the run:\n"
+	"  --timeout TIME         end it after 200ms, 1.5s, 2m...\n"
+	"  --cpu-time TIME        limit the CPU time of all its processes together\n"
+	"  --memory SIZE          limit their memory to 512M, 1G...\n"
+	"  --processes COUNT      limit how many processes and threads there are at once\n"
+	"  --file-size SIZE       limit the size of each file that they write\n"
+	"  --stats FILE           write the outcome, times and peak memory there, as JSON\n"
+	"  --transaction DIR      allow writing there, but apply it only after a clean success\n"
+	"  --dry-run              list the transaction's changes, and apply none\n"
+	"  --check COMMAND        let a shell command see the pending tree, and veto it\n"
+	"\n"
+	"-p and the rules may repeat. The exit status is the command's (137 in a shell if a\n"
+	"violation killed it, or 159 under the compat backend), 125 if tbctl fails or holds the\n"
+	"changes, 126 if the command cannot be run, and 127 if it is not found. It is 124 if a\n"
+	"limit ended the run, and 1 if the command succeeded but a violation or a veto undid its\n"
+	"transaction.\n";
+
+/*
+ * From POLICY_OPTION on, a flag has the name of the library's option. The values differ, or
+ * getopt_long() would take an ambiguous abbreviation for the first flag that fits.
+ */
+enum {
+	POLICY_FILE = 256,
+	AFTER_READ,
+	NO_BASELINE,
+	POLICY_FD,
+	ENVIRONMENT,
+	STATS,
+	TRANSACTION,
+	DRY_RUN,
+	CHECK,
+	LIMIT,
+	POLICY_OPTION = LIMIT + LIMIT_NONE,
+};
+
+struct arguments {
+	int count;
+	char **words;
+	const char *policy_file, *policy_fd, *environment;
+	bool contained;
+	struct containment containment;
+};
+
+static const struct option flags[] = {
+	{ "promises", required_argument, NULL, 'p' },
+	{ "policy", required_argument, NULL, POLICY_FILE },
+	{ "read", required_argument, NULL, POLICY_OPTION },
+	{ "write", required_argument, NULL, POLICY_OPTION + 1 },
+	{ "execute", required_argument, NULL, POLICY_OPTION + 2 },
+	{ "hide", required_argument, NULL, POLICY_OPTION + 3 },
+	{ "connect", required_argument, NULL, POLICY_OPTION + 4 },
+	{ "bind", required_argument, NULL, POLICY_OPTION + 5 },
+	{ "on-violation", required_argument, NULL, POLICY_OPTION + 6 },
+	{ "complain", no_argument, NULL, POLICY_OPTION + 7 },
+	{ "name", required_argument, NULL, POLICY_OPTION + 8 },
+	{ "no-baseline", no_argument, NULL, NO_BASELINE },
+	{ "after-read", required_argument, NULL, AFTER_READ },
+	{ "timeout", required_argument, NULL, LIMIT + LIMIT_TIMEOUT },
+	{ "cpu-time", required_argument, NULL, LIMIT + LIMIT_CPU_TIME },
+	{ "memory", required_argument, NULL, LIMIT + LIMIT_MEMORY },
+	{ "processes", required_argument, NULL, LIMIT + LIMIT_PROCESSES },
+	{ "file-size", required_argument, NULL, LIMIT + LIMIT_FILE_SIZE },
+	{ "stats", required_argument, NULL, STATS },
+	{ "transaction", required_argument, NULL, TRANSACTION },
+	{ "dry-run", no_argument, NULL, DRY_RUN },
+	{ "check", required_argument, NULL, CHECK },
+	/* The help leaves these out: they are for threadbox.run(), which brings its own tbctl. */
+	{ "internal-policy-fd", required_argument, NULL, POLICY_FD },
+	{ "internal-environment-fd", required_argument, NULL, ENVIRONMENT },
+	{ "help", no_argument, NULL, 'h' },
+	{ 0 },
+};
+
+static const struct syntax syntax = { "+:hp:", flags, help };
+
+static void set_once(const char **setting, const char *flag)
+{
+	if (*setting)
+		die("--%s was given twice: a run has only one", flag);
+	*setting = optarg;
+}
+
+/* The first pass over the flags takes all that is not a part of the policy. */
+static void read_arguments(struct arguments *arguments)
+{
+	struct containment *containment = &arguments->containment;
+	int flag;
+
+	while ((flag = next_flag(arguments->count, arguments->words, &syntax, NULL)) != -1) {
+		if (flag == POLICY_FILE)
+			set_once(&arguments->policy_file, "policy");
+		else if (flag == POLICY_FD)
+			arguments->policy_fd = optarg;
+		else if (flag == ENVIRONMENT)
+			arguments->environment = optarg;
+		else if (flag == STATS)
+			set_once(&containment->stats, "stats");
+		else if (flag == TRANSACTION)
+			set_once(&containment->transaction, "transaction");
+		else if (flag == CHECK)
+			set_once(&containment->check, "check");
+		else if (flag == DRY_RUN)
+			containment->dry_run = true;
+		else if (flag >= LIMIT && flag < POLICY_OPTION)
+			limits_set(&containment->limits, flag - LIMIT, optarg);
+		arguments->contained |= flag >= STATS && flag < POLICY_OPTION;
+	}
+	if (optind == arguments->count)
+		die("no command to run: see tbctl run --help");
+	if (!containment->transaction && (containment->dry_run || containment->check))
+		die("--%s needs --transaction DIR", containment->dry_run ? "dry-run" : "check");
+}
+
+static void add_flags(struct threadbox_policy *policy, int argc, char **argv)
+{
+	int flag, index = 0;
+
+	optind = 0;
+	while ((flag = next_flag(argc, argv, &syntax, &index)) != -1) {
+		int result = 0;
+
+		if (flag == 'p')
+			result = tb_policy_add_promises(policy, optarg);
+		else if (flag == NO_BASELINE)
+			result = threadbox_policy_set(policy, "baseline", "false");
+		else if (flag == AFTER_READ)
+			result = tb_policy_after_read(policy, optarg);
+		else if (flag >= POLICY_OPTION)
+			result = threadbox_policy_set(policy, flags[index].name, optarg ?: "true");
+		if (result < 0)
+			die("%s", threadbox_error());
+	}
+}
+
+static void add_transaction(struct threadbox_policy *policy, const char *directory)
+{
+	if (tb_backend_kind() == TB_COMPAT && tb_policy_mode(policy) != THREADBOX_MODE_DENY)
+		die("the compat backend cannot see violations, so --transaction needs --on-violation deny: the exit status alone then decides");
+	/* wpath grants it already, and would clash with a rule. */
+	if (!(tb_policy_promises(policy) & THREADBOX_PROMISE_WPATH)) {
+		if (threadbox_policy_set(policy, "write", directory) < 0)
+			die("%s", threadbox_error());
+	} else if (!(tb_policy_promises(policy) & THREADBOX_PROMISE_RPATH) &&
+		   threadbox_policy_set(policy, "read", directory) < 0) {
+		die("%s", threadbox_error());
+	}
+}
+
+/*
+ * Replaces the environment with the entries at @fd, each ended by NUL. Had tbctl started with
+ * the command's, LD_PRELOAD would run code outside the sandbox, and HOME would move its rules.
+ */
+static void take_environment(int fd)
+{
+	FILE *entries = fdopen(fd, "r");
+	char *entry = NULL;
+	size_t size = 0;
+
+	clearenv();
+	for (; entries && getdelim(&entry, &size, '\0', entries) > 0; entry = NULL)
+		if (putenv(entry))
+			die("out of memory");
+	if (!entries || !feof(entries))
+		die("cannot read the command's environment: %s", strerror(errno));
+	free(entry);
+	fclose(entries);
+}
+
+static struct threadbox_policy *starting_policy(const struct arguments *arguments)
+{
+	struct threadbox_policy *policy;
+
+	if (arguments->policy_file)
+		return threadbox_policy_load(arguments->policy_file);
+	if (!arguments->policy_fd)
+		return threadbox_policy_new("", NULL);
+	policy = tb_policy_receive(atoi(arguments->policy_fd));
+	close(atoi(arguments->policy_fd));
+	return policy;
+}
+
+/* The second pass: the flags add to --policy, wherever it stands. */
+static struct launch prepare(void *context, const char *writable)
+{
+	const struct arguments *arguments = context;
+	struct launch run = { .policy = starting_policy(arguments) };
+
+	if (!run.policy)
+		die("%s", threadbox_error());
+	add_flags(run.policy, arguments->count, arguments->words);
+	if (writable)
+		add_transaction(run.policy, writable);
+	if (arguments->environment)
+		take_environment(atoi(arguments->environment));
+	run.argv = arguments->words + optind;
+	run.flags = tb_policy_mode(run.policy) == THREADBOX_MODE_COMPLAIN ? THREADBOX_RUN_VERBOSE : 0;
+	/* If the command's name will not do for a sandbox, the log shows the thread's. */
+	if (!*threadbox_policy_name(run.policy))
+		threadbox_policy_set(run.policy, "name", basename(run.argv[0]));
+	return run;
+}
+
+static _Noreturn void run_plainly(struct launch run)
+{
+	struct advice advice = { .policy = run.policy };
+	int status;
+
+	run.on_event = advise;
+	run.context = &advice;
+	status = launch(&run);
+	advice_finish(&advice);
+	advise_on_status(status);
+	exit_like(status);
+}
+
+int cmd_run(int argc, char **argv)
+{
+	struct arguments arguments = {
+		.count = argc,
+		.words = argv,
+		.containment = { .prepare = prepare, .context = &arguments },
+	};
+
+	read_arguments(&arguments);
+	if (arguments.contained)
+		contain(&arguments.containment);
+	run_plainly(prepare(&arguments, NULL));
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* Showing text that came from a log or a file name, so that it cannot act as anything else. */
+#ifndef THREADBOX_ESCAPE_H
+#define THREADBOX_ESCAPE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Each returns text that the caller frees, and that is safe on a terminal. */
+char *as_text(const char *raw);
+char *as_shell_word(const char *raw);
+
+/* Stores the character at @text in @code and returns its length, or returns 0 if it is not UTF-8. */
+size_t decode_utf8(const char *text, uint32_t *code);
+
+#endif

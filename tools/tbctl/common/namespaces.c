@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: MIT
+/* Namespaces that need no privilege. */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/namespaces.h"
+#include "common/output.h"
+
+static _Noreturn void die_of_namespaces(const char *step, bool as_root)
+{
+	if (as_root)
+		die("cannot %s: %s. Limits, --stats and transactions need namespaces: run tbctl outside any sandbox, with CAP_SYS_ADMIN or as an ordinary user",
+		    step, strerror(errno));
+	die("cannot %s: %s. Limits, --stats and transactions need user namespaces, which are turned off or forbidden here: see the sysctls user.max_user_namespaces, kernel.unprivileged_userns_clone and kernel.apparmor_restrict_unprivileged_userns, or run as root",
+	    step, strerror(errno));
+}
+
+static bool write_own(const char *path, const char *format, unsigned int id)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	return fd >= 0 && dprintf(fd, format, id, id) > 0 && close(fd) == 0;
+}
+
+/* getppid() is 0 in a new pid namespace, so a pidfd tells whether the parent went first. */
+static void die_with_parent(int parent)
+{
+	struct pollfd ended = { .fd = parent, .events = POLLIN };
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (poll(&ended, 1, 0) != 0)
+		_exit(EXIT_TBCTL_FAILED);
+	close(parent);
+}
+
+pid_t fork_into_namespaces(int flags)
+{
+	uid_t user = geteuid();
+	gid_t group = getegid();
+	int parent = syscall(SYS_pidfd_open, getpid(), 0);
+	pid_t pid;
+
+	if (parent < 0)
+		die("cannot open a pidfd, which needs Linux 5.3: %s", strerror(errno));
+	fflush(NULL);
+	pid = syscall(SYS_clone, flags | (user ? CLONE_NEWUSER : 0) | SIGCHLD, NULL, NULL, NULL, 0);
+	if (pid < 0)
+		die_of_namespaces("make namespaces", !user);
+	if (pid > 0) {
+		close(parent);
+		return pid;
+	}
+	die_with_parent(parent);
+	if (user && !(write_own("/proc/self/setgroups", "deny", 0) &&
+		      write_own("/proc/self/uid_map", "%u %u 1", user) &&
+		      write_own("/proc/self/gid_map", "%u %u 1", group)))
+		die_of_namespaces("map the caller's ids", false);
+	if ((flags & CLONE_NEWNS) && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+		die_of_namespaces("make mounts private", !user);
+	return 0;
+}

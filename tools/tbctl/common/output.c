@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+/* Messages for the user, and the ways in which tbctl fails. */
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/escape.h"
+#include "common/output.h"
+
+char *formatted(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+	int length;
+
+	va_start(arguments, format);
+	length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	return allocated(length < 0 ? NULL : text);
+}
+
+static void say_list(const char *format, va_list arguments)
+{
+	char *raw, *text;
+
+	text = as_text(allocated(vasprintf(&raw, format, arguments) < 0 ? NULL : raw));
+	fprintf(stderr, "tbctl: %s\n", text);
+	free(text);
+	free(raw);
+}
+
+void say(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say_list(format, arguments);
+	va_end(arguments);
+}
+
+void die(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say_list(format, arguments);
+	va_end(arguments);
+	exit(EXIT_TBCTL_FAILED);
+}
+
+void flush_output(void)
+{
+	if (fflush(stdout) || ferror(stdout))
+		die("cannot write to standard output: %s", strerror(errno));
+}
+
+void *allocated(void *pointer)
+{
+	if (pointer)
+		return pointer;
+	fputs("tbctl: out of memory\n", stderr);
+	exit(EXIT_TBCTL_FAILED);
+}
+
+const char *colour(FILE *stream, enum colour which)
+{
+	static const char *const sequences[] = {
+		[PLAIN] = "\033[0m", [BOLD] = "\033[1m", [RED] = "\033[31m",
+		[GREEN] = "\033[32m", [YELLOW] = "\033[33m",
+	};
+	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+
+	if ((refusal && *refusal) || (terminal && !strcmp(terminal, "dumb")))
+		return "";
+	return isatty(fileno(stream)) ? sequences[which] : "";
+}

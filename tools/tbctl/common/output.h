@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Messages for the user, and the ways in which tbctl fails. */
+#ifndef THREADBOX_OUTPUT_H
+#define THREADBOX_OUTPUT_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* env(1) uses the same exit statuses. */
+#define EXIT_TBCTL_FAILED 125
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
+/* "tbctl: ...\n" on stderr. Control characters in it are escaped. */
+void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Says it, and exits with EXIT_TBCTL_FAILED. */
+_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Dies if anything printed to standard output was lost. */
+void flush_output(void);
+/* Returns @pointer, or dies if it is NULL. */
+void *allocated(void *pointer);
+/* Like asprintf(), but returns the text or dies. */
+char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+enum colour { PLAIN, BOLD, RED, GREEN, YELLOW };
+/* The escape sequence, or "" unless @stream is a terminal that wants colour. */
+const char *colour(FILE *stream, enum colour which);
+
+#endif

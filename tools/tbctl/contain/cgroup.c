@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: MIT
+/* A cgroup for one run. */
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/magic.h>
+#include <mntent.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mount.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "common/output.h"
+#include "contain/cgroup.h"
+
+#define HIERARCHY "/sys/fs/cgroup"
+#define PREFIX "tbctl-run-"
+#define DIRECTORY (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+
+static char *own_cgroup(void)
+{
+	FILE *file = fopen("/proc/self/cgroup", "re");
+	char *line = NULL, *path = NULL;
+	size_t size = 0;
+
+	if (!file)
+		return NULL;
+	while (!path && getline(&line, &size, file) > 0)
+		if (!strncmp(line, "0::/", 4) && strncmp(line, "0::/..", 6))
+			path = formatted(HIERARCHY "%.*s", (int)strcspn(line + 3, "\n"), line + 3);
+	free(line);
+	fclose(file);
+	return path;
+}
+
+/* A run locks its cgroup, so an unlocked one was left by a tbctl that was killed. */
+static void remove_abandoned(DIR *parent)
+{
+	const struct dirent *entry;
+
+	/* cppcheck-suppress readdirCalled */
+	while ((entry = readdir(parent))) {
+		int fd;
+
+		if (strncmp(entry->d_name, PREFIX, strlen(PREFIX)))
+			continue;
+		fd = openat(dirfd(parent), entry->d_name, DIRECTORY);
+		if (fd < 0)
+			continue;
+		if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+			unlinkat(dirfd(parent), entry->d_name, AT_REMOVEDIR);
+		close(fd);
+	}
+}
+
+static bool can_host(DIR *parent)
+{
+	struct statfs system;
+
+	return fstatfs(dirfd(parent), &system) == 0 && system.f_type == CGROUP2_SUPER_MAGIC &&
+	       faccessat(dirfd(parent), "cgroup.procs", W_OK, 0) == 0;
+}
+
+static struct cgroup *make_beneath(const char *parent)
+{
+	struct cgroup *cgroup = allocated(malloc(sizeof(*cgroup)));
+
+	/* Another run may take it for abandoned just before it is locked. */
+	for (int tries = 3; tries; tries--) {
+		cgroup->path = formatted("%s/" PREFIX "XXXXXX", parent);
+		cgroup->directory = mkdtemp(cgroup->path) ? open(cgroup->path, DIRECTORY) : -1;
+		flock(cgroup->directory, LOCK_EX);
+		cgroup->members = openat(cgroup->directory, "cgroup.procs", O_WRONLY | O_CLOEXEC);
+		if (cgroup->members >= 0)
+			return cgroup;
+		close(cgroup->directory);
+		free(cgroup->path);
+	}
+	free(cgroup);
+	return NULL;
+}
+
+static bool has(const struct cgroup *cgroup, const char *file)
+{
+	return faccessat(cgroup->directory, file, W_OK, 0) == 0;
+}
+
+static struct cgroup *try_beneath(const char *path)
+{
+	DIR *parent = opendir(path);
+	struct cgroup *cgroup = NULL;
+
+	if (!parent)
+		return NULL;
+	if (can_host(parent)) {
+		remove_abandoned(parent);
+		cgroup = make_beneath(path);
+	}
+	closedir(parent);
+	if (!cgroup || (has(cgroup, "memory.max") && has(cgroup, "pids.max")))
+		return cgroup;
+	cgroup_remove(cgroup);
+	return NULL;
+}
+
+static bool put(const struct cgroup *cgroup, const char *file, const char *text)
+{
+	int fd = openat(cgroup->directory, file, O_WRONLY | O_CLOEXEC);
+	bool written = fd >= 0 && write(fd, text, strlen(text)) > 0;
+
+	close(fd);
+	return written;
+}
+
+/* Moving beside the caller's cgroup must not lift the limits that it has. */
+static bool copy_limits(const struct cgroup *cgroup, const char *own)
+{
+	static const char *const files[] = { "memory.max", "memory.high", "memory.swap.max",
+					     "pids.max", "cpu.max" };
+	bool copied = true;
+
+	for (size_t i = 0; i < COUNT_OF(files); i++) {
+		char *path = formatted("%s/%s", own, files[i]), text[64];
+		FILE *file = fopen(path, "re");
+
+		free(path);
+		if (!file)
+			continue;
+		copied &= fgets(text, sizeof(text), file) && put(cgroup, files[i], text);
+		fclose(file);
+	}
+	return copied;
+}
+
+static bool lower(const struct cgroup *cgroup, const char *file, uint64_t value)
+{
+	uint64_t present = read_figure(cgroup->directory, file, "");
+	char text[32];
+
+	snprintf(text, sizeof(text), "%" PRIu64, value);
+	return !value || (present && present < value) || put(cgroup, file, text);
+}
+
+static bool set_limits(const struct cgroup *cgroup, const struct limits *limits)
+{
+	if (!lower(cgroup, "pids.max", limits->value[LIMIT_PROCESSES]))
+		return false;
+	if (!limits->value[LIMIT_MEMORY])
+		return true;
+	return lower(cgroup, "memory.max", limits->value[LIMIT_MEMORY]) &&
+	       put(cgroup, "memory.oom.group", "1") &&
+	       (!has(cgroup, "memory.swap.max") || put(cgroup, "memory.swap.max", "0"));
+}
+
+struct cgroup *cgroup_create(const struct limits *limits)
+{
+	char *own = own_cgroup();
+	struct cgroup *cgroup;
+
+	if (!own)
+		return NULL;
+	cgroup = try_beneath(own);
+	/* Only the root cgroup can have both processes and children with controllers. */
+	if (!cgroup) {
+		char *parent = formatted("%s/..", own);
+
+		cgroup = try_beneath(parent);
+		free(parent);
+	}
+	if (cgroup && !(copy_limits(cgroup, own) && set_limits(cgroup, limits))) {
+		cgroup_remove(cgroup);
+		cgroup = NULL;
+	}
+	free(own);
+	return cgroup;
+}
+
+/* Read-only would not do: clone3() puts a child into any cgroup that it can open. */
+void cgroup_hide(void)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *entry;
+
+	if (!mounts)
+		die("cannot list the mounts: %s", strerror(errno));
+	while ((entry = getmntent(mounts)))
+		if (!strcmp(entry->mnt_type, "cgroup2") &&
+		    mount("tbctl", entry->mnt_dir, "tmpfs", MS_RDONLY, "mode=555") < 0 &&
+		    errno != ENOENT && errno != EACCES)
+			die("cannot hide %s from the command: %s", entry->mnt_dir, strerror(errno));
+	endmntent(mounts);
+}
+
+void cgroup_usage(const struct cgroup *cgroup, struct usage *usage)
+{
+	usage->user_time = read_figure(cgroup->directory, "cpu.stat", "user_usec ");
+	usage->system_time = read_figure(cgroup->directory, "cpu.stat", "system_usec ");
+	usage->out_of_memory = read_figure(cgroup->directory, "memory.events", "oom ");
+	usage->out_of_tasks = read_figure(cgroup->directory, "pids.events", "max ");
+}
+
+uint64_t cgroup_peak_memory(const struct cgroup *cgroup)
+{
+	uint64_t peak = read_figure(cgroup->directory, "memory.peak", "");
+	uint64_t caches = read_figure(cgroup->directory, "memory.stat", "active_file ") +
+			  read_figure(cgroup->directory, "memory.stat", "inactive_file ") +
+			  read_figure(cgroup->directory, "memory.stat", "slab_reclaimable ");
+
+	return peak > caches ? peak - caches : 0;
+}
+
+void cgroup_remove(struct cgroup *cgroup)
+{
+	if (rmdir(cgroup->path) < 0)
+		say("cannot remove the cgroup %s: %s", cgroup->path, strerror(errno));
+	close(cgroup->members);
+	close(cgroup->directory);
+	free(cgroup->path);
+	free(cgroup);
+}

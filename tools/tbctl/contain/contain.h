@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* A run in namespaces of its own, with limits, stats or a transaction. */
+#ifndef THREADBOX_CONTAIN_H
+#define THREADBOX_CONTAIN_H
+
+#include "contain/limits.h"
+#include "launch/launch.h"
+
+struct containment {
+	struct limits limits;
+	const char *stats, *transaction, *check;
+	bool dry_run;
+	/*
+	 * Called in the keeper once all is mounted, since rules follow objects and the overlay's
+	 * are new ones. @writable is the transaction's directory, or NULL.
+	 */
+	struct launch (*prepare)(void *context, const char *writable);
+	void *context;
+};
+
+/* Runs the command, and ends tbctl with the status of the run. */
+_Noreturn void contain(const struct containment *containment);
+
+#endif

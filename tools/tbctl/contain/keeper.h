@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* The first process of a contained run: it starts the command, watches it, and ends the tree. */
+#ifndef THREADBOX_KEEPER_H
+#define THREADBOX_KEEPER_H
+
+#include <threadbox_tool.h>
+
+#include "contain/cgroup.h"
+#include "launch/advice.h"
+#include "launch/launch.h"
+
+/* In memory that the keeper shares with tbctl. */
+struct report {
+	bool started, finished;
+	/* It was asked to stop: a program that then exits with 0 has still not done its work. */
+	bool interrupted;
+	int wait_status;
+	enum limit limit;
+	unsigned long violations;
+	/* The policy's THREADBOX_MODE_*. */
+	uint32_t mode;
+	struct usage usage;
+};
+
+struct keeper {
+	const struct limits *limits;
+	/* NULL under rlimits. */
+	const struct cgroup *cgroup;
+	/* The peak memory is wanted, even if it has no limit. */
+	bool measures;
+	struct report *report;
+	struct relay *relay;
+
+	struct advice advice;
+	uint64_t start_time, next_look;
+};
+
+/* Runs @launch as PID 1. Returns when no other process is left, with the report filled in. */
+void keep(struct keeper *keeper, struct launch *launch);
+
+#endif

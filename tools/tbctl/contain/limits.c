@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: MIT
+/* The limits of a run, and the ways in which it can end. */
+
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "common/output.h"
+#include "contain/limits.h"
+#include "contain/quantity.h"
+
+static const struct {
+	const char *name;
+	enum quantity kind;
+} table[] = {
+	[LIMIT_TIMEOUT] = { "timeout", QUANTITY_DURATION },
+	[LIMIT_CPU_TIME] = { "cpu-time", QUANTITY_DURATION },
+	[LIMIT_MEMORY] = { "memory", QUANTITY_SIZE },
+	[LIMIT_PROCESSES] = { "processes", QUANTITY_COUNT },
+	[LIMIT_FILE_SIZE] = { "file-size", QUANTITY_SIZE },
+};
+
+const char *limit_name(enum limit limit)
+{
+	return table[limit].name;
+}
+
+void limits_set(struct limits *limits, enum limit limit, const char *text)
+{
+	limits->text[limit] = text;
+	limits->value[limit] = parse_quantity(text, table[limit].kind);
+	if (!limits->value[limit])
+		die("--%s cannot be \"%s\": give %s", limit_name(limit), text,
+		    quantity_hint(table[limit].kind));
+}
+
+void limits_say_weakened(const struct limits *limits)
+{
+	const uint64_t *value = limits->value;
+	const char *tasks = getuid() ? "; a brief excess of processes may only fail a fork" :
+				       "; no rlimit holds back root's forks between polls";
+
+	if (!value[LIMIT_CPU_TIME] && !value[LIMIT_MEMORY] && !value[LIMIT_PROCESSES])
+		return;
+	say("no delegated cgroup, so limits rest on rlimits and polling%s%s%s",
+	    value[LIMIT_MEMORY] ? "; memory can overshoot, and only mapped pages count" : "",
+	    value[LIMIT_CPU_TIME] ? "; CPU time misses children that nobody waits for" : "",
+	    value[LIMIT_PROCESSES] ? tasks : "");
+}
+
+static int lower(int resource, rlim_t value)
+{
+	struct rlimit limit;
+
+	if (getrlimit(resource, &limit) < 0)
+		return -1;
+	limit.rlim_cur = MIN(limit.rlim_cur, value);
+	limit.rlim_max = MIN(limit.rlim_max, value);
+	return setrlimit(resource, &limit);
+}
+
+/*
+ * The rlimits on time and tasks lie just beyond the limits, so that the keeper sees the excess
+ * and can name it. Memory has none: RLIMIT_AS and RLIMIT_DATA count what is merely reserved,
+ * and fail an allocation without telling anyone.
+ */
+int limits_set_rlimits(const struct limits *limits, bool in_cgroup)
+{
+	const uint64_t *value = limits->value;
+
+	if (value[LIMIT_FILE_SIZE] && lower(RLIMIT_FSIZE, value[LIMIT_FILE_SIZE]) < 0)
+		return -1;
+	if (in_cgroup)
+		return 0;
+	if (value[LIMIT_CPU_TIME] &&
+	    lower(RLIMIT_CPU, value[LIMIT_CPU_TIME] / MICROSECONDS + 2) < 0)
+		return -1;
+	/* The keeper counts as one. */
+	return value[LIMIT_PROCESSES] ? lower(RLIMIT_NPROC, value[LIMIT_PROCESSES] + 2) : 0;
+}
+
+enum limit limits_exceeded(const struct limits *limits, const struct usage *usage)
+{
+	const uint64_t *value = limits->value;
+	const bool exceeded[LIMIT_NONE] = {
+		[LIMIT_TIMEOUT] = usage->wall_time >= value[LIMIT_TIMEOUT],
+		[LIMIT_CPU_TIME] = usage->user_time + usage->system_time >= value[LIMIT_CPU_TIME],
+		[LIMIT_MEMORY] = usage->out_of_memory || usage->peak_memory > value[LIMIT_MEMORY],
+		[LIMIT_PROCESSES] = usage->out_of_tasks || usage->tasks > value[LIMIT_PROCESSES],
+	};
+
+	/* Last to first: a tree that is out of tasks or memory also burns time. */
+	for (int limit = LIMIT_NONE - 1; limit >= 0; limit--)
+		if (value[limit] && exceeded[limit])
+			return limit;
+	return LIMIT_NONE;
+}

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: MIT
+/* Events in plain words. */
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/escape.h"
+#include "common/output.h"
+#include "events/event.h"
+
+/* An operation that is not here reads well as it is. */
+static const struct {
+	const char *operation, *alone, *with_object;
+} phrases[] = {
+	{ "accept", "accept a connection", "accept a connection on" },
+	{ "bind", "bind a socket", "bind to" },
+	{ "capability", "use a capability", NULL },
+	{ "capset", "change capabilities", NULL },
+	{ "cgroup", "start a process in another cgroup", NULL },
+	{ "chattr", "change a file's attributes", "change the attributes of" },
+	{ "chmod", "change a file's mode", "change the mode of" },
+	{ "chown", "change a file's owner", "change the owner of" },
+	{ "connect", "connect a socket", "connect to" },
+	{ "exec", "execute a program", "execute" },
+	{ "fork", "start a process", NULL },
+	{ "listen", "listen on a socket", "listen on" },
+	{ "mkdir", "make a directory", "make the directory" },
+	{ "receive", "receive from a socket", "receive from" },
+	{ "rmdir", "remove a directory", "remove the directory" },
+	{ "send", "send on a socket", "send to" },
+	{ "setgid", "change the group id", NULL },
+	{ "setuid", "change the user id", NULL },
+	{ "signal", "signal another process", NULL },
+	{ "socket", "create a socket", NULL },
+	{ "symlink", "make a symbolic link", "make the symbolic link" },
+	{ "tcsetpgrp", "hand the terminal to a process group", NULL },
+	{ "thread", "start a thread", NULL },
+	{ "unlink", "remove a file", "remove" },
+	{ "utimes", "change a file's times", "change the times of" },
+};
+
+/* mountinfo writes blanks and backslashes as \NNN. */
+static void unescape_octal(char *text)
+{
+	char *out = text;
+
+	while (*text) {
+		if (*text == '\\' && strspn(text + 1, "01234567") >= 3) {
+			*out++ = (char)strtol((char[]){ text[1], text[2], text[3], '\0' }, NULL, 8);
+			text += 4;
+		} else {
+			*out++ = *text++;
+		}
+	}
+	*out = '\0';
+}
+
+static bool is_covered(const char *mount_point, const char *id)
+{
+	struct statx status;
+
+	if (statx(AT_FDCWD, mount_point, AT_NO_AUTOMOUNT, STATX_MNT_ID, &status))
+		return true;
+	return status.stx_mask & STATX_MNT_ID && status.stx_mnt_id != strtoull(id, NULL, 10);
+}
+
+/* The event's path by way of the mount that @line of mountinfo describes, or NULL. */
+static char *path_in_mount(char *line, const struct event *event)
+{
+	enum { ID, PARENT, DEVICE, ROOT, POINT, FIELDS };
+	char *field[FIELDS];
+	const char *rest;
+	size_t length;
+
+	for (size_t i = 0; i < FIELDS; i++) {
+		field[i] = strsep(&line, " ");
+		if (!field[i])
+			return NULL;
+		unescape_octal(field[i]);
+	}
+	length = strcmp(field[ROOT], "/") ? strlen(field[ROOT]) : 0;
+	if (strcmp(field[DEVICE], event->device) || strncmp(event->path, field[ROOT], length))
+		return NULL;
+	rest = event->path + length;
+	if ((*rest && *rest != '/') || is_covered(field[POINT], field[ID]))
+		return NULL;
+	if (!*rest || !strcmp(rest, "/"))
+		return allocated(strdup(field[POINT]));
+	return formatted("%s%s", strcmp(field[POINT], "/") ? field[POINT] : "", rest);
+}
+
+char *event_full_path(const struct event *event)
+{
+	char *line = NULL, *path = NULL;
+	size_t size = 0;
+	FILE *mounts;
+
+	if (!event->path)
+		return NULL;
+	if (!event->device)
+		return allocated(strdup(event->path));
+	mounts = fopen("/proc/self/mountinfo", "re");
+	if (!mounts)
+		return NULL;
+	while (!path && getline(&line, &size, mounts) > 0)
+		path = path_in_mount(line, event);
+	free(line);
+	fclose(mounts);
+	return path;
+}
+
+static const char *phrase_for(const char *operation, bool has_object)
+{
+	for (size_t i = 0; i < sizeof(phrases) / sizeof(*phrases); i++)
+		if (!strcmp(operation, phrases[i].operation))
+			return has_object ? phrases[i].with_object ?: operation : phrases[i].alone;
+	return operation;
+}
+
+char *event_describe(const struct event *event)
+{
+	char *path = event_full_path(event);
+	const char *object;
+	char *raw, *text;
+
+	if (!path && event->path)
+		path = formatted("%s on device %s", event->path, event->device);
+	object = event->address ?: path;
+	raw = formatted("%s%s%s", phrase_for(event->operation ?: "", object), object ? " " : "",
+			object ?: "");
+	text = as_text(raw);
+	free(raw);
+	free(path);
+	return text;
+}

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+/* Telling the user of tbctl run what was refused, and what would allow it. */
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <threadbox_tool.h>
+
+#include "common/output.h"
+#include "launch/advice.h"
+#include "launch/cure.h"
+#include "launch/relay.h"
+
+static bool has(const char *detail, const char *value)
+{
+	return detail && !strcmp(detail, value);
+}
+
+/* The layer of a tbctl around this one is called "run" too. */
+static bool is_ours(const struct event *event, const struct threadbox_policy *policy)
+{
+	return has(event->layer, "run") && event->declared == tb_policy_promises(policy) &&
+	       has(event->mode, tb_mode_name(tb_policy_mode(policy))) &&
+	       (!event->named || has(event->name, threadbox_policy_name(policy)));
+}
+
+static char *blame_other_sandbox(const struct event *event)
+{
+	const char *place = "inside the command";
+	struct threadbox_sandbox around;
+
+	if (threadbox_current(&around) > 0)
+		place = has(event->name, around.name) ? "outside tbctl" :
+							"inside the command or outside tbctl";
+	return formatted("that is the sandbox \"%s\", %s: no flag here can allow it",
+			 event->name ?: "", place);
+}
+
+static char *describe(const struct event *event)
+{
+	const char *verdict = event->kind == EVENT_DENIED ? "was refused" : "would be refused";
+	char *action = event_describe(event), *text, promise[TB_PROMISES_SIZE];
+	const char *who = event->comm ?: "the command";
+
+	if (!event->promise || event->promise & event->declared)
+		text = formatted("%s %s: %s", who, verdict, action);
+	else
+		text = formatted("%s %s: %s (no %s promise)", who, verdict, action,
+				 tb_format_promises(event->promise, promise));
+	free(action);
+	return text;
+}
+
+static bool was_given(const struct advice *advice, const char *text)
+{
+	for (size_t i = 0; i < advice->count; i++)
+		if (!strcmp(advice->given[i], text))
+			return true;
+	return false;
+}
+
+bool is_violation(const struct event *event, const struct threadbox_policy *policy)
+{
+	return event->kind == EVENT_DENIED ||
+	       (event->kind == EVENT_ALLOWED && !event->granted &&
+		tb_policy_mode(policy) == THREADBOX_MODE_COMPLAIN);
+}
+
+void advise(const struct event *event, void *context)
+{
+	struct advice *advice = context;
+	char *problem, *cure;
+
+	if (event->kind == EVENT_DROPPED)
+		say("%lu events were lost, so violations may be missing here", event->dropped);
+	if (!is_violation(event, advice->policy))
+		return;
+	problem = describe(event);
+	if (was_given(advice, problem)) {
+		free(problem);
+		return;
+	}
+	if (advice->count == ADVICE_MAX) {
+		advice->left_out++;
+		free(problem);
+		return;
+	}
+	advice->given[advice->count++] = problem;
+	cure = is_ours(event, advice->policy) || !event->promise ? cure_for(event, advice->policy) :
+								   blame_other_sandbox(event);
+	say("%s", problem);
+	say("  %s", cure);
+	free(cure);
+}
+
+bool was_killed_by_compat(int wait_status)
+{
+	return ended_by(wait_status, SIGSYS) && tb_backend_kind() == TB_COMPAT;
+}
+
+void advise_on_status(int wait_status)
+{
+	if (!was_killed_by_compat(wait_status))
+		return;
+	say("the command ended with SIGSYS, which is how the compat backend kills for a violation");
+	say("  it cannot tell which: the command may need net, unix, proc, threading or id in -p");
+	say("  with --on-violation deny the call fails instead, and the command may name it");
+}
+
+void advice_finish(struct advice *advice)
+{
+	if (advice->left_out)
+		say("%lu more violations are not shown: tbctl learn --rules finds all that a "
+		    "command needs", advice->left_out);
+	while (advice->count)
+		free(advice->given[--advice->count]);
+}

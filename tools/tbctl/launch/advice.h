@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/* Telling the user of tbctl run what was refused, and what would allow it. */
+#ifndef THREADBOX_ADVICE_H
+#define THREADBOX_ADVICE_H
+
+#include <threadbox.h>
+
+#include "events/event.h"
+
+#define ADVICE_MAX 40
+
+struct advice {
+	const struct threadbox_policy *policy;
+	char *given[ADVICE_MAX];
+	size_t count;
+	unsigned long left_out;
+};
+
+/* Whether @policy refused the use in @event, or would have but for complain mode. */
+bool is_violation(const struct event *event, const struct threadbox_policy *policy);
+/* Whether the command ended in the way that the compat backend kills for a violation. */
+bool was_killed_by_compat(int wait_status);
+
+/* For launch(): @context is a struct advice. */
+void advise(const struct event *event, void *context);
+/* Says how much was left out, and frees the rest. */
+void advice_finish(struct advice *advice);
+/* The compat backend has no events: explains a death that looks like its kill. */
+void advise_on_status(int wait_status);
+
+#endif

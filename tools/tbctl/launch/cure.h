@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* Wording the library's cure for a violation as flags of tbctl run. */
+#ifndef THREADBOX_CURE_H
+#define THREADBOX_CURE_H
+
+#include <threadbox.h>
+
+#include "events/event.h"
+
+/* A sentence about an @event that @policy refused. The caller frees it. */
+char *cure_for(const struct event *event, const struct threadbox_policy *policy);
+
+#endif

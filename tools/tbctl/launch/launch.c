@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+/* Starting a command under a policy, and seeing it to its end. */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <threadbox_tool.h>
+#include <unistd.h>
+
+#include "common/output.h"
+#include "launch/launch.h"
+#include "launch/program.h"
+#include "launch/relay.h"
+
+#define READ_SIZE (64 * 1024)
+/* Twice the kernel's queue: a descendant that lives on must not keep tbctl reading for ever. */
+#define LAST_BYTES_MAX (128 * 1024 * 1024)
+
+struct child {
+	const struct launch *launch;
+	struct program program;
+	struct relay relay;
+	int events;
+	pid_t parent;
+	/* Set by the child, which shares this memory until its exec succeeds. */
+	volatile bool refused;
+	volatile int enter_error, exec_error;
+};
+
+static _Noreturn void become_command(struct child *child)
+{
+	const struct watch *watch = child->launch->watch;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != child->parent)
+		_exit(EXIT_TBCTL_FAILED);
+	if (watch && watch->enter(child->launch->context) < 0) {
+		child->enter_error = errno;
+		_exit(EXIT_TBCTL_FAILED);
+	}
+	if (tb_start_run(child->launch->policy, child->events, child->launch->flags) < 0) {
+		child->refused = true;
+		_exit(EXIT_TBCTL_FAILED);
+	}
+	if (child->launch->output_to_stderr)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	relay_restore(&child->relay);
+	program_exec(&child->program, child->launch->policy);
+	child->exec_error = errno;
+	_exit(EXIT_CANNOT_RUN);
+}
+
+/* posix_spawn() has no step in which to start the run, and fork() costs page tables. */
+static pid_t start(struct child *child)
+{
+	/* cppcheck-suppress vforkCalled */
+	pid_t pid = vfork();
+
+	if (pid == 0)
+		become_command(child);
+	if (pid < 0)
+		die("cannot start a process: %s", strerror(errno));
+	if (child->refused || child->enter_error || child->exec_error)
+		waitpid(pid, NULL, 0);
+	if (child->enter_error)
+		die("cannot put the command under its limits: %s", strerror(child->enter_error));
+	if (child->refused)
+		die("%s", threadbox_error());
+	if (child->exec_error)
+		die_of_exec(child->program.path, child->exec_error);
+	return pid;
+}
+
+/* Returns how many bytes there were. */
+static size_t deliver_events(const struct launch *launch, int events)
+{
+	static char lines[READ_SIZE];
+	ssize_t length = events < 0 ? 0 : read(events, lines, sizeof(lines));
+	char *line = lines, *end;
+
+	if (length < 0 && errno != EAGAIN)
+		die("cannot read the run's events: %s", strerror(errno));
+	if (length < 0)
+		return 0;
+	for (; (end = memchr(line, '\n', lines + length - line)); line = end + 1) {
+		struct event event;
+
+		*end = '\0';
+		event_parse(line, &event);
+		launch->on_event(&event, launch->context);
+	}
+	return length;
+}
+
+static int supervise(struct child *child)
+{
+	struct pollfd sources[] = {
+		{ .fd = child->events, .events = POLLIN },
+		{ .fd = child->relay.fd, .events = POLLIN },
+	};
+	const struct watch *watch = child->launch->watch;
+	void *context = child->launch->context;
+	size_t total = 0, length;
+	int status;
+
+	do {
+		int timeout = watch ? watch->check(context, false) : -1;
+
+		if (poll(sources, COUNT_OF(sources), timeout) < 0 && errno != EINTR)
+			die("cannot wait for the command: %s", strerror(errno));
+		if (sources[0].revents)
+			deliver_events(child->launch, child->events);
+		if (sources[1].revents && watch)
+			watch->check(context, true);
+	} while (!sources[1].revents || !relay_step(&child->relay, &status));
+	if (watch)
+		watch->finish(context);
+	do {
+		length = deliver_events(child->launch, child->events);
+		total += length;
+	} while (length && total < LAST_BYTES_MAX);
+	return status;
+}
+
+int launch(struct launch *launch)
+{
+	struct child child = { .launch = launch, .parent = getpid() };
+	bool has_events = tb_backend_kind() == TB_LSM;
+	int status;
+
+	program_find(launch->argv, &child.program);
+	if (threadbox_policy_compile(launch->policy) < 0)
+		die("%s", threadbox_error());
+	child.events = has_events ? tb_module_open("events", O_RDONLY | O_NONBLOCK) : -1;
+	if (has_events && child.events < 0)
+		die("%s", threadbox_error());
+	if (launch->watch)
+		child.relay = *launch->watch->relay;
+	else
+		relay_open(&child.relay);
+	child.relay.child = start(&child);
+	status = supervise(&child);
+	launch->interrupted = child.relay.interrupted;
+	close(child.events);
+	close(child.relay.fd);
+	return status;
+}
+
+void exit_like(int wait_status)
+{
+	if (!WIFSIGNALED(wait_status))
+		exit(WEXITSTATUS(wait_status));
+	fflush(NULL);
+	/* A core of tbctl would replace the command's. */
+	prctl(PR_SET_DUMPABLE, 0);
+	take_default_action(WTERMSIG(wait_status));
+	/* The first process of a pid namespace survives its own signals. */
+	exit(128 + WTERMSIG(wait_status));
+}

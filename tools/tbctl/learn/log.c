@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+/* Learning from a saved kernel log. */
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/output.h"
+#include "learn/io.h"
+
+#define BOM "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define MARK "threadbox: "
+
+/* dmesg adds colours, and web pages no-break spaces. The kernel escapes both in its own text. */
+static void make_plain(char *line)
+{
+	char *out = line;
+
+	while (*line) {
+		if (line[0] == '\033' && line[1] == '[') {
+			line += 2 + strspn(line + 2, "0123456789;");
+			line += *line == 'm';
+		} else if (!strncmp(line, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE))) {
+			line += strlen(NO_BREAK_SPACE);
+			*out++ = ' ';
+		} else {
+			*out++ = *line++;
+		}
+	}
+	*out = '\0';
+}
+
+static char *trim(char *line)
+{
+	size_t length;
+
+	if (!strncmp(line, BOM, strlen(BOM)))
+		line += strlen(BOM);
+	make_plain(line);
+	length = strlen(line);
+	while (length && strchr(" \t", line[length - 1]))
+		line[--length] = '\0';
+	return line + strspn(line, " \t");
+}
+
+static bool ends_in_part_of_mark(const char *line)
+{
+	const char *space = strrchr(line, ' '), *word = space ? space + 1 : line;
+
+	return *word && !strncmp(word, MARK, strlen(word));
+}
+
+/* Returns whether the line has any text. */
+static bool read_line(struct lesson *lesson, char *line, bool ended)
+{
+	struct event event;
+	bool cut_early;
+
+	line = trim(line);
+	if (!*line)
+		return false;
+	cut_early = ends_in_part_of_mark(line);
+	event_parse(line, &event);
+	learn_event(&event, lesson);
+	/* A line that was cut within its last value still parses. */
+	if (!ended && event.kind != EVENT_BROKEN && (event.kind != EVENT_FOREIGN || cut_early)) {
+		say("a line of the log has no line end; add one if nothing is missing");
+		lesson->broken++;
+	}
+	return true;
+}
+
+void learn_from_log(struct lesson *lesson, const char *path)
+{
+	bool is_stdin = !strcmp(path, "-"), has_text = false;
+	const char *name = is_stdin ? "standard input" : path;
+	FILE *log = is_stdin ? stdin : fopen(path, "re");
+	char *buffer = NULL;
+	size_t size = 0;
+	ssize_t length;
+
+	if (!log)
+		die("cannot open the log %s: %s", name, strerror(errno));
+	while ((length = getline(&buffer, &size, log)) > 0) {
+		if (!has_text &&
+		    (!strncmp(buffer, "\xff\xfe", 2) || !strncmp(buffer, "\xfe\xff", 2)))
+			die("%s is UTF-16: convert it with iconv -f UTF-16 -t UTF-8", name);
+		/* After a power cut a log has NULs: they cut a line short, and hide no other. */
+		for (char *line = buffer, *end; line < buffer + length; line = end + 1) {
+			bool ended;
+
+			end = line + strcspn(line, "\r\n");
+			ended = *end;
+			*end = '\0';
+			has_text |= read_line(lesson, line, ended);
+		}
+	}
+	if (ferror(log))
+		die("cannot read the log %s: %s", name, strerror(errno));
+	free(buffer);
+	fclose(log);
+	if (!has_text)
+		die("%s is empty: save the output of dmesg or journalctl -k, which may take root",
+		    name);
+	if (!lesson->lines && !lesson->broken && !lesson->dropped)
+		die("%s has no Threadbox lines about promises: it should be the output of dmesg or "
+		    "journalctl -k, saved after the program ran in complain mode", name);
+}

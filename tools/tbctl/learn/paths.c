@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: MIT
+/* The read and write rules for the files that were used. */
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <threadbox_tool.h>
+
+#include "common/output.h"
+#include "learn/rules.h"
+
+/* A directory is busy when so many entries have a rule, or so many have one beneath. */
+#define BUSY_RULES 8
+#define BUSY_BRANCHES 64
+
+enum level { LEVEL_NONE, LEVEL_READ, LEVEL_WRITE };
+
+struct node {
+	char *path;
+	struct node *children, *sibling;
+	/* Where this path's rule goes: itself, or a directory that outlasts it. */
+	struct node *anchor;
+	enum level level;
+	bool folded;
+};
+
+struct tree {
+	const struct lesson *lesson;
+	struct profile *profile;
+	void *index;
+};
+
+static int compare_nodes(const void *a, const void *b)
+{
+	return strcmp(((const struct node *)a)->path, ((const struct node *)b)->path);
+}
+
+static void free_node(void *node)
+{
+	free(((struct node *)node)->path);
+	free(node);
+}
+
+static struct node *node_for(struct tree *tree, const char *path)
+{
+	struct node key = { .path = (char *)path }, *node, *parent;
+	struct node **found = tfind(&key, &tree->index, compare_nodes);
+	char *above;
+
+	if (found)
+		return *found;
+	node = allocated(calloc(1, sizeof(*node)));
+	node->path = allocated(strdup(path));
+	node->anchor = node;
+	allocated(tsearch(node, &tree->index, compare_nodes));
+	if (!strcmp(path, "/"))
+		return node;
+	above = parent_path(path);
+	parent = node_for(tree, above);
+	free(above);
+	node->sibling = parent->children;
+	parent->children = node;
+	if (parent->anchor != parent || is_fleeting(tree->lesson, path))
+		node->anchor = parent->anchor;
+	return node;
+}
+
+/* Returns whether there is a rule of @level at or beneath @node. */
+static bool fold(struct node *node, enum level level)
+{
+	size_t rules = 0, branches = 0;
+
+	if (node->level >= level)
+		return node->level == level;
+	for (struct node *child = node->children; child; child = child->sibling) {
+		branches += fold(child, level);
+		rules += child->level == level;
+	}
+	if ((rules >= BUSY_RULES || branches >= BUSY_BRANCHES) && !is_shared(node->path) &&
+	    !why_guarded(node->path)) {
+		node->level = level;
+		node->folded = true;
+	}
+	return branches;
+}
+
+static void warn_if_wide(const struct tree *tree, const struct node *node, enum rule_kind kind)
+{
+	const char *reason;
+	struct stat status;
+
+	/* A sandbox's uses are the command's too. */
+	if (node->folded || tree->profile != &tree->lesson->command ||
+	    stat(node->path, &status) < 0 || !S_ISDIR(status.st_mode))
+		return;
+	reason = why_guarded(node->path);
+	if (reason)
+		say("warning: the %s rule on %s covers %s. No narrower rule would do, as the "
+		    "command used that directory itself, or names in it that do not last. "
+		    "Add hide rules, or have it work elsewhere",
+		    rule_names[kind], node->path, reason);
+}
+
+/* Leaves out what a rule above covers: a read beneath a write would make it read-only. */
+static void collect(const struct tree *tree, const struct node *node, enum level above)
+{
+	if (node->level > above) {
+		enum rule_kind kind = node->level == LEVEL_WRITE ? RULE_WRITE : RULE_READ;
+
+		strings_add(&tree->profile->rules[kind], allocated(strdup(node->path)));
+		warn_if_wide(tree, node, kind);
+		above = node->level;
+	}
+	for (const struct node *child = node->children; child; child = child->sibling)
+		collect(tree, child, above);
+}
+
+static void make_rules(const struct lesson *lesson, struct profile *profile, uint32_t replaced)
+{
+	struct tree tree = { .lesson = lesson, .profile = profile };
+	struct node *root = node_for(&tree, "/");
+
+	for (const struct use *use = profile->files.first; use; use = use->next) {
+		enum level level = LEVEL_NONE;
+		struct node *anchor;
+
+		if (use->unless & profile->used & SOCKET_PROMISES)
+			continue;
+		if (use->kinds & USE_READ && replaced & THREADBOX_PROMISE_RPATH)
+			level = LEVEL_READ;
+		if (use->kinds & ~USE_READ && replaced & THREADBOX_PROMISE_WPATH)
+			level = LEVEL_WRITE;
+		if (!level)
+			continue;
+		anchor = node_for(&tree, use->target)->anchor;
+		if (anchor->level < level)
+			anchor->level = level;
+	}
+	fold(root, LEVEL_WRITE);
+	fold(root, LEVEL_READ);
+	collect(&tree, root, LEVEL_NONE);
+	tdestroy(tree.index, free_node);
+}
+
+void learn_path_rules(const struct lesson *lesson, struct profile *profile)
+{
+	struct strings *rules = profile->rules;
+	uint32_t replaced = FILE_PROMISES & ~profile->beyond_rules;
+
+	for (;;) {
+		size_t count = 0;
+		bool reads;
+
+		make_rules(lesson, profile, replaced);
+		for (int kind = 0; kind < RULE_KINDS; kind++)
+			count += rules[kind].count;
+		if (count <= THREADBOX_RULES_MAX ||
+		    !(rules[RULE_READ].count + rules[RULE_WRITE].count))
+			break;
+		reads = rules[RULE_READ].count > rules[RULE_WRITE].count;
+		say("warning: %zu rules are more than a policy holds, so it promises %s instead",
+		    count, reads ? "rpath" : "wpath");
+		replaced &= ~(reads ? THREADBOX_PROMISE_RPATH : THREADBOX_PROMISE_WPATH);
+		strings_clear(&rules[RULE_READ]);
+		strings_clear(&rules[RULE_WRITE]);
+	}
+	profile->promises &= ~replaced;
+}

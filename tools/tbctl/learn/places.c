@@ -1,0 +1,172 @@
+// SPDX-License-Identifier: MIT
+/* Places that a rule cannot name, and places that it should not. */
+
+#include <fcntl.h>
+#include <fts.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <threadbox_tool.h>
+
+#include "common/output.h"
+#include "learn/rules.h"
+
+static const char *const secret_names[] = {
+	".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".pki", ".password-store",
+	".netrc", ".pgpass", ".git-credentials", "gcloud", "keyrings", "secrets", NULL,
+};
+
+static const char *const secret_places[] = {
+	"/etc/ssh", "/etc/ssl/private", "/etc/pki/tls/private", "/etc/letsencrypt",
+	"/etc/sudoers.d", "/etc/security", "/etc/wireguard", "/etc/kubernetes", "/etc/credstore",
+	"/etc/NetworkManager/system-connections", "/run/secrets", "/run/credentials", "/run/user",
+	NULL,
+};
+
+static bool is_among(const char *text, const char *const *list)
+{
+	while (*list && strcmp(text, *list))
+		list++;
+	return *list;
+}
+
+char *parent_path(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return formatted("%.*s", slash > path ? (int)(slash - path) : 1, path);
+}
+
+static bool is_numbered(const char *path, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	return !strncmp(path, prefix, length) && path[length] &&
+	       !path[length + strspn(path + length, "0123456789")];
+}
+
+bool is_fleeting(const struct lesson *lesson, const char *path)
+{
+	unsigned int kinds = uses_of(&lesson->command.files, path);
+	struct statx status;
+
+	if (kinds & USE_ENTRY || is_numbered(path, "/proc/") || is_numbered(path, "/dev/pts/"))
+		return true;
+	/* A rule on a symbolic link would be a rule on its target. */
+	if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_BTIME, &status) < 0 ||
+	    S_ISLNK(status.stx_mode))
+		return true;
+	if (!(kinds & USE_CREATE) || S_ISCHR(status.stx_mode))
+		return false;
+	if (!(status.stx_mask & STATX_BTIME))
+		return true;
+	if (status.stx_btime.tv_sec != lesson->started.tv_sec)
+		return status.stx_btime.tv_sec > lesson->started.tv_sec;
+	return status.stx_btime.tv_nsec >= lesson->started.tv_nsec;
+}
+
+char *lasting_path(const struct lesson *lesson, const char *path)
+{
+	char *prefix = allocated(strdup(path)), *end = prefix;
+
+	while (end) {
+		end = strchr(end + 1, '/');
+		if (end)
+			*end = '\0';
+		if (is_fleeting(lesson, prefix)) {
+			char *parent = parent_path(prefix);
+
+			free(prefix);
+			return parent;
+		}
+		if (end)
+			*end = '/';
+	}
+	return prefix;
+}
+
+static void add_home(struct strings *homes, const char *home)
+{
+	char *real = home ? realpath(home, NULL) : NULL;
+
+	if (real)
+		strings_add(homes, real);
+}
+
+static bool holds_home(const char *directory)
+{
+	static struct strings homes;
+	const struct passwd *user;
+
+	if (!homes.count) {
+		strings_add(&homes, allocated(strdup("/root")));
+		add_home(&homes, getenv("HOME"));
+		add_home(&homes, "/home");
+		/* cppcheck-suppress getpwentCalled ; tbctl has one thread. */
+		while ((user = getpwent()))
+			add_home(&homes, user->pw_dir);
+		endpwent();
+	}
+	for (size_t i = 0; i < homes.count; i++)
+		if (tb_is_within(homes.items[i], directory))
+			return true;
+	return tb_is_within(directory, "/home") &&
+	       strrchr(directory, '/') <= directory + strlen("/home");
+}
+
+static bool has_secret_component(const char *directory)
+{
+	char *copy = allocated(strdup(directory)), *rest = copy;
+	bool found = false;
+
+	while (rest && !found)
+		found = is_among(strsep(&rest, "/"), secret_names);
+	free(copy);
+	return found;
+}
+
+/* Answers yes if it cannot look. */
+static bool has_secret_beneath(const char *directory)
+{
+	char *roots[] = { (char *)directory, NULL };
+	const FTSENT *entry;
+	bool found = false;
+	FTS *walk;
+
+	/* These are large, and hold nobody's own files. */
+	if (tb_is_within(directory, "/usr") || tb_is_within(directory, "/proc") ||
+	    tb_is_within(directory, "/sys"))
+		return false;
+	walk = fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT | FTS_XDEV, NULL);
+	if (!walk)
+		return true;
+	while (!found && (entry = fts_read(walk)))
+		found = is_among(entry->fts_name, secret_names);
+	fts_close(walk);
+	return found;
+}
+
+const char *why_guarded(const char *directory)
+{
+	if (!strcmp(directory, "/"))
+		return "every file";
+	if (!strcmp(directory, "/proc"))
+		return "the entries of other processes";
+	if (holds_home(directory))
+		return "a home directory";
+	for (const char *const *place = secret_places; *place; place++)
+		if (tb_is_within(*place, directory) || tb_is_within(directory, *place))
+			return "credentials";
+	return has_secret_component(directory) || has_secret_beneath(directory) ? "credentials" :
+										  NULL;
+}
+
+bool is_shared(const char *directory)
+{
+	static const char *const shared[] = {
+		"/tmp", "/var/tmp", "/dev/shm", "/var/lib", "/mnt", "/media", "/srv", NULL,
+	};
+
+	return is_among(directory, shared);
+}

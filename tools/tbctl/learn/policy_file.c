@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: MIT
+/* Writing the learned policy. */
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <threadbox_tool.h>
+#include <unistd.h>
+
+#include "common/output.h"
+#include "learn/io.h"
+#include "learn/rules.h"
+
+/* Returns the text of the policy, without any rule that the library refuses; @whole tells. */
+static char *policy_text(const struct profile *profile, bool *whole)
+{
+	char promises[TB_PROMISES_SIZE], *text;
+	struct threadbox_policy *policy =
+		allocated(threadbox_policy_new(tb_format_promises(profile->promises, promises), NULL));
+
+	/* If the command's name will not do for a sandbox, the policy goes without one. */
+	if (profile->named)
+		threadbox_policy_set(policy, "name", profile->name);
+	*whole = true;
+	for (int kind = 0; kind < RULE_KINDS; kind++) {
+		const struct strings *rules = &profile->rules[kind];
+
+		for (size_t i = 0; i < rules->count; i++) {
+			if (threadbox_policy_set(policy, rule_names[kind], rules->items[i]) == 0)
+				continue;
+			say("the policy leaves out %s", threadbox_error());
+			*whole = false;
+		}
+	}
+	text = allocated(threadbox_policy_text(policy));
+	threadbox_policy_free(policy);
+	return text;
+}
+
+/* Closes @out, which may be NULL. */
+static bool print_policy(FILE *out, const char *text)
+{
+	bool written;
+
+	if (!out)
+		return false;
+	fprintf(out, "# Learned by tbctl. It allows what was seen, and no more.\n%s", text);
+	written = !fflush(out) && !ferror(out) && (!fsync(fileno(out)) || errno == EINVAL);
+	return !fclose(out) && written;
+}
+
+/* A pipe or a device, such as /dev/stdout, is written to and never replaced. */
+static bool is_stream(const char *path)
+{
+	struct stat status;
+
+	return !strcmp(path, "/dev/stdout") || (!stat(path, &status) && !S_ISREG(status.st_mode));
+}
+
+static _Noreturn void die_of_output(const char *path, int error)
+{
+	die("cannot write the policy to %s: %s", path, strerror(error));
+}
+
+void learn_check_output(const char *path)
+{
+	char *directory = strchr(path, '/') ? parent_path(path) : allocated(strdup("."));
+	struct stat status;
+
+	if (!*path)
+		die("--output needs the name of a file");
+	if (!stat(path, &status) && S_ISDIR(status.st_mode))
+		die_of_output(path, EISDIR);
+	if (access(is_stream(path) ? path : directory, W_OK) < 0)
+		die_of_output(path, errno);
+	free(directory);
+}
+
+static mode_t mode_for(const char *path)
+{
+	mode_t mask = umask(0);
+	struct stat status;
+
+	umask(mask);
+	return stat(path, &status) ? 0666 & ~mask : status.st_mode & 0777;
+}
+
+static void replace_file(const char *text, const char *path)
+{
+	char *draft = formatted("%s.XXXXXX", path);
+	struct threadbox_policy *loaded;
+	int fd = mkstemp(draft), error;
+
+	if (fd < 0)
+		die_of_output(path, errno);
+	if (fchmod(fd, mode_for(path)) < 0 || !print_policy(fdopen(fd, "w"), text) ||
+	    rename(draft, path) < 0) {
+		error = errno;
+		unlink(draft);
+		die_of_output(path, error);
+	}
+	free(draft);
+	loaded = threadbox_policy_load(path);
+	if (!loaded)
+		die("the policy was written, but needs an edit to load: %s", threadbox_error());
+	threadbox_policy_free(loaded);
+}
+
+void learn_write_policy(const struct profile *profile, const char *path)
+{
+	bool whole;
+	char *target = realpath(path, NULL), *text = policy_text(profile, &whole);
+
+	if (!is_stream(path))
+		replace_file(text, target ?: path);
+	else if (!print_policy(fopen(path, "ae"), text))
+		die_of_output(path, errno);
+	free(target);
+	free(text);
+	if (!whole)
+		die("the policy was written, but needs an edit: add a rule for what it leaves out");
+}

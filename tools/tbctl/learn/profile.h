@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: MIT */
+/* What a command, and each sandbox in it, was seen to use. */
+#ifndef THREADBOX_LEARN_PROFILE_H
+#define THREADBOX_LEARN_PROFILE_H
+
+#include <threadbox_tool.h>
+#include <time.h>
+
+#include "events/event.h"
+
+#define PROMISE_COUNT 7
+#define FILE_PROMISES (THREADBOX_PROMISE_RPATH | THREADBOX_PROMISE_WPATH)
+#define SOCKET_PROMISES (THREADBOX_PROMISE_NET | THREADBOX_PROMISE_UNIX)
+
+enum use_kind {
+	USE_READ = 1 << 0,
+	USE_WRITE = 1 << 1,
+	/* Opened with O_CREAT, which the kernel may report of a file that exists. */
+	USE_CREATE = 1 << 2,
+	/* The name was made, removed or renamed. */
+	USE_ENTRY = 1 << 3,
+	USE_CONNECT = 1 << 4,
+	USE_SEND = 1 << 5,
+	USE_BIND = 1 << 6,
+	USE_LISTEN = 1 << 7,
+};
+
+struct use {
+	/* A path, an IP address with its port, or "@" and an abstract name. */
+	char *target;
+	uint32_t unless;
+	unsigned int kinds;
+	struct use *next;
+};
+
+struct uses {
+	void *index;
+	struct use *first;
+};
+
+struct strings {
+	char **items;
+	size_t count;
+};
+
+enum rule_kind { RULE_READ, RULE_WRITE, RULE_CONNECT, RULE_BIND, RULE_KINDS };
+
+struct profile {
+	char *name;
+	bool named;
+	uint32_t declared, used;
+	/* Promises with a use that no rule can stand for. */
+	uint32_t beyond_rules;
+	char *examples[PROMISE_COUNT];
+	/* [a][b] is a use of promise a that the baseline covers for a policy with promise b. */
+	char *excusable[PROMISE_COUNT][PROMISE_COUNT];
+	struct strings forbidden;
+	struct uses files, inet, local;
+
+	/* The result: see learn_settle(). */
+	uint32_t promises;
+	struct strings rules[RULE_KINDS];
+	struct profile *next;
+};
+
+struct lesson {
+	bool with_rules, from_log;
+	struct timespec started;
+	/* The sandboxes follow it, in the order in which they were first seen. */
+	struct profile command;
+	struct profile *last;
+	void *sandbox_index;
+	unsigned long lines, dropped, broken;
+	/* The first operation that a sandbox around tbctl refused. */
+	char *refusal;
+	bool complete;
+};
+
+extern const char *const rule_names[RULE_KINDS];
+
+/* Takes @item over. */
+void strings_add(struct strings *strings, char *item);
+void strings_sort_unique(struct strings *strings);
+void strings_clear(struct strings *strings);
+
+/* How @target was used, as enum use_kind bits. */
+unsigned int uses_of(const struct uses *uses, const char *target);
+/* @context is a struct lesson. */
+void learn_event(const struct event *event, void *context);
+/* Gives each profile its promises and rules. */
+void learn_settle(struct lesson *lesson);
+
+#endif

@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: MIT
+/* Copying a file of any type, and its attributes. */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "transaction/files.h"
+
+#define PLACE_PATH_MAX (sizeof("/proc/self/fd/2147483647/") + NAME_MAX)
+#define for_each_xattr(name, list, size) \
+	for (const char *name = (list); name < (list) + (size); name += strlen(name) + 1)
+
+/* The xattr calls that take a directory descriptor need Linux 6.13. */
+static void path_of(struct place place, char path[PLACE_PATH_MAX])
+{
+	snprintf(path, PLACE_PATH_MAX, "/proc/self/fd/%d/%s", place.parent, place.name);
+}
+
+static bool is_overlays(const char *name)
+{
+	return !strncmp(name, OVERLAY_XATTRS, strlen(OVERLAY_XATTRS));
+}
+
+/* Whether a call failed, other than because this user or this file system cannot do that. */
+static bool failed(int result)
+{
+	return result < 0 && errno != EPERM && errno != EACCES && errno != EOPNOTSUPP &&
+	       errno != EINVAL;
+}
+
+int strip_overlay_xattrs(struct place place)
+{
+	char path[PLACE_PATH_MAX], list[XATTR_LIST_MAX];
+	ssize_t size;
+
+	path_of(place, path);
+	size = llistxattr(path, list, sizeof(list));
+	if (size < 0)
+		return failed(size) ? -1 : 0;
+	for_each_xattr(name, list, size)
+		if (is_overlays(name) && lremovexattr(path, name) < 0)
+			return -1;
+	return 0;
+}
+
+/* Whether @other has each xattr that @one has, with the same value. */
+static bool has_xattrs_of(struct place one, struct place other)
+{
+	char path[PLACE_PATH_MAX], other_path[PLACE_PATH_MAX];
+	char list[XATTR_LIST_MAX], value[XATTR_SIZE_MAX], other_value[XATTR_SIZE_MAX];
+	ssize_t size;
+
+	path_of(one, path);
+	path_of(other, other_path);
+	size = llistxattr(path, list, sizeof(list));
+	if (size < 0)
+		return !failed(size);
+	for_each_xattr(name, list, size) {
+		ssize_t length = lgetxattr(path, name, value, sizeof(value));
+
+		if (length >= 0 && !is_overlays(name) &&
+		    (lgetxattr(other_path, name, other_value, sizeof(other_value)) != length ||
+		     memcmp(value, other_value, length)))
+			return false;
+	}
+	return true;
+}
+
+/* The overlay's top may lack ACLs that name other users, so the real top keeps its own. */
+static bool keeps_own_xattrs(struct place place)
+{
+	return !strcmp(place.name, ".");
+}
+
+bool would_change_xattrs(struct place from, struct place to)
+{
+	return !has_xattrs_of(from, to) || (!keeps_own_xattrs(to) && !has_xattrs_of(to, from));
+}
+
+static int copy_xattrs(struct place from, struct place to)
+{
+	char source[PLACE_PATH_MAX], target[PLACE_PATH_MAX];
+	char list[XATTR_LIST_MAX], value[XATTR_SIZE_MAX];
+	ssize_t size;
+
+	path_of(from, source);
+	path_of(to, target);
+	size = keeps_own_xattrs(to) ? 0 : llistxattr(target, list, sizeof(list));
+	if (size < 0)
+		return failed(size) ? -1 : 0;
+	for_each_xattr(name, list, size)
+		if (!is_overlays(name) && lgetxattr(source, name, NULL, 0) < 0 &&
+		    errno == ENODATA && failed(lremovexattr(target, name)))
+			return -1;
+	size = llistxattr(source, list, sizeof(list));
+	if (size < 0)
+		return failed(size) ? -1 : 0;
+	for_each_xattr(name, list, size) {
+		ssize_t length = lgetxattr(source, name, value, sizeof(value));
+
+		if (is_overlays(name))
+			continue;
+		if (failed(length < 0 ? -1 : lsetxattr(target, name, value, length, 0)))
+			return -1;
+	}
+	return 0;
+}
+
+/* The owner comes first, since changing it clears set-id bits and file capabilities. */
+int copy_attributes(struct place from, struct place to, const struct stat *state)
+{
+	const struct timespec times[] = { state->st_atim, state->st_mtim };
+	const int flags = AT_SYMLINK_NOFOLLOW;
+	struct stat now = look_at(to);
+
+	if ((now.st_uid != state->st_uid || now.st_gid != state->st_gid) &&
+	    failed(fchownat(to.parent, to.name, state->st_uid, state->st_gid, flags)))
+		return -1;
+	if (copy_xattrs(from, to) < 0)
+		return -1;
+	if (!S_ISLNK(state->st_mode) && look_at(to).st_mode != state->st_mode &&
+	    failed(fchmodat(to.parent, to.name, state->st_mode & ALLPERMS, flags)))
+		return -1;
+	return failed(utimensat(to.parent, to.name, times, flags)) ? -1 : 0;
+}
+
+/* Holes stay holes. */
+static int copy_data(int source, int target, off_t size)
+{
+	off_t offset = 0;
+
+	while ((offset = lseek(source, offset, SEEK_DATA)) >= 0) {
+		off_t end = lseek(source, offset, SEEK_HOLE);
+
+		if (end < 0 || lseek(target, offset, SEEK_SET) < 0)
+			return -1;
+		while (offset < end)
+			if (sendfile(target, source, &offset, end - offset) <= 0)
+				return -1;
+	}
+	return errno == ENXIO ? ftruncate(target, size) : -1;
+}
+
+static int copy_file(struct place from, struct place to, const struct stat *state)
+{
+	int source = openat(from.parent, from.name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC), target;
+	bool copied;
+
+	if (source < 0)
+		return -1;
+	target = openat(to.parent, to.name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	copied = target >= 0 && !copy_data(source, target, state->st_size) &&
+		 !copy_attributes(from, to, state) && !fsync(target);
+	close(source);
+	if (target >= 0)
+		close(target);
+	return copied ? 0 : -1;
+}
+
+int copy_object(struct place from, struct place to, const struct stat *state)
+{
+	if (S_ISREG(state->st_mode))
+		return copy_file(from, to, state);
+	if (S_ISLNK(state->st_mode)) {
+		char text[PATH_MAX + 1] = "";
+
+		if (readlinkat(from.parent, from.name, text, PATH_MAX) < 0 ||
+		    symlinkat(text, to.parent, to.name) < 0)
+			return -1;
+	} else if (mknodat(to.parent, to.name, state->st_mode, look_at(from).st_rdev) < 0) {
+		return -1;
+	}
+	return copy_attributes(from, to, state);
+}

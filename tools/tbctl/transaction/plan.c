@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: MIT
+/* Turning an overlay's upper layer into steps, and finding what changed outside meanwhile. */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/xattr.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "common/output.h"
+#include "transaction/plan.h"
+
+struct planner {
+	struct plan plan, snapshot;
+};
+
+static bool same_time(struct timespec left, struct timespec right)
+{
+	return left.tv_sec == right.tv_sec && left.tv_nsec == right.tv_nsec;
+}
+
+bool same_access(const struct stat *left, const struct stat *right)
+{
+	return left->st_mode == right->st_mode && left->st_uid == right->st_uid &&
+	       left->st_gid == right->st_gid;
+}
+
+/* A directory's entries are judged one by one, so its own times and size say nothing more. */
+bool looks_the_same(const struct stat *left, const struct stat *right)
+{
+	return same_access(left, right) &&
+	       (S_ISDIR(left->st_mode) ||
+		(left->st_size == right->st_size && same_time(left->st_mtim, right->st_mtim)));
+}
+
+static bool is_untouched(const struct stat *then, const struct stat *now)
+{
+	return looks_the_same(then, now) &&
+	       (S_ISDIR(now->st_mode) ||
+		(then->st_ino == now->st_ino && same_time(then->st_ctim, now->st_ctim)));
+}
+
+static void record(struct plan *snapshot, struct place place, const char *path)
+{
+	struct stat state = look_at(place);
+	int directory;
+	char **names;
+
+	plan_add(snapshot, SNAPSHOT, path, &state, NULL);
+	if (!S_ISDIR(state.st_mode))
+		return;
+	directory = open_directory(place.parent, place.name);
+	/* The command cannot look in there either. */
+	if (directory < 0 && (errno == EACCES || errno == ENOENT))
+		return;
+	must(directory, "open", path);
+	names = faccessat(directory, ".", X_OK, AT_EACCESS) ? allocated(calloc(1, sizeof(*names))) :
+							      names_in(directory, path);
+	for (char **name = names; *name; name++) {
+		char *child = path_join(path, *name);
+
+		record(snapshot, (struct place){ directory, *name }, child);
+		free(child);
+	}
+	names_free(names);
+	close(directory);
+}
+
+void snapshot_take(const struct transaction *transaction)
+{
+	struct plan snapshot = { 0 };
+	struct timespec tick;
+
+	record(&snapshot, (struct place){ transaction->directory_fd, "." }, ".");
+	/* Version 1 of the store calls the snapshot "baseline". */
+	plan_write(transaction, "baseline", &snapshot);
+	plan_free(&snapshot);
+	/* File times move in ticks, and a later change must not share one with the snapshot. */
+	if (!clock_getres(CLOCK_REALTIME_COARSE, &tick))
+		nanosleep(&tick, NULL);
+}
+
+static int by_path(const void *left, const void *right)
+{
+	return strcmp(((const struct step *)left)->path, ((const struct step *)right)->path);
+}
+
+static const struct stat *at_start(const struct planner *planner, const char *path)
+{
+	static const struct stat absent;
+	const struct step key = { .path = (char *)path };
+	const struct step *found = bsearch(&key, planner->snapshot.steps, planner->snapshot.count,
+					   sizeof(key), by_path);
+
+	return found ? &found->before : &absent;
+}
+
+void plan_conflict(struct plan *plan, const char *path)
+{
+	say("conflict: %s changed outside the transaction", path);
+	plan->conflicts++;
+}
+
+static void expect_untouched(struct planner *planner, const char *path, const struct stat *now)
+{
+	if (!is_untouched(at_start(planner, path), now))
+		plan_conflict(&planner->plan, path);
+}
+
+static void plan_removal(struct planner *planner, struct place place, const char *path);
+
+/* Removes what is in @directory and has no namesake in @staged, which may be -1. */
+static void plan_emptying(struct planner *planner, int directory, int staged, const char *path)
+{
+	char **names = names_in(directory, path);
+
+	for (char **name = names; *name; name++) {
+		char *child = path_join(path, *name);
+
+		if (!look_at((struct place){ staged, *name }).st_mode)
+			plan_removal(planner, (struct place){ directory, *name }, child);
+		free(child);
+	}
+	names_free(names);
+}
+
+static void plan_removal(struct planner *planner, struct place place, const char *path)
+{
+	struct stat now = look_at(place);
+
+	if (!now.st_mode)
+		return;
+	expect_untouched(planner, path, &now);
+	if (S_ISDIR(now.st_mode)) {
+		int directory = must(open_directory(place.parent, place.name), "open", path);
+
+		plan_emptying(planner, directory, -1, path);
+		close(directory);
+	}
+	plan_add(&planner->plan, REMOVE, path, &now, NULL);
+}
+
+static bool is_opaque(int directory)
+{
+	char value;
+
+	return fgetxattr(directory, OVERLAY_XATTRS "opaque", &value, 1) == 1 && value == 'y';
+}
+
+/* A directory that was copied up only for its contents' sake keeps a mode given it outside. */
+static void merge_access(struct planner *planner, const char *path, const struct stat *now,
+			 struct stat *after)
+{
+	const struct stat *then = at_start(planner, path);
+
+	/* Without root, the overlay's top could not be given the directory's owner and group. */
+	if (!strcmp(path, ".") && geteuid()) {
+		after->st_uid = then->st_uid;
+		after->st_gid = then->st_gid;
+	}
+	if (same_access(then, after)) {
+		after->st_mode = now->st_mode;
+		after->st_uid = now->st_uid;
+		after->st_gid = now->st_gid;
+	} else if (!same_access(now, after)) {
+		expect_untouched(planner, path, now);
+	}
+}
+
+/* The snapshot has no xattrs, so once a directory was touched a difference may be from outside. */
+static bool has_disputed_xattrs(const struct planner *planner, struct place staged,
+				struct place target, const char *path)
+{
+	return !same_time(at_start(planner, path)->st_ctim, look_at(target).st_ctim) &&
+	       would_change_xattrs(staged, target);
+}
+
+static void plan_entry(struct planner *planner, struct place staged, struct place target,
+		       const char *path, bool opaque);
+
+static void plan_contents(struct planner *planner, struct place staged, struct place target,
+			  const char *path, bool opaque)
+{
+	int upper = must(open_directory(staged.parent, staged.name), "open the held", path);
+	char **names = names_in(upper, path);
+	int lower = -1;
+
+	opaque = opaque || is_opaque(upper);
+	if (S_ISDIR(look_at(target).st_mode))
+		lower = must(open_directory(target.parent, target.name), "open", path);
+	if (opaque && lower >= 0)
+		plan_emptying(planner, lower, upper, path);
+	for (char **name = names; *name; name++) {
+		char *child = path_join(path, *name);
+
+		plan_entry(planner, (struct place){ upper, *name }, (struct place){ lower, *name },
+			   child, opaque);
+		free(child);
+	}
+	names_free(names);
+	close(upper);
+	if (lower >= 0)
+		close(lower);
+}
+
+static void plan_entry(struct planner *planner, struct place staged, struct place target,
+		       const char *path, bool opaque)
+{
+	struct stat after = look_at(staged), now = look_at(target);
+	bool is_whiteout = S_ISCHR(after.st_mode) && !after.st_rdev;
+	size_t conflicts = planner->plan.conflicts;
+
+	if (is_whiteout) {
+		plan_removal(planner, target, path);
+		return;
+	}
+	if (S_ISDIR(now.st_mode) && S_ISDIR(after.st_mode)) {
+		merge_access(planner, path, &now, &after);
+		if (planner->plan.conflicts == conflicts &&
+		    has_disputed_xattrs(planner, staged, target, path))
+			plan_conflict(&planner->plan, path);
+	} else if (now.st_mode && (S_ISDIR(now.st_mode) || S_ISDIR(after.st_mode))) {
+		plan_removal(planner, target, path);
+	} else {
+		expect_untouched(planner, path, &now);
+	}
+	if (!S_ISDIR(after.st_mode)) {
+		plan_add(&planner->plan, PUT, path, &now, &after);
+		return;
+	}
+	plan_add(&planner->plan, MAKE_DIRECTORY, path, &now, &after);
+	plan_contents(planner, staged, target, path, opaque);
+	plan_add(&planner->plan, SET_ATTRIBUTES, path, &now, &after);
+}
+
+static int by_inode(const void *left, const void *right)
+{
+	ino_t first = ((const struct step *)left)->after.st_ino;
+	ino_t second = ((const struct step *)right)->after.st_ino;
+
+	return (first > second) - (first < second);
+}
+
+static void keep_node(void *node)
+{
+	(void)node;
+}
+
+static void find_links(struct plan *plan)
+{
+	void *seen = NULL;
+
+	for (size_t i = 0; i < plan->count; i++) {
+		struct step *step = &plan->steps[i];
+		const struct step *first;
+
+		if (step->action != PUT || step->after.st_nlink < 2)
+			continue;
+		first = *(struct step **)allocated(tsearch(step, &seen, by_inode));
+		if (first != step)
+			step->link = first - plan->steps + 1;
+	}
+	tdestroy(seen, keep_node);
+}
+
+struct plan plan_make(const struct transaction *transaction)
+{
+	struct planner planner = { .snapshot = plan_read(transaction, "baseline") };
+	struct place upper = { transaction->store_fd, "upper" };
+
+	if (!planner.snapshot.count || !S_ISDIR(look_at(upper).st_mode))
+		die("%s is damaged: it lacks the file \"baseline\" or the folder \"upper\"", transaction->store);
+	qsort(planner.snapshot.steps, planner.snapshot.count, sizeof(struct step), by_path);
+	plan_entry(&planner, upper, (struct place){ transaction->directory_fd, "." }, ".", false);
+	plan_free(&planner.snapshot);
+	find_links(&planner.plan);
+	return planner.plan;
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/* The steps of a commit, and the files that record them. These functions die if they fail. */
+#ifndef THREADBOX_TRANSACTION_PLAN_H
+#define THREADBOX_TRANSACTION_PLAN_H
+
+#include "transaction/files.h"
+#include "transaction/store.h"
+
+/* The letters are part of the store's format. */
+enum action {
+	SNAPSHOT = 'b',
+	REMOVE = 'r',
+	MAKE_DIRECTORY = 'd',
+	PUT = 'p',
+	SET_ATTRIBUTES = 'a',
+};
+
+struct step {
+	char action;
+	char *path;
+	struct stat before, after;
+	size_t link; /* the number, from 1, of an earlier step that puts the same file; or 0 */
+};
+
+struct plan {
+	struct step *steps;
+	size_t count, room;
+	size_t conflicts;
+};
+
+void plan_add(struct plan *plan, enum action action, const char *path, const struct stat *before,
+	      const struct stat *after);
+void plan_free(struct plan *plan);
+/* The file appears whole or not at all. */
+void plan_write(const struct transaction *transaction, const char *name, const struct plan *plan);
+struct plan plan_read(const struct transaction *transaction, const char *name);
+
+/* Notes the state of every file in the directory, to tell later what changed outside. */
+void snapshot_take(const struct transaction *transaction);
+/* Compares the held changes with the directory as it is now. Names and counts the conflicts. */
+struct plan plan_make(const struct transaction *transaction);
+void plan_conflict(struct plan *plan, const char *path);
+/* Leaves out the ctime, which the commit itself changes when it removes one of several links. */
+bool looks_the_same(const struct stat *left, const struct stat *right);
+bool same_access(const struct stat *left, const struct stat *right);
+
+#endif

@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: MIT
+/* Finding, making and removing a transaction's store. */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/vfs.h>
+#include <sys/xattr.h>
+#include <threadbox_tool.h>
+#include <unistd.h>
+
+#include "common/output.h"
+#include "transaction/plan.h"
+
+#define STORE_VERSION "1\n"
+
+enum home { BESIDE, STATE_DIRECTORY, SHARED_MEMORY, HOMES };
+
+/* NULL if the environment names no such place. */
+static char *home_path(const char *directory, enum home home)
+{
+	const char *state = getenv("XDG_STATE_HOME"), *user = getenv("HOME");
+
+	if (home == BESIDE)
+		return formatted("%.*s", (int)(strrchr(directory, '/') - directory) ?: 1, directory);
+	if (home == SHARED_MEMORY)
+		return formatted("/dev/shm");
+	if (state && *state == '/')
+		return formatted("%s/threadbox", state);
+	return user && *user == '/' ? formatted("%s/.local/state/threadbox", user) : NULL;
+}
+
+/* NULL if @home does not exist. The hash is FNV-1a. */
+static char *store_path(const char *directory, const char *home)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+	char real[PATH_MAX];
+
+	if (!home || !realpath(home, real))
+		return NULL;
+	for (; *directory; directory++)
+		hash = (hash ^ (unsigned char)*directory) * 0x100000001b3;
+	return formatted("%s/.tbctl-%u-%016" PRIx64, real[1] ? real : "", geteuid(), hash);
+}
+
+static bool has(const struct transaction *transaction, const char *name)
+{
+	return look_at((struct place){ transaction->store_fd, name }).st_mode;
+}
+
+static bool reads(const struct transaction *transaction, const char *name, const char *expected)
+{
+	int fd = openat(transaction->store_fd, name, O_RDONLY | O_CLOEXEC);
+	char text[PATH_MAX + 1] = "";
+	bool same;
+
+	if (fd < 0)
+		return false;
+	same = read(fd, text, PATH_MAX) >= 0 && !strcmp(text, expected);
+	close(fd);
+	return same;
+}
+
+enum store_state store_state(const struct transaction *transaction)
+{
+	if (!transaction->store)
+		return STORE_NONE;
+	if (has(transaction, "journal"))
+		return STORE_COMMITTING;
+	if (has(transaction, "held"))
+		return STORE_HELD;
+	return has(transaction, "running") ? STORE_RUNNING : STORE_DEBRIS;
+}
+
+/* In a shared directory anybody could have made one of that name. */
+static bool open_store(struct transaction *transaction, char *path)
+{
+	int fd = path ? open_directory(AT_FDCWD, path) : -1;
+	struct stat state;
+
+	if (fd >= 0 && !fstat(fd, &state) && state.st_uid == geteuid() && !(state.st_mode & 022)) {
+		transaction->store = path;
+		transaction->store_fd = fd;
+		return true;
+	}
+	if (fd >= 0)
+		close(fd);
+	free(path);
+	return false;
+}
+
+static void check_format(const struct transaction *transaction)
+{
+	bool has_version = look_at((struct place){ transaction->store_fd, "version" }).st_size;
+	bool in_use = store_state(transaction) != STORE_DEBRIS;
+
+	if ((has_version || in_use) && !reads(transaction, "version", STORE_VERSION))
+		die("%s has a version that this tbctl does not know: use the tbctl that made it",
+		    transaction->store);
+	if (in_use && !reads(transaction, "directory", transaction->directory))
+		die("%s holds another directory's changes: commit those first", transaction->store);
+}
+
+struct transaction *store_find(const char *directory)
+{
+	struct transaction *transaction = allocated(calloc(1, sizeof(*transaction)));
+
+	transaction->store_fd = -1;
+	transaction->directory = realpath(directory, NULL);
+	transaction->directory_fd =
+		transaction->directory ? open_directory(AT_FDCWD, transaction->directory) : -1;
+	if (transaction->directory_fd < 0)
+		die("cannot use %s for a transaction: %s; name a directory that you can read",
+		    directory, strerror(errno));
+	if (flock(transaction->directory_fd, LOCK_EX | LOCK_NB) < 0) {
+		if (errno == EWOULDBLOCK)
+			die("%s is locked by another transaction: wait for that to end", directory);
+		must(-1, "lock", directory);
+	}
+	for (enum home home = 0; home < HOMES && !transaction->store; home++) {
+		char *path = home_path(transaction->directory, home);
+
+		if (open_store(transaction, store_path(transaction->directory, path)))
+			check_format(transaction);
+		free(path);
+	}
+	return transaction;
+}
+
+/* Judges @home, which may not exist yet, by its nearest ancestor that does. */
+static bool is_suitable(const struct transaction *transaction, const char *home, bool durable)
+{
+	char *ancestor = strdupa(home), real[PATH_MAX];
+	struct stat ours, theirs;
+	struct statfs system;
+
+	while (!realpath(ancestor, real))
+		ancestor = dirname(ancestor);
+	if (tb_is_within(real, transaction->directory) || statfs(real, &system) ||
+	    stat(real, &ours) || fstat(transaction->directory_fd, &theirs))
+		return false;
+	switch ((uint32_t)system.f_type) {
+	/* These cannot be an upper layer. */
+	case OVERLAYFS_SUPER_MAGIC:
+	case NFS_SUPER_MAGIC:
+	case V9FS_MAGIC:
+	case FUSE_SUPER_MAGIC:
+	case CIFS_SUPER_MAGIC:
+	case SMB2_SUPER_MAGIC:
+	case ECRYPTFS_SUPER_MAGIC:
+		return false;
+	case TMPFS_MAGIC:
+		return !durable || ours.st_dev == theirs.st_dev;
+	default:
+		return true;
+	}
+}
+
+static void make_directories(char *path)
+{
+	for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+		*slash = '\0';
+		mkdir(path, 0700);
+	}
+	mkdir(path, 0700);
+}
+
+static bool create_in(struct transaction *transaction, char *home)
+{
+	char *path;
+
+	make_directories(home);
+	path = store_path(transaction->directory, home);
+	if (!path || mkdir(path, 0700) < 0) {
+		free(path);
+		return false;
+	}
+	/* An inherited group would have no id in the namespace. The overlay needs user xattrs. */
+	if (lchown(path, -1, getegid()) || chmod(path, 0700) ||
+	    lsetxattr(path, "user.threadbox", "", 0, 0)) {
+		rmdir(path);
+		free(path);
+		return false;
+	}
+	return open_store(transaction, path);
+}
+
+void store_create(struct transaction *transaction)
+{
+	for (int attempt = 0; attempt < 2 * HOMES; attempt++) {
+		char *home = home_path(transaction->directory, attempt % HOMES);
+		bool durable = attempt < HOMES;
+		bool made = home && is_suitable(transaction, home, durable) &&
+			    create_in(transaction, home);
+
+		if (made && !durable)
+			say("changes are held in memory (%s), where a power cut would lose them: "
+			    "set XDG_STATE_HOME to a directory on a local disk", home);
+		free(home);
+		if (made)
+			return;
+	}
+	die("there is nowhere to hold changes to %s: set XDG_STATE_HOME to a directory outside it, "
+	    "on a local file system with user xattrs", transaction->directory);
+}
+
+static void write_file(const struct transaction *transaction, const char *name, const char *text)
+{
+	int fd = openat(transaction->store_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	must(fd < 0 || dprintf(fd, "%s", text) < 0 ? -1 : close(fd), "write in", transaction->store);
+}
+
+void store_add_layer(const struct transaction *transaction, const char *upper, const char *work,
+		     int like)
+{
+	struct place model = { like, "." }, top = { transaction->store_fd, upper };
+	struct stat state = look_at(model);
+
+	must(mkdirat(transaction->store_fd, work, 0700), "write in", transaction->store);
+	must(mkdirat(transaction->store_fd, upper, 0700), "write in", transaction->store);
+	must(copy_attributes(model, top, &state), "write in", transaction->store);
+}
+
+int store_prepare(const struct transaction *transaction)
+{
+	write_file(transaction, "version", STORE_VERSION);
+	write_file(transaction, "directory", transaction->directory);
+	store_add_layer(transaction, "upper", "work", transaction->directory_fd);
+	snapshot_take(transaction);
+	write_file(transaction, "running", "");
+	return EXIT_SUCCESS;
+}
+
+/* A rename, because that needs no room on a disk that the command has filled. */
+void store_hold(const struct transaction *transaction)
+{
+	int store = transaction->store_fd;
+
+	must(syncfs(store), "sync", transaction->store);
+	must(renameat(store, "running", store, "held"), "write in", transaction->store);
+	must(fsync(store), "sync", transaction->store);
+}
+
+int store_remove(const struct transaction *transaction)
+{
+	/* In this order, so that a store which is partly gone is never committed. */
+	static const char *const marks[] = { "running", "held", "journal", NULL };
+
+	for (const char *const *mark = marks; *mark; mark++) {
+		if (!has(transaction, *mark))
+			continue;
+		must(unlinkat(transaction->store_fd, *mark, 0), "remove", transaction->store);
+		must(fsync(transaction->store_fd), "sync", transaction->store);
+	}
+	must(remove_tree((struct place){ AT_FDCWD, transaction->store }), "remove",
+	     transaction->store);
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: MIT
+/* The beginning and the end of a transaction. */
+
+#include <errno.h>
+#include <mntent.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <threadbox_tool.h>
+#include <unistd.h>
+
+#include "common/escape.h"
+#include "common/output.h"
+#include "transaction/files.h"
+#include "transaction/store.h"
+#include "transaction/transaction.h"
+
+/* A transaction whose store is of no use if this process exits now. */
+static const struct transaction *unfinished;
+static pid_t owner;
+
+static void discard_unfinished(void)
+{
+	const struct transaction *transaction = unfinished;
+
+	unfinished = NULL;
+	/* An empty store goes even where namespaces are what failed. */
+	if (transaction && getpid() == owner && rmdir(transaction->store) < 0)
+		as_owner(store_remove, transaction);
+}
+
+/* An overlay would hide them. */
+static void refuse_mounts_beneath(const char *directory)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *mount;
+
+	if (!mounts)
+		die("cannot read /proc/self/mounts: %s; mount /proc", strerror(errno));
+	while ((mount = getmntent(mounts)))
+		if (tb_is_within(mount->mnt_dir, directory) && strcmp(mount->mnt_dir, directory))
+			die("cannot overlay %s, since %s is mounted beneath it: name a directory "
+			    "without mounts", directory, mount->mnt_dir);
+	endmntent(mounts);
+}
+
+static void refuse_unwritable(const struct transaction *transaction)
+{
+	bool is_ours = look_at((struct place){ transaction->directory_fd, "." }).st_uid == geteuid();
+
+	if (access(transaction->directory, W_OK) < 0 && (errno != EACCES || !is_ours))
+		die("changes to %s could not be committed: %s; name a directory that you can write",
+		    transaction->directory, strerror(errno));
+}
+
+static void clear_old_store(struct transaction *transaction)
+{
+	enum store_state state = store_state(transaction);
+
+	if (state == STORE_NONE)
+		return;
+	if (state == STORE_HELD || state == STORE_COMMITTING)
+		die("an earlier transaction is pending: finish it with tbctl commit %s, or see "
+		    "tbctl commit --help", as_shell_word(transaction->directory));
+	if (as_owner(store_remove, transaction))
+		exit(EXIT_TBCTL_FAILED);
+	close(transaction->store_fd);
+	free(transaction->store);
+	transaction->store = NULL;
+}
+
+struct transaction *transaction_begin(const char *directory)
+{
+	struct transaction *transaction = store_find(directory);
+
+	refuse_mounts_beneath(transaction->directory);
+	refuse_unwritable(transaction);
+	clear_old_store(transaction);
+	store_create(transaction);
+	unfinished = transaction;
+	owner = getpid();
+	atexit(discard_unfinished);
+	if (as_owner(store_prepare, transaction))
+		exit(EXIT_TBCTL_FAILED);
+	return transaction;
+}
+
+const char *transaction_directory(const struct transaction *transaction)
+{
+	return transaction->directory;
+}
+
+static enum transaction_end discard(const struct transaction *transaction, enum transaction_end end,
+				    const char *reason)
+{
+	discard_unfinished();
+	say("%s: %s is unchanged", reason, transaction->directory);
+	return end;
+}
+
+static enum transaction_end commit(const struct transaction *transaction)
+{
+	unfinished = NULL;
+	store_hold(transaction);
+	return commit_and_advise(transaction, false) ? TRANSACTION_HELD : TRANSACTION_COMMITTED;
+}
+
+/* Ctrl-C would leave the tree half done, with nothing said. It waits, and tbctl then exits. */
+static void hold_back_interruptions(void)
+{
+	sigset_t signals;
+
+	sigemptyset(&signals);
+	sigaddset(&signals, SIGINT);
+	sigaddset(&signals, SIGTERM);
+	sigaddset(&signals, SIGHUP);
+	sigaddset(&signals, SIGQUIT);
+	sigprocmask(SIG_BLOCK, &signals, NULL);
+}
+
+int commit_and_advise(const struct transaction *transaction, bool force)
+{
+	enum store_state state;
+	char *word;
+	int status;
+
+	hold_back_interruptions();
+	status = as_owner(force ? changes_force : changes_commit, transaction);
+	state = store_state(transaction);
+	/* If only the tidying failed, the next run does it. */
+	if (state != STORE_HELD && state != STORE_COMMITTING) {
+		say("committed the changes to %s", transaction->directory);
+		return EXIT_SUCCESS;
+	}
+	word = as_shell_word(transaction->directory);
+	say("%s, and the changes are held in %s",
+	    state == STORE_HELD ? "nothing was applied" : "the commit is unfinished",
+	    transaction->store);
+	if (status == EXIT_FAILURE)
+		say("overwrite the conflicts with tbctl commit --force %s, or drop the changes with "
+		    "--discard", word);
+	else
+		say("once the cause is mended, finish with tbctl commit %s", word);
+	free(word);
+	return status == EXIT_FAILURE ? status : EXIT_TBCTL_FAILED;
+}
+
+enum transaction_end transaction_finish(struct transaction *transaction, bool succeeded,
+					bool dry_run, const char *check)
+{
+	int status;
+
+	if (dry_run && as_owner(changes_list, transaction) > EXIT_FAILURE)
+		die("cannot list the changes: %s is unchanged", transaction->directory);
+	status = succeeded && check ? run_check(transaction, check) : 0;
+	if (status) {
+		say("the check ended with status %d", status);
+		return discard(transaction, TRANSACTION_VETOED, "the changes were vetoed");
+	}
+	if (dry_run)
+		return discard(transaction, TRANSACTION_DRY_RUN,
+			       succeeded ? "this was a dry run" : "this dry run did not succeed");
+	if (!succeeded)
+		return discard(transaction, TRANSACTION_DISCARDED, "the changes were discarded");
+	return commit(transaction);
+}

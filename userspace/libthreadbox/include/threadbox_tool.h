@@ -1,0 +1,86 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What tbctl needs from libthreadbox beyond threadbox.h. This header is not installed, and may
+ * change in any release, because tbctl links the library in. Failures are as in threadbox.h.
+ */
+#ifndef THREADBOX_TOOL_H
+#define THREADBOX_TOOL_H
+
+#include <linux/threadbox.h>
+#include <threadbox.h>
+
+/* Promises are THREADBOX_PROMISE_* bits here. Their text always fits in this many bytes. */
+#define TB_PROMISES_SIZE 64
+
+int tb_parse_promises(const char *text, uint32_t *promises);
+/* Returns @text. */
+char *tb_format_promises(uint32_t promises, char text[TB_PROMISES_SIZE]);
+/* Returns "kill", "deny" or "complain" for a THREADBOX_MODE_*. */
+const char *tb_mode_name(uint32_t mode);
+/* Both paths must be canonical. A directory counts as within itself. */
+bool tb_is_within(const char *path, const char *directory);
+
+/*
+ * Reads to the end of @fd what threadbox_policy_text() returned in another process. The limits on
+ * the size of a policy file do not apply.
+ */
+struct threadbox_policy *tb_policy_receive(int fd);
+uint32_t tb_policy_promises(const struct threadbox_policy *policy);
+/* Returns a THREADBOX_MODE_*. */
+uint32_t tb_policy_mode(const struct threadbox_policy *policy);
+/* Keeps the promises that the policy has, and adds those in @text. */
+int tb_policy_add_promises(struct threadbox_policy *policy, const char *text);
+/* Adds "PATH:PROMISES": the whole run loses those once it opens anything beneath PATH. */
+int tb_policy_after_read(struct threadbox_policy *policy, const char *text);
+
+/* One thing that a program does, in the words of the kernel's log. */
+struct tb_use {
+	/* The one promise that covers it. */
+	uint32_t promise;
+	/* No rule can stand for the promise in this use. */
+	bool needs_promise;
+	const char *operation;
+	/* A canonical path, or NULL. */
+	const char *path;
+	/* A numeric address and port, an abstract socket, or NULL. */
+	const char *address;
+};
+
+/* What a policy says to a use. Paths are judged by name, and the baseline is not asked. */
+struct tb_answer {
+	bool allowed;
+	/* The path of the hide rule that covers the use, or NULL. */
+	const char *hidden_by;
+	/* The path of an after-read rule that can take the promise away, or NULL. */
+	const char *lost_after;
+	/* The option of a rule that would allow the use, or NULL if no rule can. */
+	const char *rule;
+	/* That rule's value, which the caller frees. It is NULL if the use names no address yet. */
+	char *value;
+	/* The policy cannot take the promise unless it drops the rules that stand for it. */
+	bool promise_replaces_rules;
+};
+
+int tb_policy_ask(const struct threadbox_policy *policy, const struct tb_use *use,
+		  struct tb_answer *answer);
+
+enum tb_backend_kind { TB_NO_BACKEND, TB_LSM, TB_COMPAT };
+
+/* TB_NO_BACKEND comes with a message. Unlike threadbox_backend(), this needs no securityfs. */
+enum tb_backend_kind tb_backend_kind(void);
+
+#define TB_SECURITYFS "/sys/kernel/security/threadbox"
+
+/* Opens one of the module's files, such as "threads", with the flags of open(). */
+int tb_module_open(const char *name, int flags);
+
+/*
+ * Puts the program that tb_exec() starts next under @policy, which must be compiled. @events is
+ * the module's "events" file, and @flags is THREADBOX_RUN_* bits; compat ignores both. These two
+ * functions are safe after vfork() in a program with one thread.
+ */
+int tb_start_run(const struct threadbox_policy *policy, int events, uint32_t flags);
+/* Works like execv(), but needs no promise of @policy. It sets errno and leaves no message. */
+int tb_exec(const struct threadbox_policy *policy, const char *path, char *const argv[]);
+
+#endif

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/* The interface of a backend. The rest of the library calls nothing else in lsm/ or compat/. */
+#ifndef THREADBOX_BACKEND_H
+#define THREADBOX_BACKEND_H
+
+#include "common/private.h"
+
+/* Whom a sandbox binds, and for how long. */
+enum tb_extent {
+	/* The calling thread, for good. */
+	TB_THREAD,
+	/* The calling thread, until it leaves. */
+	TB_SCOPE,
+	/* Every thread of the process and all that it starts, for good. */
+	TB_PROCESS,
+	/* The program that the calling thread executes next, and all that it starts. */
+	TB_NEXT_PROGRAM,
+};
+
+/* The functions that return an int fail as those of threadbox.h do. */
+struct tb_backend {
+	enum tb_backend_kind kind;
+	const char *name;
+	/* Returns NULL if the backend works on this kernel, and otherwise the cause and cure. */
+	const char *(*why_unavailable)(void);
+	/* Prepares a policy that has passed tb_policy_check(). It may be called again. */
+	int (*compile)(struct threadbox_policy *policy);
+	/* Takes any extent but TB_NEXT_PROGRAM. For a scope, it stores a token that is not 0. */
+	int (*enter)(struct threadbox_policy *policy, enum tb_extent extent, uint64_t *token);
+	/* Returns false, with @state untouched, if the backend knows nothing of this thread. */
+	bool (*get_state)(struct threadbox_state *state);
+	/* These two do the work of tb_start_run() and tb_exec(). */
+	int (*start_run)(const struct threadbox_policy *policy, int events, uint32_t flags);
+	int (*exec)(const char *path, char *const argv[]);
+
+	/* The rest are NULL in a backend that has no use for them. */
+
+	/* Frees what compile() made. */
+	void (*release)(struct threadbox_policy *policy);
+	/* Leaves the scope for which enter() stored @token. */
+	int (*leave)(uint64_t token);
+	void (*set_collecting)(bool collecting);
+	/* Opens one of the backend's files in securityfs. */
+	int (*open_file)(const char *name, int flags);
+};
+
+#endif

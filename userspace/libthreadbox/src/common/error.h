@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* The calling thread's last error. */
+#ifndef THREADBOX_ERROR_H
+#define THREADBOX_ERROR_H
+
+#include "common/private.h"
+
+/* Each sets errno and the message, and returns -1. */
+int tb_fail(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Puts the place where it happened before the present message. */
+int tb_fail_within(const char *format, ...) __attribute__((format(printf, 1, 2)));
+int tb_fail_no_memory(void);
+
+/* Unlike strerror(), it opens no message catalogue, which a sandbox might forbid. */
+const char *tb_describe(int error);
+/* Works like close(), but keeps the errno of an earlier failure. */
+void tb_close(int fd);
+
+#endif

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* Which system calls the compat backend refuses. */
+#ifndef THREADBOX_COMPAT_CALLS_H
+#define THREADBOX_COMPAT_CALLS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "compat/libseccomp.h"
+
+/* These stand beside the THREADBOX_PROMISE_* bits. */
+#define TB_CALLS_PORTS (1U << 8)
+#define TB_CALLS_LANDLOCK_TRUNCATES (1U << 9)
+
+/* In a condition, these stand for values that are known only when a filter is made. */
+#define TB_OWN_PID UINT64_MAX
+#define TB_EXEC_KEY (UINT64_MAX - 1)
+
+struct tb_refusal {
+	/* Any one of these lifts the refusal. */
+	uint32_t unless;
+	/* If not 0, the call fails with it in any mode. */
+	int error;
+	/* Apart by blanks: names, or numbers that are the same on every architecture. */
+	const char *calls;
+	/* All must hold. They end at one without a comparison. */
+	struct tb_condition conditions[3];
+};
+
+extern const struct tb_refusal tb_refusals[];
+extern const size_t tb_refusal_count;
+/* These join them in a policy with rules on ports. */
+extern const struct tb_refusal tb_port_refusals[];
+extern const size_t tb_port_refusal_count;
+
+#endif

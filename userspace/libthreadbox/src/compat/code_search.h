@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* Finding the files that the baseline names by pattern, as Landlock has no patterns. */
+#ifndef THREADBOX_COMPAT_CODE_H
+#define THREADBOX_COMPAT_CODE_H
+
+#include <stdbool.h>
+
+#include "policy/rules.h"
+
+struct tb_file_list {
+	char **paths;
+	size_t count;
+};
+
+/* Whether the rule's pattern is a plain name in its directory. */
+bool tb_names_one_file(const struct tb_path_rule *rule);
+/* The files that the other pattern rules match. Needs the lock. */
+const struct tb_file_list *tb_find_code(const struct tb_rules *baseline);
+
+#endif

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: MIT
+/* The compat backend's seccomp filters. */
+
+#include <errno.h>
+#include <linux/seccomp.h>
+#include <linux/threadbox.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/error.h"
+#include "common/text.h"
+#include "compat/calls.h"
+#include "compat/filter.h"
+
+/* Calls that came after the table of refusals was written might do anything. */
+#define FIRST_UNKNOWN_CALL 463
+#define LAST_UNKNOWN_CALL 511
+
+struct draft {
+	const struct tb_libseccomp *library;
+	const struct tb_filter_key *key;
+	void *filter;
+	/* The first failure, as a negative errno. */
+	int error;
+};
+
+static uint32_t action_for(const struct draft *draft, int error)
+{
+	if (error || draft->key->deny)
+		return SECCOMP_RET_ERRNO | (error ?: EPERM);
+	return SECCOMP_RET_KILL_PROCESS;
+}
+
+static void add(struct draft *draft, int error, int call, const struct tb_condition *conditions,
+		unsigned int count)
+{
+	draft->error = draft->error ?: draft->library->rule_add_array(
+		draft->filter, action_for(draft, error), call, count, conditions);
+}
+
+static void add_refusal(struct draft *draft, const struct tb_refusal *refusal)
+{
+	struct tb_condition conditions[TB_COUNT(refusal->conditions)];
+	unsigned int count = 0;
+	char name[32];
+	int length;
+
+	if (refusal->unless & draft->key->allowed)
+		return;
+	for (; count < TB_COUNT(conditions) && refusal->conditions[count].comparison; count++) {
+		conditions[count] = refusal->conditions[count];
+		if (conditions[count].first == TB_OWN_PID)
+			conditions[count].first = draft->key->pid;
+		else if (conditions[count].first == TB_EXEC_KEY)
+			conditions[count].first = draft->key->exec_key;
+	}
+	if (refusal->conditions[0].first == TB_EXEC_KEY && !draft->key->exec_key)
+		count = 0;
+	for (const char *calls = refusal->calls; sscanf(calls, "%31s%n", name, &length) == 1;
+	     calls += length) {
+		int call = atoi(name) ?: draft->library->syscall_resolve_name(name);
+
+		/* A libseccomp too old to know a call would leave it open. */
+		if (call == TB_UNKNOWN_CALL)
+			draft->error = -ENOSYS;
+		/* Other negative numbers are calls that this architecture lacks. */
+		else if (call >= 0)
+			add(draft, refusal->error, call, conditions, count);
+	}
+}
+
+static void add_probes(struct draft *draft)
+{
+	struct tb_condition conditions[] = {
+		{ 0, TB_EQ, PR_THREADBOX, 0 },
+		{ 1, TB_EQ, TB_PROBE_IDENTITY, 0 },
+		{ 2, TB_EQ, draft->key->identity, 0 },
+	};
+
+	add(draft, TB_ANSWERED, SYS_prctl, conditions, 3);
+	for (size_t i = 0; i < TB_COUNT(draft->key->answers); i++) {
+		conditions[1].first = TB_PROBE_USABLE + i;
+		add(draft, TB_ANSWERED | draft->key->answers[i], SYS_prctl, conditions, 2);
+	}
+}
+
+/* Returns 0 or a negative errno. */
+static int export(const struct draft *draft, struct sock_fprog *program)
+{
+	int fd = memfd_create("threadbox", MFD_CLOEXEC);
+	int error = fd < 0 ? -errno : draft->library->export_bpf(draft->filter, fd);
+	off_t size = fd < 0 || error ? 0 : lseek(fd, 0, SEEK_END);
+	struct sock_filter *code = size > 0 ? malloc(size) : NULL;
+
+	if (code && pread(fd, code, size, 0) == size) {
+		free(program->filter);
+		*program = (struct sock_fprog) { size / sizeof(*code), code };
+	} else {
+		free(code);
+		error = error ?: -ENOMEM;
+	}
+	if (fd >= 0)
+		close(fd);
+	return error;
+}
+
+static int build(const struct tb_filter_key *key, struct sock_fprog *program)
+{
+	struct draft draft = { .library = tb_libseccomp(), .key = key };
+
+	draft.filter = draft.library->init(SECCOMP_RET_ALLOW);
+	if (!draft.filter)
+		return tb_fail_no_memory();
+	draft.error = draft.library->attr_set(draft.filter, TB_ATTRIBUTE_BAD_ARCH,
+					      action_for(&draft, 0));
+	for (size_t i = 0; i < tb_refusal_count; i++)
+		add_refusal(&draft, &tb_refusals[i]);
+	for (size_t i = 0; key->allowed & TB_CALLS_PORTS && i < tb_port_refusal_count; i++)
+		add_refusal(&draft, &tb_port_refusals[i]);
+	for (int call = FIRST_UNKNOWN_CALL; call <= LAST_UNKNOWN_CALL; call++)
+		add(&draft, ENOSYS, call, NULL, 0);
+	add_probes(&draft);
+	draft.error = draft.error ?: export(&draft, program);
+	draft.library->release(draft.filter);
+	if (!draft.error)
+		return 0;
+	return tb_fail(-draft.error, "cannot build a seccomp filter: %s: check that libseccomp is "
+		       "2.5.1 or later", tb_describe(-draft.error));
+}
+
+const struct sock_fprog *tb_filter_for(const struct tb_filter_key *key)
+{
+	static struct {
+		struct tb_filter_key key;
+		struct sock_fprog program;
+	} cache[32];
+	static size_t oldest;
+	size_t slot = oldest;
+
+	for (size_t i = 0; i < TB_COUNT(cache); i++)
+		if (cache[i].program.filter && !memcmp(&cache[i].key, key, sizeof(*key)))
+			return &cache[i].program;
+	if (build(key, &cache[slot].program) < 0)
+		return NULL;
+	cache[slot].key = *key;
+	oldest = (slot + 1) % TB_COUNT(cache);
+	return &cache[slot].program;
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+/* libseccomp, loaded on first use: where the module runs, nothing needs it. */
+#ifndef THREADBOX_LIBSECCOMP_H
+#define THREADBOX_LIBSECCOMP_H
+
+#include <stdint.h>
+
+#include "common/private.h"
+
+/* These follow libseccomp's ABI, so that building needs no header of its. */
+enum tb_comparison { TB_NE = 1, TB_EQ = 4, TB_GE = 5, TB_MASKED_EQ = 7 };
+
+struct tb_condition {
+	unsigned int argument;
+	enum tb_comparison comparison;
+	uint64_t first;
+	uint64_t second;
+};
+
+#define TB_ATTRIBUTE_BAD_ARCH 2
+#define TB_UNKNOWN_CALL (-1)
+
+struct tb_libseccomp {
+	void *(*init)(uint32_t default_action);
+	void (*release)(void *filter);
+	int (*attr_set)(void *filter, int attribute, uint32_t value);
+	int (*syscall_resolve_name)(const char *name);
+	int (*rule_add_array)(void *filter, uint32_t action, int call, unsigned int count,
+			      const struct tb_condition *conditions);
+	int (*export_bpf)(void *filter, int fd);
+};
+
+/* Returns NULL if libseccomp is not installed. */
+const struct tb_libseccomp *tb_libseccomp(void);
+
+#endif

@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: MIT
+/* The compat backend's rules on files and ports, as a Landlock ruleset. */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/landlock.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "baseline/baseline.h"
+#include "common/error.h"
+#include "common/text.h"
+#include "compat/code_search.h"
+#include "compat/ruleset.h"
+#include "policy/paths.h"
+
+/* Newer than the oldest headers that this builds with. */
+#define FS_REFER (1ULL << 13)
+#define FS_TRUNCATE (1ULL << 14)
+#define RULE_NET_PORT 2
+#define NET_BIND_TCP (1ULL << 0)
+#define NET_CONNECT_TCP (1ULL << 1)
+
+#define FS(name) LANDLOCK_ACCESS_FS_##name
+#define READING (FS(READ_FILE) | FS(READ_DIR))
+#define WRITING \
+	(FS(WRITE_FILE) | FS(REMOVE_DIR) | FS(REMOVE_FILE) | FS(MAKE_DIR) | FS(MAKE_REG) | \
+	 FS(MAKE_FIFO) | FS(MAKE_SYM) | FS_REFER | FS_TRUNCATE)
+#define HANDLED (READING | WRITING | FS(MAKE_SOCK) | FS(MAKE_CHAR) | FS(MAKE_BLOCK))
+#define FOR_FILES (FS(READ_FILE) | FS(WRITE_FILE) | FS_TRUNCATE)
+
+struct ruleset {
+	int fd;
+	uint64_t handled;
+	/* What a promise grants everywhere. */
+	uint64_t everywhere;
+};
+
+int tb_landlock_abi(void)
+{
+	return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+}
+
+/* Fills @status. Returns -1 with errno alone. */
+static int grant(const struct ruleset *ruleset, const char *path, uint64_t access, int flags,
+		 struct stat *status)
+{
+	struct landlock_path_beneath_attr rule = {
+		.allowed_access = access & ruleset->handled,
+		.parent_fd = open(path, O_PATH | O_CLOEXEC | flags),
+	};
+	int result;
+
+	if (rule.parent_fd < 0)
+		return -1;
+	result = fstat(rule.parent_fd, status);
+	if (result == 0 && !S_ISDIR(status->st_mode))
+		rule.allowed_access &= FOR_FILES;
+	if (result == 0 && rule.allowed_access)
+		result = syscall(SYS_landlock_add_rule, ruleset->fd, LANDLOCK_RULE_PATH_BENEATH,
+				 &rule, 0);
+	tb_close(rule.parent_fd);
+	return result;
+}
+
+/* A path that cannot be had stays out of reach. */
+static void grant_if_present(const struct ruleset *ruleset, const char *path, uint64_t access, int flags)
+{
+	struct stat status;
+
+	if (access & ~ruleset->everywhere)
+		grant(ruleset, path, access, flags, &status);
+}
+
+static uint64_t access_of(const struct tb_path_rule *rule)
+{
+	return ((rule->access & THREADBOX_ACCESS_READ) ? FS(READ_FILE) : 0) |
+	       ((rule->access & THREADBOX_ACCESS_LIST) ? FS(READ_DIR) : 0) |
+	       ((rule->access & THREADBOX_ACCESS_WRITE) ? WRITING : 0);
+}
+
+static void grant_baseline_rule(const struct ruleset *ruleset, const struct tb_path_rule *rule)
+{
+	char path[PATH_MAX];
+
+	if (tb_names_one_file(rule)) {
+		snprintf(path, sizeof(path), "%s/%s", rule->path, rule->pattern);
+		grant_if_present(ruleset, path, access_of(rule) & FOR_FILES, O_NOFOLLOW);
+	} else if (!rule->pattern || tb_is_system_library_path(rule->path)) {
+		grant_if_present(ruleset, rule->path, access_of(rule), 0);
+	}
+}
+
+static int grant_baseline(const struct ruleset *ruleset, uint32_t promises)
+{
+	const struct tb_rules *baseline = tb_baseline_rules();
+	const struct tb_file_list *code;
+
+	if (!baseline)
+		return -1;
+	for (size_t i = 0; i < baseline->path_count; i++) {
+		const struct tb_path_rule *rule = &baseline->paths[i];
+
+		if (rule->kind == THREADBOX_RULE_GRANT && (!rule->when || rule->when & promises))
+			grant_baseline_rule(ruleset, rule);
+	}
+	if (promises & THREADBOX_PROMISE_RPATH)
+		return 0;
+	code = tb_find_code(baseline);
+	for (size_t i = 0; i < code->count; i++)
+		grant_if_present(ruleset, code->paths[i], FS(READ_FILE), O_NOFOLLOW);
+	return 0;
+}
+
+static int grant_promises(struct ruleset *ruleset, uint32_t promises)
+{
+	static const char *const devices[] = {
+		"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom",
+	};
+	static const char *const programs[] = {
+		"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/libexec", "/usr/local/bin",
+	};
+	struct stat status;
+
+	ruleset->everywhere = ((promises & THREADBOX_PROMISE_RPATH) ? READING : 0) |
+			      ((promises & THREADBOX_PROMISE_WPATH) ? WRITING : 0) |
+			      ((promises & THREADBOX_PROMISE_UNIX) ? FS(MAKE_SOCK) : 0);
+	if (grant(ruleset, "/", ruleset->everywhere, 0, &status) < 0)
+		return tb_fail(errno, "Landlock refused a rule on /: %s", tb_describe(errno));
+	for (size_t i = 0; i < TB_COUNT(devices); i++)
+		grant_if_present(ruleset, devices[i], FOR_FILES, 0);
+	/* To Landlock, running a program is reading it. */
+	for (size_t i = 0; promises & THREADBOX_PROMISE_PROC && i < TB_COUNT(programs); i++)
+		grant_if_present(ruleset, programs[i], FS(READ_FILE), 0);
+	return 0;
+}
+
+static int grant_rule(const struct ruleset *ruleset, const struct tb_path_rule *rule)
+{
+	uint64_t access = READING | (rule->kind == THREADBOX_RULE_WRITE ? WRITING : 0);
+	struct stat status;
+	int error = grant(ruleset, rule->path, access, 0, &status) < 0 ? errno : 0;
+
+	if (!error && status.st_dev == rule->device && status.st_ino == rule->inode)
+		return 0;
+	if (tb_check_object(rule) < 0)
+		return -1;
+	return tb_fail(EINVAL, "Landlock cannot put a rule there: %s: name another path",
+		       tb_describe(error ?: ESTALE));
+}
+
+static int grant_rules(const struct ruleset *ruleset, const struct threadbox_policy *policy)
+{
+	for (size_t i = 0; i < policy->rules.path_count; i++)
+		if (grant_rule(ruleset, &policy->rules.paths[i]) < 0)
+			return tb_fail_at(policy->file, &policy->rules.paths[i].source);
+	for (size_t i = 0; i < policy->rules.address_count; i++) {
+		const uint64_t rule[] = { NET_CONNECT_TCP, policy->rules.addresses[i].match.port };
+
+		if (syscall(SYS_landlock_add_rule, ruleset->fd, RULE_NET_PORT, rule, 0) < 0)
+			return tb_fail(errno, "Landlock refused a port: %s", tb_describe(errno));
+	}
+	return 0;
+}
+
+int tb_landlock_ruleset(const struct threadbox_policy *policy)
+{
+	int abi = tb_landlock_abi();
+	bool ports = policy->rules.address_count;
+	struct ruleset ruleset = {
+		.handled = HANDLED & ~(abi < 2 ? FS_REFER : 0) & ~(abi < 3 ? FS_TRUNCATE : 0),
+	};
+	const uint64_t attr[] = { ruleset.handled, ports ? NET_BIND_TCP | NET_CONNECT_TCP : 0 };
+
+	ruleset.fd = syscall(SYS_landlock_create_ruleset, attr, sizeof(attr), 0);
+	if (ruleset.fd < 0)
+		return tb_fail(errno, "cannot make a Landlock ruleset: %s", tb_describe(errno));
+	if (grant_promises(&ruleset, policy->promises) == 0 && grant_rules(&ruleset, policy) == 0 &&
+	    (!policy->baseline ||
+	     grant_baseline(&ruleset, policy->promises | (ports ? THREADBOX_PROMISE_NET : 0)) == 0))
+		return ruleset.fd;
+	tb_close(ruleset.fd);
+	return -1;
+}

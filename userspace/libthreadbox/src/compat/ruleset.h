@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: MIT */
+/* The compat backend's rules on files and ports, as a Landlock ruleset. */
+#ifndef THREADBOX_COMPAT_FILES_H
+#define THREADBOX_COMPAT_FILES_H
+
+#include "policy/policy.h"
+
+/* 0 or less if the kernel has no Landlock. */
+int tb_landlock_abi(void);
+/* Returns a descriptor. With a baseline, it needs the lock. */
+int tb_landlock_ruleset(const struct threadbox_policy *policy);
+
+#endif

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: MIT
+/* Entering and leaving sandboxes through the module. */
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "common/error.h"
+#include "lsm/compile.h"
+#include "lsm/kernel.h"
+#include "lsm/lsm.h"
+
+static bool get_state(struct threadbox_state *state)
+{
+	return tb_prctl(THREADBOX_GET_STATE, state) == 0;
+}
+
+/* Says what the kernel meant by errno. */
+static int fail_to_enter(const struct threadbox_policy *policy, enum tb_extent extent)
+{
+	struct threadbox_state state = { 0 };
+
+	switch (errno) {
+	case EPERM:
+		get_state(&state);
+		return tb_fail_not_narrower(policy, &state, extent);
+	case EBUSY:
+		return tb_fail(EBUSY, "this thread has used io_uring, whose workers would keep its "
+			       "rights: confine a fresh thread instead, or turn io_uring off (for "
+			       "libuv and uvloop, set UV_USE_IO_URING=0)");
+	case EACCES:
+		return tb_fail(EACCES, "a thread that would be confined is tracing another process, "
+			       "and could go on steering it: detach first");
+	case EPROTO:
+		return tb_fail(EPROTO, "a seccomp filter answered in the kernel's place, so nothing "
+			       "is confined: let prctl() through the filter");
+	case E2BIG:
+		if (extent == TB_NEXT_PROGRAM)
+			return tb_fail(E2BIG, "a process has at most %d ceilings: nest fewer runs",
+				       THREADBOX_LAYERS_MAX);
+		return tb_fail(E2BIG, "a sandbox has at most %d layers: nest fewer scopes, or "
+			       "declare fewer different policies", THREADBOX_LAYERS_MAX);
+	case ENOMEM:
+		return tb_fail_no_memory();
+	default:
+		return tb_fail(errno, "the kernel refused the sandbox: %s", tb_describe(errno));
+	}
+}
+
+/* A seccomp filter can fake the call's success, but not the token that the module writes. */
+static int send_command(unsigned long command, struct threadbox_enter *args)
+{
+	if (tb_prctl(command, args) < 0)
+		return -1;
+	if (args->token)
+		return 0;
+	errno = EPROTO;
+	return -1;
+}
+
+/* Unless the policy has to be compiled again, this is one system call and takes no lock. */
+static int enter(struct threadbox_policy *policy, enum tb_extent extent, uint64_t *token)
+{
+	static const unsigned long commands[] = {
+		[TB_THREAD] = THREADBOX_DECLARE,
+		[TB_SCOPE] = THREADBOX_ENTER_SCOPE,
+		[TB_PROCESS] = THREADBOX_RESTRICT_PROCESS,
+	};
+
+	do {
+		struct threadbox_enter args = tb_lsm_reference(policy);
+
+		if (send_command(commands[extent], &args) == 0) {
+			*token = args.token;
+			return 0;
+		}
+		if (errno != EBADF)
+			return fail_to_enter(policy, extent);
+	} while (tb_lsm_compile(policy) == 0);
+	return -1;
+}
+
+static int leave(uint64_t token)
+{
+	if (tb_prctl(THREADBOX_LEAVE_SCOPE, &token) == 0)
+		return 0;
+	if (errno == EBUSY)
+		return tb_fail(EBUSY, "this thread stays confined, because io_uring requests that it "
+			       "made in the scope could run after it: use io_uring on another thread");
+	return tb_fail(errno, "cannot leave the scope: %s: leave scopes innermost first, on the "
+		       "thread that entered them", tb_describe(errno));
+}
+
+static int start_run(const struct threadbox_policy *policy, int events, uint32_t flags)
+{
+	struct threadbox_run run = {
+		.ceiling = tb_lsm_reference(policy),
+		.events_fd = events,
+		.flags = flags,
+	};
+
+	if (send_command(THREADBOX_START_RUN, &run.ceiling) < 0)
+		return fail_to_enter(policy, TB_NEXT_PROGRAM);
+	return 0;
+}
+
+static void set_collecting(bool collecting)
+{
+	int error = errno;
+
+	/* It fails only where there is no module, and then nothing needs to be quiet. */
+	tb_prctl(THREADBOX_SET_COLLECTING, (void *)(uintptr_t)collecting);
+	errno = error;
+}
+
+const struct tb_backend tb_lsm_backend = {
+	.kind = TB_LSM,
+	.name = "lsm",
+	.why_unavailable = tb_kernel_why_unavailable,
+	.compile = tb_lsm_compile,
+	.enter = enter,
+	.get_state = get_state,
+	.start_run = start_run,
+	.exec = execv,
+	.release = tb_lsm_release,
+	.leave = leave,
+	.set_collecting = set_collecting,
+	.open_file = tb_kernel_open,
+};

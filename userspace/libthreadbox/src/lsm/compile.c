@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+/* Compiling policies, and the baseline, into the module. */
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "baseline/baseline.h"
+#include "common/error.h"
+#include "common/lock.h"
+#include "lsm/compile.h"
+#include "lsm/kernel.h"
+#include "policy/paths.h"
+
+static struct tb_handle baseline_handle;
+/* The value of tb_baseline_revision when baseline_handle was compiled. */
+static atomic_ulong compiled_revision;
+
+static int compile_baseline(void)
+{
+	struct threadbox_policy_attr attr = { .name = "baseline" };
+	const struct tb_rules *rules;
+
+	if (compiled_revision == tb_baseline_revision && tb_handle_is_open(&baseline_handle))
+		return 0;
+	tb_handle_close(&baseline_handle);
+	rules = tb_baseline_rules();
+	if (!rules)
+		return -1;
+	if (tb_handle_compile(&baseline_handle, &attr, rules) < 0)
+		return attr.failed_rule < 0 ? -1 :
+			tb_fail_within("the baseline's rule on %s", rules->paths[attr.failed_rule].path);
+	compiled_revision = tb_baseline_revision;
+	return 0;
+}
+
+static int check_objects(const struct threadbox_policy *policy)
+{
+	for (size_t i = 0; i < policy->rules.path_count; i++)
+		if (tb_check_object(&policy->rules.paths[i]) < 0)
+			return tb_fail_at(policy->file, &policy->rules.paths[i].source);
+	return 0;
+}
+
+static int explain_rule(const struct threadbox_policy *policy, const struct tb_path_rule *rule)
+{
+	int error = errno;
+
+	if (error == ENOMEM)
+		return -1;
+	if (error == EEXIST)
+		tb_fail(EINVAL, "hide and another rule both name %.400s: drop one", rule->path);
+	else if (tb_check_object(rule) == 0)
+		tb_fail(EINVAL, "the kernel cannot put a rule there: %s: name another path",
+			tb_describe(error));
+	return tb_fail_at(policy->file, &rule->source);
+}
+
+static int compile_policy(struct threadbox_policy *policy)
+{
+	/* A child that started unconfined would not be bound by an execute rule. */
+	bool inherits = policy->inherit || tb_policy_has_execute_rule(policy);
+	struct threadbox_policy_attr attr = {
+		.promises = policy->promises,
+		.mode = tb_policy_mode(policy),
+		.flags = inherits ? THREADBOX_POLICY_INHERIT : 0,
+	};
+	struct tb_handle *published = policy->compiled, handle = { 0 };
+
+	if (published && tb_handle_is_open(published))
+		return 0;
+	memcpy(attr.name, policy->name, sizeof(attr.name));
+	if (tb_handle_compile(&handle, &attr, &policy->rules) < 0)
+		return attr.failed_rule < 0 ? -1 :
+			explain_rule(policy, &policy->rules.paths[attr.failed_rule]);
+	/* The objects are checked once the kernel holds them, and before any thread can enter. */
+	if (check_objects(policy) < 0 || !(published = published ?: malloc(sizeof(*published)))) {
+		tb_handle_close(&handle);
+		return errno == ENOMEM ? tb_fail_no_memory() : -1;
+	}
+	published->fd = handle.fd;
+	published->id = handle.id;
+	policy->compiled = published;
+	return 0;
+}
+
+int tb_lsm_compile(struct threadbox_policy *policy)
+{
+	int result;
+
+	tb_lock();
+	/* The baseline comes first, so that a failure leaves nothing in the policy to release. */
+	result = policy->baseline ? compile_baseline() : 0;
+	if (result == 0)
+		result = compile_policy(policy);
+	tb_unlock();
+	return result;
+}
+
+void tb_lsm_release(struct threadbox_policy *policy)
+{
+	tb_handle_close(policy->compiled);
+	free(policy->compiled);
+}
+
+struct threadbox_enter tb_lsm_reference(const struct threadbox_policy *policy)
+{
+	const struct tb_handle *handle = policy->compiled;
+	struct threadbox_enter reference = {
+		.policy_id = handle->id,
+		.policy_fd = handle->fd,
+		.baseline_fd = -1,
+	};
+
+	if (policy->baseline) {
+		/* No policy has the id 0. */
+		reference.baseline_id = compiled_revision == tb_baseline_revision ? baseline_handle.id : 0;
+		reference.baseline_fd = baseline_handle.fd;
+	}
+	return reference;
+}

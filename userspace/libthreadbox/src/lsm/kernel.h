@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* The security module's files and commands. */
+#ifndef THREADBOX_KERNEL_H
+#define THREADBOX_KERNEL_H
+
+#include <linux/threadbox.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/prctl.h>
+
+#include "policy/rules.h"
+
+/* A compiled policy. The program may close @fd behind us; @id then no longer matches. */
+struct tb_handle {
+	atomic_int fd;
+	_Atomic uint64_t id;
+};
+
+static inline int tb_prctl(unsigned long command, void *argument)
+{
+	return prctl(PR_THREADBOX, command, argument, 0UL, 0UL);
+}
+
+/* Returns NULL if the kernel runs the module, and otherwise the cause and cure. */
+const char *tb_kernel_why_unavailable(void);
+int tb_kernel_open(const char *name, int flags);
+/* Puts @rules in @attr. On failure, @attr->failed_rule may name one of the paths. */
+int tb_handle_compile(struct tb_handle *handle, struct threadbox_policy_attr *attr,
+		      const struct tb_rules *rules);
+bool tb_handle_is_open(const struct tb_handle *handle);
+void tb_handle_close(struct tb_handle *handle);
+
+#endif

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* The text of an address rule. Parsing makes no system call. */
+#ifndef THREADBOX_ADDRESS_H
+#define THREADBOX_ADDRESS_H
+
+#include <linux/threadbox.h>
+#include <stdbool.h>
+
+#include "common/private.h"
+
+#define TB_HOST_SIZE 256
+#define TB_ADDRESS_SIZE 128
+
+struct tb_address {
+	/* Without its kind and access. */
+	struct threadbox_address_rule match;
+	/* A name that is still to be resolved, or "". */
+	char host[TB_HOST_SIZE];
+	/* For unix:PATH, the path within the parsed text; else NULL. */
+	const char *path;
+};
+
+int tb_parse_address(const char *text, struct tb_address *address);
+/* Sets @match to one host, if @text is its numeric address. */
+bool tb_parse_ip(const char *text, struct threadbox_address_rule *match);
+/* Stores the text that tb_parse_address() would turn into @match. */
+void tb_format_address(const struct threadbox_address_rule *match, char text[TB_ADDRESS_SIZE]);
+
+#endif

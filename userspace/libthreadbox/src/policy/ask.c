@@ -1,0 +1,187 @@
+// SPDX-License-Identifier: MIT
+/* Asking a policy whether it allows a use, and which rule would. */
+
+#include <libgen.h>
+#include <sys/socket.h>
+
+#include "common/error.h"
+#include "common/text.h"
+#include "policy/address.h"
+#include "policy/paths.h"
+#include "policy/policy.h"
+
+#define SOCKET_PROMISES (THREADBOX_PROMISE_NET | THREADBOX_PROMISE_UNIX)
+
+/* @operations has a space before and after each word. */
+static bool is_among(const struct tb_use *use, const char *operations)
+{
+	char word[32];
+
+	snprintf(word, sizeof(word), " %s ", use->operation ?: "?");
+	return strstr(operations, word);
+}
+
+/* Returns the THREADBOX_ACCESS_* bit that a rule on sockets would have to grant, or 0. */
+static uint32_t socket_access(const struct tb_use *use)
+{
+	if (is_among(use, " bind listen "))
+		return THREADBOX_ACCESS_BIND;
+	return is_among(use, " connect send ") ? THREADBOX_ACCESS_CONNECT : 0;
+}
+
+/* Of read, write and hide, the nearest above a file decides. On one path, write beats read. */
+static const struct tb_path_rule *nearest_rule(const struct tb_rules *rules, const char *path)
+{
+	const struct tb_path_rule *nearest = NULL;
+
+	for (size_t i = 0; i < rules->path_count; i++) {
+		const struct tb_path_rule *rule = &rules->paths[i];
+
+		if (rule->kind > THREADBOX_RULE_HIDE || !tb_is_within(path, rule->path))
+			continue;
+		if (!nearest || strlen(rule->path) > strlen(nearest->path) ||
+		    (strlen(rule->path) == strlen(nearest->path) && rule->kind > nearest->kind))
+			nearest = rule;
+	}
+	return nearest;
+}
+
+static bool covers(const struct tb_path_rule *rule, const char *path)
+{
+	char name[NAME_MAX + 1];
+	const char *rest;
+
+	if (!tb_is_within(path, rule->path))
+		return false;
+	if (!rule->pattern)
+		return true;
+	rest = path + strlen(rule->path);
+	tb_rule_name(rule, name);
+	return !strcmp(rest + (*rest == '/'), name);
+}
+
+static bool grants_path(const struct tb_rules *rules, uint32_t access, const char *path)
+{
+	for (size_t i = 0; i < rules->path_count; i++)
+		if (rules->paths[i].access & access && covers(&rules->paths[i], path))
+			return true;
+	return false;
+}
+
+static bool matches(const struct threadbox_address_rule *rule,
+		    const struct threadbox_address_rule *address)
+{
+	if (rule->family == AF_UNIX || address->family == AF_UNIX)
+		return rule->family == address->family && rule->length == address->length &&
+		       !memcmp(rule->address, address->address, rule->length);
+	if (!(rule->flags & THREADBOX_ADDRESS_ANY_PORT) && rule->port != address->port)
+		return false;
+	for (uint32_t bit = 0; bit < rule->length; bit++)
+		if ((rule->address[bit / 8] ^ address->address[bit / 8]) & (0x80 >> bit % 8))
+			return false;
+	return rule->family == AF_UNSPEC || rule->family == address->family;
+}
+
+static bool grants_address(const struct tb_rules *rules, uint32_t access, const char *text)
+{
+	struct tb_address address;
+
+	if (tb_parse_address(text, &address) < 0 || address.path || *address.host)
+		return false;
+	for (size_t i = 0; i < rules->address_count; i++)
+		if (rules->addresses[i].match.access & access &&
+		    matches(&rules->addresses[i].match, &address.match))
+			return true;
+	return false;
+}
+
+/* @answer holds the rule that would allow the use, whose value spells its address. */
+static bool is_allowed(const struct threadbox_policy *policy, const struct tb_use *use,
+		       const struct tb_path_rule *nearest, const struct tb_answer *answer)
+{
+	const struct tb_rules *rules = &policy->rules;
+	bool promised = policy->promises & use->promise;
+
+	if (answer->hidden_by)
+		return false;
+	/* Unlike other rules, execute limits its promise instead of standing for it. */
+	if (use->promise == THREADBOX_PROMISE_PROC && use->path && tb_policy_has_execute_rule(policy))
+		return promised && grants_path(rules, THREADBOX_ACCESS_EXECUTE, use->path);
+	if (promised || !answer->rule)
+		return promised;
+	if (use->promise == THREADBOX_PROMISE_RPATH)
+		return nearest;
+	if (use->promise == THREADBOX_PROMISE_WPATH)
+		return nearest && nearest->kind == THREADBOX_RULE_WRITE;
+	if (!(use->promise & SOCKET_PROMISES))
+		return false;
+	if (!answer->value)
+		return tb_policy_has_rules_for(policy, use->promise);
+	return use->path ? grants_path(rules, socket_access(use), use->path) :
+			   grants_address(rules, socket_access(use), answer->value);
+}
+
+static int suggest_file_rule(const struct tb_use *use, struct tb_answer *answer)
+{
+	answer->rule = use->promise == THREADBOX_PROMISE_RPATH ? "read" :
+		       use->promise == THREADBOX_PROMISE_PROC  ? "execute" : "write";
+	answer->value = strdup(use->path);
+	if (!answer->value)
+		return tb_fail_no_memory();
+	/* These change the directory, and a rule cannot name a file that is yet to be made. */
+	if (is_among(use, " create mkdir symlink link rename unlink rmdir bind "))
+		dirname(answer->value);
+	return 0;
+}
+
+static int suggest_socket_rule(const struct tb_use *use, struct tb_answer *answer)
+{
+	uint32_t access = socket_access(use);
+	char *port;
+
+	if (is_among(use, " socket "))
+		answer->rule = "connect";
+	if (!access || (!use->path && !use->address))
+		return 0;
+	answer->rule = access == THREADBOX_ACCESS_BIND ? "bind" : "connect";
+	if (asprintf(&answer->value, "%s%s", use->path ? "unix:" : "", use->path ?: use->address) < 0)
+		return tb_fail_no_memory();
+	/* Port 0 asks the kernel to choose one, and only a rule on every port allows that. */
+	port = strrchr(answer->value, ':');
+	if (use->promise == THREADBOX_PROMISE_NET && port && !strcmp(port, ":0"))
+		port[1] = '*';
+	return 0;
+}
+
+static int suggest_rule(const struct tb_use *use, struct tb_answer *answer)
+{
+	if (use->needs_promise)
+		return 0;
+	if (use->promise & SOCKET_PROMISES)
+		return suggest_socket_rule(use, answer);
+	return use->path ? suggest_file_rule(use, answer) : 0;
+}
+
+static const char *lost_after(const struct tb_rules *rules, uint32_t promise)
+{
+	for (size_t i = 0; i < rules->path_count; i++)
+		if (rules->paths[i].kind == THREADBOX_RULE_TAINT && rules->paths[i].when & promise)
+			return rules->paths[i].path;
+	return NULL;
+}
+
+int tb_policy_ask(const struct threadbox_policy *policy, const struct tb_use *use,
+		  struct tb_answer *answer)
+{
+	const struct tb_path_rule *nearest = use->path ? nearest_rule(&policy->rules, use->path) : NULL;
+
+	*answer = (struct tb_answer) {
+		.hidden_by = nearest && nearest->kind == THREADBOX_RULE_HIDE ? nearest->path : NULL,
+		.lost_after = lost_after(&policy->rules, use->promise),
+		.promise_replaces_rules = tb_policy_has_rules_for(policy, use->promise),
+	};
+	if (suggest_rule(use, answer) < 0)
+		return -1;
+	answer->allowed = is_allowed(policy, use, nearest, answer);
+	return 0;
+}

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: MIT
+/* Making, copying and checking a policy. */
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "common/error.h"
+#include "policy/policy.h"
+
+struct threadbox_policy *threadbox_policy_new(const char *promises, const char *name)
+{
+	struct threadbox_policy *policy = calloc(1, sizeof(*policy));
+
+	if (!policy) {
+		tb_fail_no_memory();
+		return NULL;
+	}
+	policy->baseline = true;
+	if (tb_parse_promises(promises, &policy->promises) < 0 ||
+	    (name && threadbox_policy_set(policy, "name", name) < 0)) {
+		threadbox_policy_free(policy);
+		return NULL;
+	}
+	return policy;
+}
+
+int tb_fail_no_policy(void)
+{
+	return tb_fail(EINVAL, "the policy is NULL: check what made it for errors");
+}
+
+struct threadbox_policy *threadbox_policy_copy(const struct threadbox_policy *policy)
+{
+	struct threadbox_policy *copy;
+
+	if (!policy) {
+		tb_fail_no_policy();
+		return NULL;
+	}
+	copy = threadbox_policy_new("", policy->name);
+	if (!copy)
+		return NULL;
+	copy->promises = policy->promises;
+	copy->deny = policy->deny;
+	copy->complain = policy->complain;
+	copy->inherit = policy->inherit;
+	copy->baseline = policy->baseline;
+	copy->file = policy->file ? strdup(policy->file) : NULL;
+	if ((policy->file && !copy->file) || tb_rules_add_all(&copy->rules, &policy->rules) < 0) {
+		threadbox_policy_free(copy);
+		tb_fail_no_memory();
+		return NULL;
+	}
+	return copy;
+}
+
+void threadbox_policy_free(struct threadbox_policy *policy)
+{
+	if (!policy)
+		return;
+	if (policy->backend && policy->backend->release)
+		policy->backend->release(policy);
+	tb_rules_truncate(&policy->rules, 0, 0);
+	free(policy->file);
+	free(policy);
+}
+
+const char *threadbox_policy_name(const struct threadbox_policy *policy)
+{
+	return policy ? policy->name : "";
+}
+
+uint32_t tb_policy_mode(const struct threadbox_policy *policy)
+{
+	if (policy->complain)
+		return THREADBOX_MODE_COMPLAIN;
+	return policy->deny ? THREADBOX_MODE_DENY : THREADBOX_MODE_KILL;
+}
+
+uint32_t tb_policy_promises(const struct threadbox_policy *policy)
+{
+	return policy->promises;
+}
+
+bool tb_policy_has_execute_rule(const struct threadbox_policy *policy)
+{
+	for (size_t i = 0; i < policy->rules.path_count; i++)
+		if (policy->rules.paths[i].access & THREADBOX_ACCESS_EXECUTE)
+			return true;
+	return false;
+}
+
+int tb_fail_not_narrower(const struct threadbox_policy *policy,
+			 const struct threadbox_state *state, enum tb_extent extent)
+{
+	char more[TB_PROMISES_SIZE], held[TB_PROMISES_SIZE];
+
+	if (extent == TB_PROCESS)
+		return tb_fail(EPERM, "a confined thread cannot restrict the other threads: "
+			       "restrict the process first, or from an unconfined thread");
+	return tb_fail(EPERM,
+		       "this thread is confined to \"%s\", and cannot add \"%s\": a sandbox only "
+		       "narrows. %s",
+		       tb_format_promises(state->declared, held),
+		       tb_format_promises(policy->promises & ~state->declared, more),
+		       extent == TB_SCOPE ?
+			       "Add it to the outer sandbox, or leave it out of this one" :
+			       "Where a thread is reused, give each task a scope instead");
+}
+
+int tb_fail_at(const char *file, const struct tb_source *source)
+{
+	tb_fail_within("%s \"%s\"", source->option, source->value);
+	return file && source->line ? tb_fail_within("%s:%u", file, source->line) : -1;
+}
+
+/* Fails if the policy has @promise, which the rule at @source would narrow. */
+static int check_rule(const struct threadbox_policy *policy, uint32_t promise,
+		      const struct tb_source *source)
+{
+	char name[TB_PROMISES_SIZE];
+
+	if (!(policy->promises & promise))
+		return 0;
+	tb_fail(EINVAL, "the %s promise allows this everywhere, so the rule would limit nothing: "
+		"drop the promise, or the rule", tb_format_promises(promise, name));
+	return tb_fail_at(policy->file, source);
+}
+
+static uint32_t promise_narrowed_by_path(const struct tb_path_rule *rule)
+{
+	if (rule->kind == THREADBOX_RULE_READ)
+		return THREADBOX_PROMISE_RPATH;
+	if (rule->kind == THREADBOX_RULE_WRITE)
+		return THREADBOX_PROMISE_WPATH;
+	if (rule->access & (THREADBOX_ACCESS_CONNECT | THREADBOX_ACCESS_BIND))
+		return THREADBOX_PROMISE_UNIX;
+	return 0;
+}
+
+static uint32_t promise_narrowed_by_address(const struct tb_address_rule *rule)
+{
+	return rule->match.family == AF_UNIX ? THREADBOX_PROMISE_UNIX : THREADBOX_PROMISE_NET;
+}
+
+bool tb_policy_has_rules_for(const struct threadbox_policy *policy, uint32_t promise)
+{
+	for (size_t i = 0; i < policy->rules.path_count; i++)
+		if (promise_narrowed_by_path(&policy->rules.paths[i]) == promise)
+			return true;
+	for (size_t i = 0; i < policy->rules.address_count; i++)
+		if (promise_narrowed_by_address(&policy->rules.addresses[i]) == promise)
+			return true;
+	return false;
+}
+
+int tb_policy_check(const struct threadbox_policy *policy)
+{
+	for (size_t i = 0; i < policy->rules.path_count; i++) {
+		const struct tb_path_rule *rule = &policy->rules.paths[i];
+
+		if (check_rule(policy, promise_narrowed_by_path(rule), &rule->source) < 0)
+			return -1;
+		if ((rule->access & THREADBOX_ACCESS_EXECUTE) &&
+		    !(policy->promises & THREADBOX_PROMISE_PROC)) {
+			tb_fail(EINVAL, "nothing can be run without the proc promise: add it");
+			return tb_fail_at(policy->file, &rule->source);
+		}
+	}
+	for (size_t i = 0; i < policy->rules.address_count; i++) {
+		const struct tb_address_rule *rule = &policy->rules.addresses[i];
+
+		if (check_rule(policy, promise_narrowed_by_address(rule), &rule->source) < 0)
+			return -1;
+	}
+	return 0;
+}

@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* Policies, as the library keeps them. */
+#ifndef THREADBOX_POLICY_H
+#define THREADBOX_POLICY_H
+
+#include "common/backend.h"
+#include "policy/rules.h"
+
+/* A compiled policy keeps its description, so that it can be copied, written and compiled again. */
+struct threadbox_policy {
+	uint32_t promises;
+	bool deny;
+	bool complain;
+	bool inherit;
+	bool baseline;
+	char name[THREADBOX_NAME_SIZE];
+	struct tb_rules rules;
+	/* The policy file that it came from, or NULL. */
+	char *file;
+	/* The backend that has compiled it, or NULL. Once this is set, nothing above changes. */
+	const struct tb_backend *_Atomic backend;
+	/* What that backend keeps for it. */
+	void *compiled;
+};
+
+/* Fails if a rule contradicts the promises. */
+int tb_policy_check(const struct threadbox_policy *policy);
+bool tb_policy_has_execute_rule(const struct threadbox_policy *policy);
+/* Whether the policy has a rule that is the narrow form of @promise. */
+bool tb_policy_has_rules_for(const struct threadbox_policy *policy, uint32_t promise);
+
+int tb_fail_no_policy(void);
+/* Fails with EPERM, and says why a thread in @state may not enter @policy. */
+int tb_fail_not_narrower(const struct threadbox_policy *policy,
+			 const struct threadbox_state *state, enum tb_extent extent);
+/* Puts a rule, and its place in @file if it has one, before the present message. */
+int tb_fail_at(const char *file, const struct tb_source *source);
+
+#endif
