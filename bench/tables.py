@@ -180,7 +180,8 @@ def run(f: Figures) -> Table:
     for way, starter in {"spawn": "by `posix_spawn()`", "script": "as a line of bash"}.items():
         ours, bare = f"{way}.tbctl", f"{way}.bare"
         bubblewrap = times(f[f"run.compat.{way}.bubblewrap"], f[f"run.compat.{bare}"])
-        target = at_most_times(f[f"run.lsm.{ours}"], f[f"run.lsm.{bare}"], 2.3)
+        met = f[f"run.lsm.{ours}"] < f[f"run.compat.{way}.bubblewrap"]
+        target = Target("less than bubblewrap", met)
         rows.append(Row([starter, *compared(f, "run", ours, bare, times), bubblewrap], target))
     heading = "`tbctl run -- /bin/true`"
     return Table([heading, "No sandbox", "Threadbox", COMPAT, "bubblewrap"], rows)

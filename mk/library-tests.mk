@@ -15,3 +15,14 @@ build/tests/library-static: $(LIBRARY_CASES) $(LIBRARY_FOR_USERS)
 	mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) -o $@ $(filter %.c,$^) \
 		-Wl,-Bstatic $$($(PKG_CONFIG_HERE) --static --cflags --libs threadbox) -Wl,-Bdynamic
+
+.PHONY: asking-program
+
+build/tests/ask: tests/asking/ask.c build/lib/libthreadbox.a
+	mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) $(CLIENT_CPPFLAGS) -o $@ $^
+
+asking-program: all
+	@scripts/build.sh build/tests/ask
+
+run-suite-asking: asking-program

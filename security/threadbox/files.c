@@ -80,7 +80,8 @@ static bool is_harmless_device(const struct inode *inode)
 /* The ptrace hooks are not asked about a thread's own process. */
 static bool is_process_memory(const struct dentry *dentry)
 {
-	return dentry->d_sb->s_magic == PROC_SUPER_MAGIC && !strcmp(dentry->d_name.name, "mem");
+	return dentry->d_sb->s_magic == PROC_SUPER_MAGIC && dentry->d_name.len == 3 &&
+	       !memcmp(dentry->d_name.name, "mem", 3);
 }
 
 static bool was_created(const struct file *file)
@@ -111,45 +112,67 @@ static int check_load(const struct path *path)
 	return tb_watched(TB_PROC) && !is_exempt(path->dentry) ? tb_check(&request) : 0;
 }
 
-static int check_open(struct file *file)
+/* Returns the promises that cover this open: rpath, wpath or both for an ordinary file. */
+static u32 promises_to_open(const struct file *file)
+{
+	const struct inode *inode = file_inode(file);
+	unsigned int flags = file->f_flags;
+
+	if (S_ISBLK(inode->i_mode) || is_process_memory(file->f_path.dentry))
+		return TB_FORBIDDEN;
+	if (tb_is_queue_fs(inode->i_sb) && S_ISREG(inode->i_mode))
+		return TB_UNIX;
+	if (flags & __FMODE_EXEC)
+		return TB_PROC;
+	if (!(flags & (O_ACCMODE | O_TRUNC)))
+		return TB_RPATH;
+	/* Access mode 3 sets neither FMODE_READ nor FMODE_WRITE, and counts as both. */
+	return (flags & O_ACCMODE) == O_WRONLY ? TB_WPATH : TB_RPATH | TB_WPATH;
+}
+
+static int check_open(struct file *file, u32 promises)
 {
 	const struct inode *inode = file_inode(file);
 	struct dentry *dentry = file->f_path.dentry;
 	struct vfsmount *mnt = file->f_path.mnt;
-	/* Access mode 3 sets neither FMODE_READ nor FMODE_WRITE. */
-	bool read = ACC_MODE(file->f_flags) & MAY_READ;
-	bool write = ACC_MODE(file->f_flags) & MAY_WRITE || file->f_flags & O_TRUNC;
 	int err = 0;
 
 	/* The file of a stacked filesystem was judged before the one that backs it. */
 	if (file->f_mode & FMODE_BACKING)
 		return 0;
-	if (S_ISBLK(inode->i_mode) || is_process_memory(dentry))
+	if (promises == TB_FORBIDDEN)
 		return require(TB_FORBIDDEN, "open", mnt, dentry);
-	if (tb_is_queue_fs(inode->i_sb) && S_ISREG(inode->i_mode))
+	if (promises == TB_UNIX)
 		return tb_require(TB_UNIX, "mq_open");
-	if (file->f_flags & __FMODE_EXEC)
+	if (promises == TB_PROC)
 		return check_load(&file->f_path);
-	if (!tb_watched(write ? TB_RPATH | TB_WPATH : TB_RPATH) || is_harmless_device(inode) ||
-	    tb_is_control_file(inode))
+	if (is_harmless_device(inode) || tb_is_control_file(inode))
 		return 0;
-	if (write)
+	if (promises & TB_WPATH)
 		err = require(TB_WPATH, "write", mnt, dentry);
-	if (!err && read && !was_created(file))
+	if (!err && promises & TB_RPATH && !was_created(file))
 		err = require(TB_RPATH, S_ISDIR(inode->i_mode) ? "list" : "read", mnt, dentry);
+	return err;
+}
+
+/* This is out of line so that an open which is promised outright saves no registers for it. */
+static noinline int open_and_taint(struct file *file, u32 promises)
+{
+	int err = check_open(file, promises);
+
+	if (!err)
+		tb_taint(&file->f_path);
 	return err;
 }
 
 static int hook_file_open(struct file *file)
 {
-	int err;
+	u32 promises;
 
 	if (!tb_watched(TB_FORBIDDEN))
 		return 0;
-	err = check_open(file);
-	if (!err)
-		tb_taint(&file->f_path);
-	return err;
+	promises = promises_to_open(file);
+	return tb_watched(promises | TB_TAINTS) ? open_and_taint(file, promises) : 0;
 }
 
 struct deferred_create {

@@ -12,6 +12,7 @@ from bench.markdown import render, replace_table
 from bench.tables import TABLES, Row, Table, Target
 
 SVG = "{http://www.w3.org/2000/svg}"
+BUBBLEWRAP = {f"run.compat.{way}.bubblewrap": 2301 for way in ("spawn", "script")}
 
 
 def figures(changes=()):
@@ -37,8 +38,8 @@ def missed(name, changes):
         ("python", "python.lsm.function", 1151, {"python.lsm.thread": 1001}),
         ("flask", "flask.lsm.permissions", 1020, {}),
         ("flask", "flask.lsm.scope", 1020, {}),
-        ("run", "run.lsm.spawn.tbctl", 2300, {}),
-        ("run", "run.lsm.script.tbctl", 2300, {}),
+        ("run", "run.lsm.spawn.tbctl", 2300, BUBBLEWRAP),
+        ("run", "run.lsm.script.tbctl", 2300, BUBBLEWRAP),
     ],
 )
 def test_a_target_holds_up_to_its_limit(table, figure, limit, others):

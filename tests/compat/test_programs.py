@@ -82,3 +82,16 @@ def test_java_call(tmp_path):
     classes = f"{ROOT}/build/java/*:{ROOT}/build/tests/compat-java"
     result = run(["java", "-XX:TieredStopAtLevel=1", "-cp", classes, "Call", tmp_path / "file"])
     assert result.stdout.split() == ["data", "denied", "data"], result.stderr
+
+
+def test_run_takes_a_loaded_policy_of_sixty_thousand_rules(tmp_path):
+    for name in "shown", "secret", "out":
+        (tmp_path / name).write_text(name)
+    (tmp_path / "policy").write_text("version = 1\nwrite = out\n" + "read = shown\n" * 59_999)
+    source = """
+        import os, threadbox
+        policy = threadbox.Policy.load("policy")
+        os.remove("policy")
+        threadbox.run(["cat", "shown", "secret"], policy)
+    """
+    assert run_python(source, cwd=tmp_path).stdout == "shown"

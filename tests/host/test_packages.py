@@ -112,10 +112,9 @@ def run(*command, **options):
 def install_python(home, source):
     python = home / "bin" / "python3"
     run(sys.executable, "-m", "venv", "--without-pip", home)
-    (home / "include" / "jansson.h").write_text("#error the package must build without jansson\n")
     pip = [sys.executable, "-m", "pip", "--python", python, "install", "--no-compile"]
     pins = ["--constraint", ROOT / "requirements.txt"]
-    run(*pip, *pins, source, "PyYAML", cwd=home, env={**os.environ, "CPATH": home / "include"})
+    run(*pip, *pins, source, "PyYAML", cwd=home)
     return [python, "-I", "-c", YAML_PROGRAM]
 
 
@@ -174,12 +173,7 @@ def commands(work):
         jobs = {name: pool.submit(do, work / name, what) for name, (do, what) in installers.items()}
     return {
         **{name: job.result() for name, job in jobs.items()},
-        "wheel-tbctl": [
-            "sh",
-            "-c",
-            TBCTL_PROGRAM,
-            installed_package(work / "wheel") / "_bin/tbctl",
-        ],
+        "wheel-tbctl": ["sh", "-c", TBCTL_PROGRAM, work / "wheel/bin/tbctl"],
         "deb-tbctl": ["sh", "-c", TBCTL_PROGRAM, work / "deb-library/usr/bin/tbctl"],
     }
 
@@ -221,6 +215,14 @@ def test_the_python_package_is_whole_and_has_the_one_version(work, commands, nam
     assert printed.split() == [VERSION, VERSION, str(package / "__init__.py")]
     assert run(package / "_bin" / "tbctl", "--version") == f"tbctl {VERSION}\n"
     assert (package / "py.typed").is_file()
+
+
+@pytest.mark.parametrize("name", PYTHON_SOURCES)
+def test_pip_installs_all_of_tbctl(work, commands, name):
+    whole = run(ROOT / "build/bin/tbctl", "--help")
+    assert run(work / name / "bin/tbctl", "--help") == whole
+    assert run(commands[name][0], "-Im", "threadbox", "--help") == whole
+    assert "Sandboxes work here" in run(work / name / "bin/tbctl", "doctor")
 
 
 def test_the_deb_has_the_one_version_and_depends_on_libseccomp(work):

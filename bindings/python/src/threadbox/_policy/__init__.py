@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Policies, and the arguments that describe them."""
 
-from .cache import cached_policy
+from .cache import cached
 from .policy import Entry, Name, Options, Policy, as_policy
 
-__all__ = ["Entry", "Name", "Options", "Policy", "as_policy", "cached_policy"]
+__all__ = ["Entry", "Name", "Options", "Policy", "as_policy", "cached"]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from .._baseline import refresh_baseline
 from .._native import ffi, lib
 from .._native.errors import from_c, last_error
-from .._policy import Name, Options, Policy, as_policy, cached_policy
+from .._policy import Name, Options, Policy, as_policy, cached
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -36,7 +36,7 @@ def permissions(
     `debug` names the sandbox in the log. With `complain` nothing is stopped, and
     each promise that the thread uses is logged. A later call can only narrow.
     """
-    policy = cached_policy(promises, debug, complain, options, lib.glue_standard_sockets())
+    policy = cached(as_policy, promises, debug, complain, options, lib.glue_standard_sockets())
     refresh_baseline()
     if lib.threadbox_policy_apply(policy._handle) < 0:
         raise last_error()

@@ -6,14 +6,14 @@ from __future__ import annotations
 import errno
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import FrameType
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from .._baseline import refresh_baseline
 from .._native import Block
 from .._native.errors import ThreadboxError
-from .._policy import Name, Options, Policy, cached_policy
+from .._policy import Name, Options, Policy, as_policy, cached
 from .decorator import decorate
 from .steps import call_in_place
 from .suspension import RESUMABLE, refuse_suspension
@@ -79,4 +79,10 @@ def scope(
     promises: str | Policy, debug: Name = None, complain: bool = False, **options: Unpack[Options]
 ) -> Scope:
     """Confine the calling thread until a `with` block, or a decorated function, ends."""
-    return Scope(cached_policy(promises, debug, complain, options), debug)
+    return cached(_new_scope, promises, debug, complain, options)
+
+
+def _new_scope(
+    promises: str | Policy, debug: Name, complain: bool, options: Mapping[str, object]
+) -> Scope:
+    return Scope(as_policy(promises, debug, complain, options), debug)
