@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Today's tbctl and bindings open what the released tbctl writes. `make test-released` runs this."""
+"""Tbctl and Python open what the released tbctl writes. `make test-released` runs this file."""
 
 import subprocess
 
