@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * What the module logs, tbctl reads back: no name, path or address forges a line or a detail.
- * The input is five bytes of choices, then a name, a comm, a socket and a path, apart by NULs.
+ * The input is five bytes of choices, then a name, a comm, a socket and a path, separated by NULs.
  */
 
 #include <limits.h>

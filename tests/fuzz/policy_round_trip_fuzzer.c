@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * What tbctl learn writes, the library reads back: no name, path or address adds an option.
- * The input is a name, two paths and an abstract socket's name, apart by NULs.
+ * The input is a name, two paths and an abstract socket's name, separated by NULs.
  */
 
 #include <string.h>

@@ -58,12 +58,12 @@ static void check_use(const struct event *event)
 /* In place of tbctl's, which keeps what it learns until it exits. */
 void learn_event(const struct event *event, void *context)
 {
-	struct lesson *lesson = context;
+	struct findings *findings = context;
 	bool is_use = event->kind == EVENT_ALLOWED || event->kind == EVENT_DENIED;
 
-	lesson->lines++;
+	findings->lines++;
 	/* A total that wrapped round to 0 would make the log pass for complete. */
-	CHECK(!__builtin_add_overflow(lesson->dropped, event->dropped, &lesson->dropped));
+	CHECK(!__builtin_add_overflow(findings->dropped, event->dropped, &findings->dropped));
 	CHECK(event->pid >= 0 && event->pid <= INT_MAX && event->tid >= 0 && event->tid <= INT_MAX);
 	if (is_use || event->kind == EVENT_DECLARED)
 		check_sandbox(event);
@@ -79,15 +79,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	char *log = allocated(malloc(sizeof(FIRST_LINE) + size));
 	char *line = take_text(&(struct input){ data, size });
-	struct lesson lesson = { .from_log = true };
+	struct findings findings = { .from_log = true };
 	struct event event;
 
 	memcpy(stpcpy(log, FIRST_LINE), data, size);
 	fake_contents(log, strlen(FIRST_LINE) + size);
-	learn_from_log(&lesson, "saved.log");
+	learn_from_log(&findings, "saved.log");
 	/* Once more by itself, so that reading past its end leaves the allocation. */
 	event_parse(line, &event);
-	learn_event(&event, &lesson);
+	learn_event(&event, &findings);
 	free(line);
 	free(log);
 	return 0;

@@ -26,14 +26,17 @@ unsigned long long glue_standard_sockets(void)
 		uint64_t cookie = 0;
 		socklen_t size = sizeof(cookie);
 
-		/* The kernel numbers sockets in turn. Anything else leaves the 0. */
+		/* The kernel gives each socket a unique cookie. For any other file it stays 0. */
 		getsockopt(fd, SOL_SOCKET, SO_COOKIE, &cookie, &size);
 		hash = hash * 0x9e3779b97f4a7c15 + cookie;
 	}
 	return hash;
 }
 
-/* In C, because a Python callback would receive a pending Ctrl-C, and the collector drop it. */
+/*
+ * This callback is in C because a Python one would receive a pending Ctrl-C, and the garbage
+ * collector would then drop the exception.
+ */
 static PyObject *on_collection(PyObject *self, PyObject *arguments)
 {
 	const char *phase;
@@ -53,7 +56,7 @@ void glue_watch_collector(void)
 	PyObject *callbacks = gc ? PyObject_GetAttrString(gc, "callbacks") : NULL;
 	PyObject *callback = callbacks ? PyCFunction_New(&method, NULL) : NULL;
 
-	/* Without the callback a sandbox is only stricter. */
+	/* A failure is not fatal, because without the callback a sandbox is only stricter. */
 	if (!callback || PyList_Append(callbacks, callback) < 0)
 		PyErr_WriteUnraisable(NULL);
 	Py_XDECREF(callback);

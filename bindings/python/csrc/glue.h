@@ -8,7 +8,10 @@
 /* Raises KeyboardInterrupt in a thread, when it next runs Python code. */
 void glue_interrupt(unsigned long thread);
 
-/* Differs whenever a standard stream has become another socket, or has ceased to be one. */
+/*
+ * Returns a hash that changes whenever a standard stream becomes another socket, or stops being
+ * one.
+ */
 unsigned long long glue_standard_sockets(void);
 
 /* Tells the kernel from now on when a thread is collecting garbage. */

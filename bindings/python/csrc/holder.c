@@ -37,7 +37,10 @@ static int holder_traverse(struct holder *self, visitproc visit, void *arg)
 	traverseproc traverse;
 
 	Py_VISIT(Py_TYPE((PyObject *)self));
-	/* With another owner, what the generator refers to is alive whatever becomes of us. */
+	/*
+	 * If the generator has another owner, what it refers to stays alive even when this holder
+	 * is collected, so those references must not be reported.
+	 */
 	if (!self->hidden || Py_REFCNT(self->held) != 1)
 		return 0;
 	traverse = (traverseproc)PyType_GetSlot(Py_TYPE(self->held), Py_tp_traverse);
@@ -96,7 +99,7 @@ void glue_export_holder(void)
 	PyObject *module = PyImport_ImportModule("threadbox._native._ffi");
 	PyObject *type = module ? PyType_FromSpec(&spec) : NULL;
 
-	/* After a failure, importing the name fails too. */
+	/* A failure cannot go unnoticed, because importing Holder then fails too. */
 	if (!type || PyModule_AddObjectRef(module, "Holder", type) < 0)
 		PyErr_WriteUnraisable(NULL);
 	Py_XDECREF(type);

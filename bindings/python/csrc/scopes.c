@@ -12,7 +12,10 @@
 
 #include "glue.h"
 
-/* Each thread has a list of its open scopes, innermost last. Each is a tuple of these. */
+/*
+ * Each thread has a list of its open scopes, innermost last. Each entry is a tuple with these
+ * fields.
+ */
 enum { OWNER, FRAME, KEY };
 
 static PyObject *stack_name, *prepare_name;
@@ -37,7 +40,10 @@ static int fail_as_library(void)
 	return fail(code, threadbox_error());
 }
 
-/* Borrowed from the thread's state, which frees it when the thread ends. */
+/*
+ * Returns the calling thread's list of open scopes. The reference is borrowed from the thread's
+ * state, which frees the list when the thread ends.
+ */
 static PyObject *open_scopes(void)
 {
 	PyObject *state = PyThreadState_GetDict(), *stack;
@@ -73,7 +79,7 @@ static void pop(PyObject *stack)
 	PyList_SetSlice(stack, depth - 1, depth, NULL);
 }
 
-/* All that can fail comes before the thread is confined. */
+/* Does everything that can fail first, so that an error never leaves the thread confined. */
 static int enter(PyObject *stack, PyObject *address, PyObject *owner, PyObject *frame)
 {
 	struct threadbox_policy *policy = PyLong_AsVoidPtr(address);
@@ -221,7 +227,7 @@ void glue_export_scopes(void)
 
 	stack_name = PyUnicode_InternFromString("threadbox.scopes");
 	prepare_name = PyUnicode_InternFromString("_prepare");
-	/* After a failure, importing these names fails too. */
+	/* A failure cannot go unnoticed, because importing these names then fails too. */
 	if (!type || !stack_name || !prepare_name || PyModule_AddFunctions(module, functions) < 0 ||
 	    PyModule_AddObjectRef(module, "Block", type) < 0)
 		PyErr_WriteUnraisable(NULL);

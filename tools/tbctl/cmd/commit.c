@@ -28,18 +28,18 @@ static int discard(const struct transaction *transaction, bool force)
 	if (begun && !force)
 		die("the commit to %s has begun: finish it, or add --force to leave it half done",
 		    transaction->directory);
-	if (as_owner(changes_abandon, transaction))
+	if (run_as_owner(changes_abandon, transaction))
 		return EXIT_TBCTL_FAILED;
 	say("discarded the changes %s %s", begun ? "not yet applied to" : "to",
 	    transaction->directory);
 	return EXIT_SUCCESS;
 }
 
-static int act(const struct transaction *transaction, bool dry_run, bool force, bool drop)
+static int handle_store(const struct transaction *transaction, bool dry_run, bool force, bool drop)
 {
 	enum store_state state = store_state(transaction);
 
-	if (state == STORE_DEBRIS && !dry_run && as_owner(store_remove, transaction))
+	if (state == STORE_DEBRIS && !dry_run && run_as_owner(store_remove, transaction))
 		return EXIT_TBCTL_FAILED;
 	if (state == STORE_NONE || state == STORE_DEBRIS) {
 		say("no changes are held for %s", transaction->directory);
@@ -52,7 +52,8 @@ static int act(const struct transaction *transaction, bool dry_run, bool force, 
 		    "or free %s with --discard", transaction->directory, transaction->store);
 		return EXIT_FAILURE;
 	}
-	return dry_run ? as_owner(changes_list, transaction) : commit_and_advise(transaction, force);
+	return dry_run ? run_as_owner(changes_list, transaction)
+		       : commit_and_advise(transaction, force);
 }
 
 int cmd_commit(int argc, char **argv)
@@ -66,7 +67,7 @@ int cmd_commit(int argc, char **argv)
 		{ 0 },
 	};
 	static const struct syntax syntax = { ":h", flags, help };
-	/* Lasts, with its lock, until tbctl exits. */
+	/* This is static because the transaction and its lock last until tbctl exits. */
 	static struct transaction *transaction;
 	bool dry_run = false, force = false, drop = false;
 	int flag;
@@ -81,5 +82,5 @@ int cmd_commit(int argc, char **argv)
 	if (dry_run && drop)
 		die("--dry-run and --discard do not go together: list first, then discard");
 	transaction = store_find(argv[optind]);
-	return act(transaction, dry_run, force, drop);
+	return handle_store(transaction, dry_run, force, drop);
 }

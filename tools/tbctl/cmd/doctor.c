@@ -27,7 +27,7 @@ static const char help[] =
 
 enum outcome { PASSED, FAILED, UNKNOWN };
 
-/* Returns false for a failure. */
+/* Prints the result of one check, and returns false if the check failed. */
 __attribute__((format(printf, 3, 4)))
 static bool report(enum outcome outcome, const char *subject, const char *format, ...)
 {

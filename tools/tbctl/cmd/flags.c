@@ -16,7 +16,10 @@ static _Noreturn void die_of_flag(int result, char **argv)
 
 	if (result == ':')
 		die("%s needs a value: see tbctl %s --help", is_long ? flag : letter, argv[0]);
-	/* Within "-xy", optind still points at the word, and @flag is the one before. */
+	/*
+	 * In the middle of a group such as "-xy", optind has not advanced yet, so @flag is the
+	 * previous argument.
+	 */
 	if (optopt > ' ' && optopt <= '~' && !(is_long && strchr(flag, '=')))
 		flag = letter;
 	die("bad flag %s: see tbctl %s --help", flag, argv[0]);
@@ -38,7 +41,8 @@ int next_flag(int argc, char **argv, const struct syntax *syntax, int *index)
 void expect_arguments(int argc, char **argv, int most)
 {
 	if (argc - optind > most)
-		die("unexpected argument \"%s\": see tbctl %s --help", argv[optind + most], argv[0]);
+		die("unexpected argument \"%s\": see tbctl %s --help", argv[optind + most],
+		    argv[0]);
 }
 
 void need_module(const char *subcommand)

@@ -6,13 +6,16 @@
 #include <getopt.h>
 
 struct syntax {
-	/* For getopt_long(): with ":" first (after any "+"), and 'h' for --help. */
+	/*
+	 * This is getopt_long()'s option string. It starts with ":" (after any "+"), and includes
+	 * 'h' for --help.
+	 */
 	const char *letters;
 	const struct option *flags;
 	const char *help;
 };
 
-/* Like getopt_long(), but it dies of a bad flag, and exits once it has shown the help. */
+/* Works like getopt_long(), but dies on a bad flag, and exits after showing the help. */
 int next_flag(int argc, char **argv, const struct syntax *syntax, int *index);
 /* Dies if more than @most arguments follow the flags. */
 void expect_arguments(int argc, char **argv, int most);

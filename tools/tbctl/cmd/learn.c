@@ -75,8 +75,8 @@ static struct request parse(int argc, char **argv)
 	return request;
 }
 
-/* Returns the wait status to end with. */
-static int watch(struct lesson *lesson, const struct request *request)
+/* Runs the command and records what it uses. Returns the wait status for tbctl to exit with. */
+static int run_and_record(struct findings *findings, const struct request *request)
 {
 	struct launch run = {
 		.argv = request->command,
@@ -84,15 +84,15 @@ static int watch(struct lesson *lesson, const struct request *request)
 		.flags = THREADBOX_RUN_LEARN | (request->rules ? THREADBOX_RUN_VERBOSE : 0),
 		.output_to_stderr = request->json,
 		.on_event = learn_event,
-		.context = lesson,
+		.context = findings,
 	};
 	int status;
 
 	need_module("learn");
 	if (!run.policy || threadbox_policy_set(run.policy, "complain", "true") < 0)
 		die("%s", threadbox_error());
-	/* The clock that stamps files. */
-	clock_gettime(CLOCK_REALTIME_COARSE, &lesson->started);
+	/* File timestamps come from this clock, so they can be compared with the start time. */
+	clock_gettime(CLOCK_REALTIME_COARSE, &findings->started);
 	status = launch(&run);
 	threadbox_policy_free(run.policy);
 	if (run.interrupted)
@@ -104,51 +104,51 @@ static int watch(struct lesson *lesson, const struct request *request)
 	return status;
 }
 
-/* Says what is missing, if anything is. */
-static bool check_complete(const struct lesson *lesson)
+/* Returns whether every event was seen, and otherwise tells the user what is missing. */
+static bool check_complete(const struct findings *findings)
 {
-	if (lesson->dropped)
-		say("incomplete: the kernel dropped %lu lines; %s", lesson->dropped,
-		    lesson->from_log ? "use tbctl learn COMMAND, which has no rate limit" :
-				       "learn again on a quieter machine, or without --rules");
-	if (lesson->broken)
+	if (findings->dropped)
+		say("incomplete: the kernel dropped %lu lines; %s", findings->dropped,
+		    findings->from_log ? "use tbctl learn COMMAND, which has no rate limit"
+				       : "learn again on a quieter machine, or without --rules");
+	if (findings->broken)
 		say("incomplete: the log has lines that are cut short or garbled (%lu); %s",
-		    lesson->broken,
-		    lesson->from_log ? "save it again, whole and with no pager" :
+		    findings->broken,
+		    findings->from_log ? "save it again, whole and with no pager" :
 				       "tbctl doctor checks that tbctl suits this kernel");
-	if (lesson->refusal)
+	if (findings->refusal)
 		say("incomplete: a sandbox that tbctl itself runs in refused this: %s; "
-		    "learn outside that sandbox", lesson->refusal);
-	return !lesson->dropped && !lesson->broken && !lesson->refusal;
+		    "learn outside that sandbox", findings->refusal);
+	return !findings->dropped && !findings->broken && !findings->refusal;
 }
 
 int cmd_learn(int argc, char **argv)
 {
-	static struct lesson lesson;
+	static struct findings findings;
 	struct request request = parse(argc, argv);
 	int status = 0;
 
-	lesson.with_rules = request.rules;
-	lesson.from_log = request.log;
-	lesson.command.named = request.command;
-	lesson.command.name = request.command ? basename(request.command[0]) : "all in the log";
+	findings.with_rules = request.rules;
+	findings.from_log = request.log;
+	findings.command.named = request.command;
+	findings.command.name = request.command ? basename(request.command[0]) : "all in the log";
 	if (request.output)
 		learn_check_output(request.output);
 	if (request.command)
-		status = watch(&lesson, &request);
+		status = run_and_record(&findings, &request);
 	else
-		learn_from_log(&lesson, request.log);
-	learn_settle(&lesson);
-	lesson.complete = check_complete(&lesson);
-	(request.json ? learn_print_json : learn_print_text)(&lesson, request.command);
+		learn_from_log(&findings, request.log);
+	learn_derive_policies(&findings);
+	findings.complete = check_complete(&findings);
+	(request.json ? learn_print_json : learn_print_text)(&findings, request.command);
 	if (fflush(stdout) || ferror(stdout))
 		die("cannot write the report: %s", strerror(errno));
-	if (!lesson.complete) {
+	if (!findings.complete) {
 		if (request.output)
 			say("%s was not written", request.output);
 		return EXIT_TBCTL_FAILED;
 	}
 	if (request.output)
-		learn_write_policy(&lesson.command, request.output);
+		learn_write_policy(&findings.command, request.output);
 	exit_like(status);
 }

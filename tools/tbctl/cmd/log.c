@@ -16,7 +16,7 @@
 #include "common/output.h"
 #include "events/event.h"
 
-/* The promises that a rule can stand for. */
+/* A rule can grant a part of each of these promises. */
 #define RULE_PROMISES \
 	(THREADBOX_PROMISE_RPATH | THREADBOX_PROMISE_WPATH | THREADBOX_PROMISE_NET | \
 	 THREADBOX_PROMISE_UNIX)
@@ -39,7 +39,8 @@ static void write_use(struct json *json, const struct event *event)
 	char *path = event_full_path(event);
 
 	json_text(json, "event", event->kind == EVENT_DENIED ? "denied" : "allowed");
-	json_text(json, "promise", event->promise ? tb_format_promises(event->promise, promise) : NULL);
+	json_text(json, "promise",
+		  event->promise ? tb_format_promises(event->promise, promise) : NULL);
 	json_bool(json, "granted", event->granted);
 	json_integer(json, "pid", event->pid);
 	json_integer(json, "tid", event->tid);
@@ -130,14 +131,17 @@ static void show_record(char *record, bool json)
 	struct event event;
 	char *line;
 
-	/* What a program writes to /dev/kmsg never has the kernel's facility. */
+	/*
+	 * A program cannot write to /dev/kmsg with the kernel's facility, so checking the facility
+	 * rejects forged lines.
+	 */
 	if (!message || sscanf(record, "%u,%*u,%llu", &priority, &stamp) != 2 || LOG_FAC(priority))
 		return;
 	message++;
 	message[strcspn(message, "\n")] = '\0';
 	if (strncmp(message, "threadbox: ", strlen("threadbox: ")))
 		return;
-	/* /dev/kmsg has escaped the backslashes once more. */
+	/* /dev/kmsg adds its own escapes to the backslashes in the module's line. */
 	event_unescape(message);
 	line = allocated(strdup(message));
 	event_parse(message, &event);

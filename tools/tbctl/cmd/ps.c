@@ -34,7 +34,7 @@ static const char *const keys[FIELDS] = {
 
 struct thread {
 	char *line;
-	/* They point into @line. */
+	/* The fields point into @line. */
 	const char *field[FIELDS];
 	uint32_t promises;
 };
@@ -67,7 +67,7 @@ static int by_ids(const void *left, const void *right)
 	return (int)(number(left, field) - number(right, field));
 }
 
-/* With a @pid of 0, those of every process. */
+/* Returns the confined threads of process @pid, or of every process if @pid is 0. */
 static struct thread *read_threads(long pid, size_t *count)
 {
 	int fd = tb_module_open("threads", O_RDONLY);

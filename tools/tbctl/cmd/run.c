@@ -24,7 +24,8 @@ static const char help[] =
 	"  --write PATH           allow reading and changing it\n"
 	"  --execute PATH         with proc: run only programs there\n"
 	"  --hide PATH            allow nothing there, whatever else grants it\n"
-	"  --connect ADDRESS      allow connecting to HOST:PORT, CIDR:PORT, [V6]:PORT or unix:PATH\n"
+	"  --connect ADDRESS      allow connecting to HOST:PORT, CIDR:PORT, [V6]:PORT or "
+	"unix:PATH\n"
 	"  --bind ADDRESS         allow listening there\n"
 	"  --on-violation ACTION  kill the process (the default), or deny the call\n"
 	"  --complain             stop nothing, and report what would have been refused\n"
@@ -116,7 +117,7 @@ static void set_once(const char **setting, const char *flag)
 	*setting = optarg;
 }
 
-/* The first pass over the flags takes all that is not a part of the policy. */
+/* Makes the first pass over the flags, which reads those that are not part of the policy. */
 static void read_arguments(struct arguments *arguments)
 {
 	struct containment *containment = &arguments->containment;
@@ -171,8 +172,9 @@ static void add_flags(struct threadbox_policy *policy, int argc, char **argv)
 static void add_transaction(struct threadbox_policy *policy, const char *directory)
 {
 	if (tb_backend_kind() == TB_COMPAT && tb_policy_mode(policy) != THREADBOX_MODE_DENY)
-		die("the compat backend cannot see violations, so --transaction needs --on-violation deny: the exit status alone then decides");
-	/* wpath grants it already, and would clash with a rule. */
+		die("the compat backend cannot see violations, so --transaction needs "
+		    "--on-violation deny: the exit status alone then decides");
+	/* The wpath promise already allows writing, and a write rule beside it is an error. */
 	if (!(tb_policy_promises(policy) & THREADBOX_PROMISE_WPATH)) {
 		if (threadbox_policy_set(policy, "write", directory) < 0)
 			die("%s", threadbox_error());
@@ -183,8 +185,9 @@ static void add_transaction(struct threadbox_policy *policy, const char *directo
 }
 
 /*
- * Replaces the environment with the entries at @fd, each ended by NUL. Had tbctl started with
- * the command's, LD_PRELOAD would run code outside the sandbox, and HOME would move its rules.
+ * Replaces the environment with the NUL-terminated entries read from @fd. tbctl cannot simply be
+ * started with the command's environment: LD_PRELOAD would run code outside the sandbox, and HOME
+ * would change the paths of its rules.
  */
 static void take_environment(int fd)
 {
@@ -215,7 +218,10 @@ static struct threadbox_policy *starting_policy(const struct arguments *argument
 	return policy;
 }
 
-/* The second pass: the flags add to --policy, wherever it stands. */
+/*
+ * Builds the policy in a second pass over the flags, so that they add to --policy whether they come
+ * before or after it.
+ */
 static struct launch prepare(void *context, const char *writable)
 {
 	const struct arguments *arguments = context;
@@ -229,8 +235,9 @@ static struct launch prepare(void *context, const char *writable)
 	if (arguments->environment)
 		take_environment(atoi(arguments->environment));
 	run.argv = arguments->words + optind;
-	run.flags = tb_policy_mode(run.policy) == THREADBOX_MODE_COMPLAIN ? THREADBOX_RUN_VERBOSE : 0;
-	/* If the command's name will not do for a sandbox, the log shows the thread's. */
+	run.flags =
+		tb_policy_mode(run.policy) == THREADBOX_MODE_COMPLAIN ? THREADBOX_RUN_VERBOSE : 0;
+	/* If the command's name is not a valid sandbox name, the log shows the thread's name. */
 	if (!*threadbox_policy_name(run.policy))
 		threadbox_policy_set(run.policy, "name", basename(run.argv[0]));
 	return run;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Showing text that came from a log or a file name, so that it cannot act as anything else. */
+/* Escaping text from a log or a file name, so that a terminal or shell does not interpret it. */
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +10,7 @@
 #define PLAIN_IN_A_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+:,./@"
 #define ESCAPE_LENGTH (sizeof("\\xNN") - 1)
 
-/* mbrtowc() would do this, but only in a UTF-8 locale. */
+/* This is written out because mbrtowc() decodes UTF-8 only in a UTF-8 locale. */
 size_t decode_utf8(const char *text, uint32_t *code)
 {
 	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
@@ -33,7 +33,7 @@ size_t decode_utf8(const char *text, uint32_t *code)
 	return length;
 }
 
-/* Controls, line separators, and marks that reorder what a terminal shows. */
+/* Matches control characters, line separators, and marks that reorder text on a terminal. */
 static bool is_control(uint32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x61c || code == 0x200e ||

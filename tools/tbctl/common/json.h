@@ -11,7 +11,7 @@
 #include <stdio.h>
 #include <threadbox_tool.h>
 
-/* Begin with { .out = stream }. */
+/* A writer is initialized with { .out = stream }. */
 struct json {
 	FILE *out;
 	unsigned int depth;

@@ -17,20 +17,27 @@
 static _Noreturn void die_of_namespaces(const char *step, bool as_root)
 {
 	if (as_root)
-		die("cannot %s: %s. Limits, --stats and transactions need namespaces: run tbctl outside any sandbox, with CAP_SYS_ADMIN or as an ordinary user",
+		die("cannot %s: %s. Limits, --stats and transactions need namespaces: run tbctl "
+		    "outside any sandbox, with CAP_SYS_ADMIN or as an ordinary user",
 		    step, strerror(errno));
-	die("cannot %s: %s. Limits, --stats and transactions need user namespaces, which are turned off or forbidden here: see the sysctls user.max_user_namespaces, kernel.unprivileged_userns_clone and kernel.apparmor_restrict_unprivileged_userns, or run as root",
+	die("cannot %s: %s. Limits, --stats and transactions need user namespaces, which are "
+	    "turned off or forbidden here: see the sysctls user.max_user_namespaces, "
+	    "kernel.unprivileged_userns_clone and kernel.apparmor_restrict_unprivileged_userns, or "
+	    "run as root",
 	    step, strerror(errno));
 }
 
-static bool write_own(const char *path, const char *format, unsigned int id)
+static bool write_id_file(const char *path, const char *format, unsigned int id)
 {
 	int fd = open(path, O_WRONLY | O_CLOEXEC);
 
 	return fd >= 0 && dprintf(fd, format, id, id) > 0 && close(fd) == 0;
 }
 
-/* getppid() is 0 in a new pid namespace, so a pidfd tells whether the parent went first. */
+/*
+ * Makes this process die with its parent. getppid() returns 0 in a new pid namespace, so the pidfd
+ * @parent is used to tell whether the parent has died already.
+ */
 static void die_with_parent(int parent)
 {
 	struct pollfd ended = { .fd = parent, .events = POLLIN };
@@ -59,9 +66,9 @@ pid_t fork_into_namespaces(int flags)
 		return pid;
 	}
 	die_with_parent(parent);
-	if (user && !(write_own("/proc/self/setgroups", "deny", 0) &&
-		      write_own("/proc/self/uid_map", "%u %u 1", user) &&
-		      write_own("/proc/self/gid_map", "%u %u 1", group)))
+	if (user && !(write_id_file("/proc/self/setgroups", "deny", 0) &&
+		      write_id_file("/proc/self/uid_map", "%u %u 1", user) &&
+		      write_id_file("/proc/self/gid_map", "%u %u 1", group)))
 		die_of_namespaces("map the caller's ids", false);
 	if ((flags & CLONE_NEWNS) && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
 		die_of_namespaces("make mounts private", !user);

@@ -7,9 +7,10 @@
 #include <sys/types.h>
 
 /*
- * Like fork(), into the new namespaces of @flags (CLONE_NEWNS, CLONE_NEWPID). Unless the caller
- * is root, a user namespace maps its own ids, and the child has capabilities there until it
- * calls exec. Mounts are private, and the child dies with its parent. Dies with cause and cure.
+ * Works like fork(), but puts the child in the new namespaces of @flags (CLONE_NEWNS,
+ * CLONE_NEWPID). Unless the caller is root, a user namespace maps the caller's ids, and the child
+ * has capabilities there until it calls exec. Mounts are private, and the child dies with its
+ * parent. On failure it dies with a message that gives the cause and the cure.
  */
 pid_t fork_into_namespaces(int flags);
 

@@ -13,9 +13,9 @@
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 
-/* "tbctl: ...\n" on stderr. Control characters in it are escaped. */
+/* Prints "tbctl: ...\n" on standard error, with control characters escaped. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
-/* Says it, and exits with EXIT_TBCTL_FAILED. */
+/* Prints a message as say() does, and exits with EXIT_TBCTL_FAILED. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Dies if anything printed to standard output was lost. */
 void flush_output(void);
@@ -25,7 +25,7 @@ void *allocated(void *pointer);
 char *formatted(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 enum colour { PLAIN, BOLD, RED, GREEN, YELLOW };
-/* The escape sequence, or "" unless @stream is a terminal that wants colour. */
+/* Returns the escape sequence, or "" unless @stream is a terminal that wants colour. */
 const char *colour(FILE *stream, enum colour which);
 
 #endif

@@ -57,7 +57,7 @@ static void remove_abandoned(DIR *parent)
 	}
 }
 
-static bool can_host(DIR *parent)
+static bool can_create_in(DIR *parent)
 {
 	struct statfs system;
 
@@ -69,7 +69,10 @@ static struct cgroup *make_beneath(const char *parent)
 {
 	struct cgroup *cgroup = allocated(malloc(sizeof(*cgroup)));
 
-	/* Another run may take it for abandoned just before it is locked. */
+	/*
+	 * This retries because another run may remove the new cgroup as abandoned before it is
+	 * locked.
+	 */
 	for (int tries = 3; tries; tries--) {
 		cgroup->path = formatted("%s/" PREFIX "XXXXXX", parent);
 		cgroup->directory = mkdtemp(cgroup->path) ? open(cgroup->path, DIRECTORY) : -1;
@@ -84,7 +87,7 @@ static struct cgroup *make_beneath(const char *parent)
 	return NULL;
 }
 
-static bool has(const struct cgroup *cgroup, const char *file)
+static bool can_write(const struct cgroup *cgroup, const char *file)
 {
 	return faccessat(cgroup->directory, file, W_OK, 0) == 0;
 }
@@ -96,18 +99,18 @@ static struct cgroup *try_beneath(const char *path)
 
 	if (!parent)
 		return NULL;
-	if (can_host(parent)) {
+	if (can_create_in(parent)) {
 		remove_abandoned(parent);
 		cgroup = make_beneath(path);
 	}
 	closedir(parent);
-	if (!cgroup || (has(cgroup, "memory.max") && has(cgroup, "pids.max")))
+	if (!cgroup || (can_write(cgroup, "memory.max") && can_write(cgroup, "pids.max")))
 		return cgroup;
 	cgroup_remove(cgroup);
 	return NULL;
 }
 
-static bool put(const struct cgroup *cgroup, const char *file, const char *text)
+static bool write_setting(const struct cgroup *cgroup, const char *file, const char *text)
 {
 	int fd = openat(cgroup->directory, file, O_WRONLY | O_CLOEXEC);
 	bool written = fd >= 0 && write(fd, text, strlen(text)) > 0;
@@ -116,7 +119,10 @@ static bool put(const struct cgroup *cgroup, const char *file, const char *text)
 	return written;
 }
 
-/* Moving beside the caller's cgroup must not lift the limits that it has. */
+/*
+ * Copies the limits of the caller's cgroup, so that a command in a sibling cgroup does not escape
+ * them.
+ */
 static bool copy_limits(const struct cgroup *cgroup, const char *own)
 {
 	static const char *const files[] = { "memory.max", "memory.high", "memory.swap.max",
@@ -130,30 +136,31 @@ static bool copy_limits(const struct cgroup *cgroup, const char *own)
 		free(path);
 		if (!file)
 			continue;
-		copied &= fgets(text, sizeof(text), file) && put(cgroup, files[i], text);
+		copied &= fgets(text, sizeof(text), file) && write_setting(cgroup, files[i], text);
 		fclose(file);
 	}
 	return copied;
 }
 
-static bool lower(const struct cgroup *cgroup, const char *file, uint64_t value)
+static bool lower_limit(const struct cgroup *cgroup, const char *file, uint64_t value)
 {
-	uint64_t present = read_figure(cgroup->directory, file, "");
+	uint64_t present = read_keyed_number(cgroup->directory, file, "");
 	char text[32];
 
 	snprintf(text, sizeof(text), "%" PRIu64, value);
-	return !value || (present && present < value) || put(cgroup, file, text);
+	return !value || (present && present < value) || write_setting(cgroup, file, text);
 }
 
 static bool set_limits(const struct cgroup *cgroup, const struct limits *limits)
 {
-	if (!lower(cgroup, "pids.max", limits->value[LIMIT_PROCESSES]))
+	if (!lower_limit(cgroup, "pids.max", limits->value[LIMIT_PROCESSES]))
 		return false;
 	if (!limits->value[LIMIT_MEMORY])
 		return true;
-	return lower(cgroup, "memory.max", limits->value[LIMIT_MEMORY]) &&
-	       put(cgroup, "memory.oom.group", "1") &&
-	       (!has(cgroup, "memory.swap.max") || put(cgroup, "memory.swap.max", "0"));
+	return lower_limit(cgroup, "memory.max", limits->value[LIMIT_MEMORY]) &&
+	       write_setting(cgroup, "memory.oom.group", "1") &&
+	       (!can_write(cgroup, "memory.swap.max") ||
+		write_setting(cgroup, "memory.swap.max", "0"));
 }
 
 struct cgroup *cgroup_create(const struct limits *limits)
@@ -179,7 +186,10 @@ struct cgroup *cgroup_create(const struct limits *limits)
 	return cgroup;
 }
 
-/* Read-only would not do: clone3() puts a child into any cgroup that it can open. */
+/*
+ * A read-only mount is not enough, because clone3() can put a child into any cgroup that the caller
+ * can open.
+ */
 void cgroup_hide(void)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
@@ -197,18 +207,18 @@ void cgroup_hide(void)
 
 void cgroup_usage(const struct cgroup *cgroup, struct usage *usage)
 {
-	usage->user_time = read_figure(cgroup->directory, "cpu.stat", "user_usec ");
-	usage->system_time = read_figure(cgroup->directory, "cpu.stat", "system_usec ");
-	usage->out_of_memory = read_figure(cgroup->directory, "memory.events", "oom ");
-	usage->out_of_tasks = read_figure(cgroup->directory, "pids.events", "max ");
+	usage->user_time = read_keyed_number(cgroup->directory, "cpu.stat", "user_usec ");
+	usage->system_time = read_keyed_number(cgroup->directory, "cpu.stat", "system_usec ");
+	usage->out_of_memory = read_keyed_number(cgroup->directory, "memory.events", "oom ");
+	usage->out_of_tasks = read_keyed_number(cgroup->directory, "pids.events", "max ");
 }
 
 uint64_t cgroup_peak_memory(const struct cgroup *cgroup)
 {
-	uint64_t peak = read_figure(cgroup->directory, "memory.peak", "");
-	uint64_t caches = read_figure(cgroup->directory, "memory.stat", "active_file ") +
-			  read_figure(cgroup->directory, "memory.stat", "inactive_file ") +
-			  read_figure(cgroup->directory, "memory.stat", "slab_reclaimable ");
+	uint64_t peak = read_keyed_number(cgroup->directory, "memory.peak", "");
+	uint64_t caches = read_keyed_number(cgroup->directory, "memory.stat", "active_file ") +
+			  read_keyed_number(cgroup->directory, "memory.stat", "inactive_file ") +
+			  read_keyed_number(cgroup->directory, "memory.stat", "slab_reclaimable ");
 
 	return peak > caches ? peak - caches : 0;
 }

@@ -12,15 +12,18 @@ struct cgroup {
 	int members;
 };
 
-/* Beneath or beside the caller's own. NULL where none with memory and pids can be made. */
+/*
+ * Creates a cgroup beneath or beside the caller's own. Returns NULL if none with the memory and
+ * pids controllers can be made.
+ */
 struct cgroup *cgroup_create(const struct limits *limits);
-/* In a new mount namespace: covers every cgroup2 mount, or dies. */
+/* Covers every cgroup2 mount, or dies. The caller must be in a new mount namespace. */
 void cgroup_hide(void);
 /* Updates the CPU times, and which limits the kernel has enforced. */
 void cgroup_usage(const struct cgroup *cgroup, struct usage *usage);
-/* Without the caches that the kernel could have dropped. */
+/* Returns the peak memory use, less the caches that the kernel could have dropped. */
 uint64_t cgroup_peak_memory(const struct cgroup *cgroup);
-/* Once it is empty. Frees @cgroup. */
+/* Removes the cgroup, which must have no processes left, and frees @cgroup. */
 void cgroup_remove(struct cgroup *cgroup);
 
 #endif

@@ -18,7 +18,7 @@
 #include "contain/stats.h"
 #include "transaction/transaction.h"
 
-/* As for timeout(1). */
+/* timeout(1) uses the same exit status. */
 #define EXIT_LIMIT 124
 
 static const char *const transaction_ends[] = {
@@ -27,39 +27,41 @@ static const char *const transaction_ends[] = {
 	[TRANSACTION_HELD] = "held",
 };
 
-/* What tbctl has to clear away, even if it dies before the command starts. */
+/* tbctl has to release these, even if it dies before the command starts. */
 static struct {
 	pid_t owner;
 	struct cgroup *cgroup;
 	struct transaction *transaction;
-} made;
+} resources;
 
-static void clear_away(void)
+static void release_resources(void)
 {
-	if (getpid() != made.owner)
+	if (getpid() != resources.owner)
 		return;
-	if (made.cgroup)
-		cgroup_remove(made.cgroup);
-	if (made.transaction)
-		transaction_finish(made.transaction, false, false, NULL);
+	if (resources.cgroup)
+		cgroup_remove(resources.cgroup);
+	if (resources.transaction)
+		transaction_finish(resources.transaction, false, false, NULL);
 }
 
 static _Noreturn void become_keeper(const struct containment *containment, struct keeper *keeper)
 {
-	const char *writable = made.transaction ? transaction_directory(made.transaction) : NULL;
+	const char *writable =
+		resources.transaction ? transaction_directory(resources.transaction) : NULL;
 	struct launch run;
 
 	if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
-		die("cannot mount a /proc for the command: %s. In a container, no part of /proc may be masked",
+		die("cannot mount a /proc for the command: %s. In a container, no part of /proc "
+		    "may be masked",
 		    strerror(errno));
 	if (keeper->cgroup)
 		cgroup_hide();
-	if (made.transaction)
-		transaction_mount(made.transaction);
+	if (resources.transaction)
+		transaction_mount(resources.transaction);
 	run = containment->prepare(containment->context, writable);
 	if (!keeper->cgroup)
-		limits_say_weakened(keeper->limits);
-	keep(keeper, &run);
+		limits_warn_no_cgroup(keeper->limits);
+	keeper_run(keeper, &run);
 	_exit(EXIT_SUCCESS);
 }
 
@@ -81,13 +83,16 @@ static int wait_for_keeper(struct relay *relay, int stops)
 	return status;
 }
 
-/* Returns the keeper's wait status. The kernel gives that only when its namespace is empty. */
+/*
+ * Returns the keeper's wait status. The kernel reports it only when no process is left in the
+ * keeper's pid namespace.
+ */
 static int run_keeper(const struct containment *containment, struct report *report)
 {
 	struct relay relay;
 	struct keeper keeper = {
 		.limits = &containment->limits,
-		.cgroup = made.cgroup,
+		.cgroup = resources.cgroup,
 		.measures = containment->stats,
 		.report = report,
 		.relay = &relay,
@@ -100,20 +105,23 @@ static int run_keeper(const struct containment *containment, struct report *repo
 	relay.child = fork_into_namespaces(CLONE_NEWNS | CLONE_NEWPID);
 	if (!relay.child) {
 		relay.stops = stops[1];
-		/* Its pid is 1, which tbctl's may be too. */
-		made.owner = 0;
+		/*
+		 * The keeper must not release tbctl's resources. Comparing pids is not enough,
+		 * because the keeper's pid is 1, and tbctl's may be too.
+		 */
+		resources.owner = 0;
 		become_keeper(containment, &keeper);
 	}
 	status = wait_for_keeper(&relay, stops[0]);
 	close(stops[0]);
 	close(stops[1]);
 	close(relay.fd);
-	if (made.cgroup)
-		cgroup_remove(made.cgroup);
-	made.cgroup = NULL;
+	if (resources.cgroup)
+		cgroup_remove(resources.cgroup);
+	resources.cgroup = NULL;
 	/* The user must be able to interrupt --check. A closed stderr must not end a commit. */
 	sigaddset(&relay.mask, SIGPIPE);
-	if (made.transaction)
+	if (resources.transaction)
 		sigprocmask(SIG_SETMASK, &relay.mask, NULL);
 	return status;
 }
@@ -127,9 +135,9 @@ static bool succeeded(const struct report *report)
 static enum transaction_end end_transaction(const struct containment *containment,
 					    const struct report *report)
 {
-	struct transaction *transaction = made.transaction;
+	struct transaction *transaction = resources.transaction;
 
-	made.transaction = NULL;
+	resources.transaction = NULL;
 	return transaction_finish(transaction, succeeded(report), containment->dry_run,
 				  containment->check);
 }
@@ -160,13 +168,13 @@ void contain(const struct containment *containment)
 	struct report *report = shared_report();
 	bool in_cgroup;
 
-	made.owner = getpid();
-	atexit(clear_away);
+	resources.owner = getpid();
+	atexit(release_resources);
 	if (containment->transaction)
-		made.transaction = transaction_begin(containment->transaction);
+		resources.transaction = transaction_begin(containment->transaction);
 	if (wants_cgroup(containment))
-		made.cgroup = cgroup_create(&containment->limits);
-	in_cgroup = made.cgroup;
+		resources.cgroup = cgroup_create(&containment->limits);
+	in_cgroup = resources.cgroup;
 	status = run_keeper(containment, report);
 	if (!report->started)
 		exit_like(status);
@@ -184,7 +192,7 @@ void contain(const struct containment *containment)
 		exit(EXIT_LIMIT);
 	if (end == TRANSACTION_HELD)
 		exit(EXIT_TBCTL_FAILED);
-	/* A dry run ends as the real one would have. */
+	/* A dry run exits with the status that a real run would have had. */
 	if (containment->transaction && !report->wait_status &&
 	    (end == TRANSACTION_VETOED || !succeeded(report)))
 		exit(EXIT_FAILURE);

@@ -11,8 +11,9 @@ struct containment {
 	const char *stats, *transaction, *check;
 	bool dry_run;
 	/*
-	 * Called in the keeper once all is mounted, since rules follow objects and the overlay's
-	 * are new ones. @writable is the transaction's directory, or NULL.
+	 * The keeper calls this after everything is mounted, because a rule is tied to a file and
+	 * not to its path, and the overlay's files are new ones. @writable is the transaction's
+	 * directory, or NULL.
 	 */
 	struct launch (*prepare)(void *context, const char *writable);
 	void *context;

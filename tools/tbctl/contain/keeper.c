@@ -12,10 +12,13 @@
 #include "contain/keeper.h"
 #include "contain/quantity.h"
 
-/* In microseconds. */
+/* These bound the pause between two samples of resource usage, in microseconds. */
 #define PAUSE_MIN 10000
 #define PAUSE_MAX 250000
-/* Between those bounds, looking takes about a tenth of one CPU at most. */
+/*
+ * Within those bounds, the pause is this many times the cost of a sample, so that sampling takes
+ * about a tenth of one CPU at most.
+ */
 #define PAUSE_PER_COST 10
 
 static uint64_t read_clock(clockid_t clock)
@@ -26,7 +29,10 @@ static uint64_t read_clock(clockid_t clock)
 	return time.tv_sec * MICROSECONDS + time.tv_nsec / 1000;
 }
 
-/* Or a program with file capabilities would keep those of the user namespace. */
+/*
+ * Drops all capabilities. Otherwise a program with file capabilities would keep those that the user
+ * namespace gave.
+ */
 static int drop_capabilities(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
@@ -35,7 +41,7 @@ static int drop_capabilities(void)
 	return syscall(SYS_capset, &header, none);
 }
 
-static int enter(void *context)
+static int enter_limits(void *context)
 {
 	struct keeper *keeper = context;
 
@@ -49,12 +55,12 @@ static int enter(void *context)
 
 static void kill_the_tree(void)
 {
-	/* Anywhere but in a pid namespace of its own, this would reach the user's other work. */
+	/* Outside the keeper's own pid namespace, this would kill the user's other processes. */
 	if (getpid() == 1)
 		kill(-1, SIGKILL);
 }
 
-static bool must_look(const struct keeper *keeper)
+static bool needs_sampling(const struct keeper *keeper)
 {
 	const uint64_t *value = keeper->limits->value;
 
@@ -62,8 +68,8 @@ static bool must_look(const struct keeper *keeper)
 	       (keeper->measures && !keeper->cgroup);
 }
 
-/* Returns how long to leave it until the next look. */
-static uint64_t look(const struct keeper *keeper)
+/* Updates the usage in the report, and returns how long to wait before the next sample. */
+static uint64_t sample_usage(const struct keeper *keeper)
 {
 	uint64_t before = read_clock(CLOCK_THREAD_CPUTIME_ID), pause;
 
@@ -75,7 +81,7 @@ static uint64_t look(const struct keeper *keeper)
 	return MIN(MAX(pause, PAUSE_MIN), PAUSE_MAX);
 }
 
-static int check(void *context, bool signalled)
+static int enforce_limits(void *context, bool signalled)
 {
 	struct keeper *keeper = context;
 	struct report *report = keeper->report;
@@ -86,20 +92,23 @@ static int check(void *context, bool signalled)
 	report->usage.wall_time = now;
 	if (report->limit != LIMIT_NONE)
 		return -1;
-	/* A signal may be the command's end, and so the last chance to count its tree. */
-	if (must_look(keeper) && (signalled || now >= keeper->next_look))
-		keeper->next_look = now + look(keeper);
+	/*
+	 * A signal may mean that the command has ended, which makes this the last chance to measure
+	 * its processes.
+	 */
+	if (needs_sampling(keeper) && (signalled || now >= keeper->next_sample))
+		keeper->next_sample = now + sample_usage(keeper);
 	report->limit = limits_exceeded(keeper->limits, &report->usage);
 	if (report->limit != LIMIT_NONE) {
 		kill_the_tree();
 		return -1;
 	}
-	if (must_look(keeper))
-		return howmany(MIN(keeper->next_look, timeout ?: UINT64_MAX) - now, 1000);
+	if (needs_sampling(keeper))
+		return howmany(MIN(keeper->next_sample, timeout ?: UINT64_MAX) - now, 1000);
 	return timeout ? (int)MIN(howmany(timeout - now, 1000), INT_MAX) : -1;
 }
 
-static void finish(void *context)
+static void finish_run(void *context)
 {
 	struct keeper *keeper = context;
 	struct report *report = keeper->report;
@@ -117,7 +126,10 @@ static void finish(void *context)
 		report->limit = limits_exceeded(keeper->limits, usage);
 	if (!keeper->cgroup)
 		return;
-	/* A cgroup is not charged for libraries that others loaded, so one process may be more. */
+	/*
+	 * A cgroup is not charged for libraries that others loaded, so the peak of a single process
+	 * may exceed the cgroup's.
+	 */
 	usage_from_reaped(usage);
 	cgroup_usage(keeper->cgroup, usage);
 	usage->peak_memory = MAX(usage->peak_memory, cgroup_peak_memory(keeper->cgroup));
@@ -133,9 +145,9 @@ static void count_and_advise(const struct event *event, void *context)
 	advise(event, &keeper->advice);
 }
 
-void keep(struct keeper *keeper, struct launch *run)
+void keeper_run(struct keeper *keeper, struct launch *run)
 {
-	const struct watch watch = { keeper->relay, enter, check, finish };
+	const struct watch watch = { keeper->relay, enter_limits, enforce_limits, finish_run };
 	struct report *report = keeper->report;
 	int status;
 

@@ -9,10 +9,10 @@
 #include "launch/advice.h"
 #include "launch/launch.h"
 
-/* In memory that the keeper shares with tbctl. */
+/* The report lives in memory that the keeper shares with tbctl. */
 struct report {
 	bool started, finished;
-	/* It was asked to stop: a program that then exits with 0 has still not done its work. */
+	/* The command was asked to stop, so it may not have finished even if it exited with 0. */
 	bool interrupted;
 	int wait_status;
 	enum limit limit;
@@ -24,7 +24,7 @@ struct report {
 
 struct keeper {
 	const struct limits *limits;
-	/* NULL under rlimits. */
+	/* This is NULL if rlimits enforce the limits instead. */
 	const struct cgroup *cgroup;
 	/* The peak memory is wanted, even if it has no limit. */
 	bool measures;
@@ -32,10 +32,10 @@ struct keeper {
 	struct relay *relay;
 
 	struct advice advice;
-	uint64_t start_time, next_look;
+	uint64_t start_time, next_sample;
 };
 
 /* Runs @launch as PID 1. Returns when no other process is left, with the report filled in. */
-void keep(struct keeper *keeper, struct launch *launch);
+void keeper_run(struct keeper *keeper, struct launch *launch);
 
 #endif

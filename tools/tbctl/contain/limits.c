@@ -34,7 +34,7 @@ void limits_set(struct limits *limits, enum limit limit, const char *text)
 		    quantity_hint(table[limit].kind));
 }
 
-void limits_say_weakened(const struct limits *limits)
+void limits_warn_no_cgroup(const struct limits *limits)
 {
 	const uint64_t *value = limits->value;
 	const char *tasks = getuid() ? "; a brief excess of processes may only fail a fork" :
@@ -48,7 +48,7 @@ void limits_say_weakened(const struct limits *limits)
 	    value[LIMIT_PROCESSES] ? tasks : "");
 }
 
-static int lower(int resource, rlim_t value)
+static int lower_rlimit(int resource, rlim_t value)
 {
 	struct rlimit limit;
 
@@ -60,23 +60,23 @@ static int lower(int resource, rlim_t value)
 }
 
 /*
- * The rlimits on time and tasks lie just beyond the limits, so that the keeper sees the excess
- * and can name it. Memory has none: RLIMIT_AS and RLIMIT_DATA count what is merely reserved,
- * and fail an allocation without telling anyone.
+ * The rlimits on time and tasks are set just above the limits, so that the keeper sees the excess
+ * and can report which limit was reached. Memory has no rlimit, because RLIMIT_AS and RLIMIT_DATA
+ * count what is merely reserved, and fail an allocation without telling the keeper.
  */
 int limits_set_rlimits(const struct limits *limits, bool in_cgroup)
 {
 	const uint64_t *value = limits->value;
 
-	if (value[LIMIT_FILE_SIZE] && lower(RLIMIT_FSIZE, value[LIMIT_FILE_SIZE]) < 0)
+	if (value[LIMIT_FILE_SIZE] && lower_rlimit(RLIMIT_FSIZE, value[LIMIT_FILE_SIZE]) < 0)
 		return -1;
 	if (in_cgroup)
 		return 0;
 	if (value[LIMIT_CPU_TIME] &&
-	    lower(RLIMIT_CPU, value[LIMIT_CPU_TIME] / MICROSECONDS + 2) < 0)
+	    lower_rlimit(RLIMIT_CPU, value[LIMIT_CPU_TIME] / MICROSECONDS + 2) < 0)
 		return -1;
-	/* The keeper counts as one. */
-	return value[LIMIT_PROCESSES] ? lower(RLIMIT_NPROC, value[LIMIT_PROCESSES] + 2) : 0;
+	/* The keeper itself counts as one process towards this rlimit. */
+	return value[LIMIT_PROCESSES] ? lower_rlimit(RLIMIT_NPROC, value[LIMIT_PROCESSES] + 2) : 0;
 }
 
 enum limit limits_exceeded(const struct limits *limits, const struct usage *usage)
@@ -89,7 +89,10 @@ enum limit limits_exceeded(const struct limits *limits, const struct usage *usag
 		[LIMIT_PROCESSES] = usage->out_of_tasks || usage->tasks > value[LIMIT_PROCESSES],
 	};
 
-	/* Last to first: a tree that is out of tasks or memory also burns time. */
+	/*
+	 * The limits are checked from last to first, because processes that run out of tasks or
+	 * memory often exceed a time limit as a result.
+	 */
 	for (int limit = LIMIT_NONE - 1; limit >= 0; limit--)
 		if (value[limit] && exceeded[limit])
 			return limit;

@@ -15,19 +15,22 @@ enum limit {
 };
 
 struct limits {
-	/* In microseconds, bytes or tasks; 0 where there is no limit. */
+	/* Each value is in microseconds, bytes or tasks, and is 0 if there is no limit. */
 	uint64_t value[LIMIT_NONE];
-	/* As the user wrote it. */
+	/* Each limit is also kept as the user wrote it, for messages. */
 	const char *text[LIMIT_NONE];
 };
 
-/* The flag without its dashes, which is also the outcome in --stats. */
+/* Returns the limit's flag without its dashes, which is also the outcome in --stats. */
 const char *limit_name(enum limit limit);
 /* Dies if @text does not parse. */
 void limits_set(struct limits *limits, enum limit limit, const char *text);
-/* Says what it means for these limits that there is no cgroup, if it means anything. */
-void limits_say_weakened(const struct limits *limits);
-/* In the command, before its exec. Returns -1 with errno set. Safe after vfork(). */
+/* Warns about each of these limits that is enforced less strictly without a cgroup. */
+void limits_warn_no_cgroup(const struct limits *limits);
+/*
+ * Sets the rlimits in the command's process, before its exec. Returns -1 with errno set if it
+ * fails. It is safe after vfork().
+ */
 int limits_set_rlimits(const struct limits *limits, bool in_cgroup);
 enum limit limits_exceeded(const struct limits *limits, const struct usage *usage);
 

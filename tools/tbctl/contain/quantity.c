@@ -11,7 +11,7 @@
 #define DIGITS "0123456789"
 /* A double holds every whole number below this. */
 #define QUANTITY_MAX (1ULL << 53)
-/* The kernel's PID_MAX_LIMIT. */
+/* This is the kernel's PID_MAX_LIMIT. */
 #define COUNT_MAX (4 * 1024 * 1024)
 
 static uint64_t size_unit(const char *unit)
@@ -58,7 +58,7 @@ uint64_t parse_quantity(const char *text, enum quantity kind)
 	value *= kind == QUANTITY_SIZE ? size_unit(unit) : duration_unit(unit);
 	if (!(value >= 1 && value < QUANTITY_MAX))
 		return 0;
-	/* From 2^52 up, adding a half would round an odd number too. */
+	/* This rounds without adding 0.5, which from 2^52 up would change an odd whole number. */
 	whole = value;
 	return whole + (value - whole >= 0.5);
 }

@@ -9,9 +9,9 @@
 
 enum quantity { QUANTITY_SIZE, QUANTITY_DURATION, QUANTITY_COUNT };
 
-/* Bytes, microseconds or a count. 0 if @text is junk, not positive, or too large. */
+/* Returns bytes, microseconds or a count, or 0 if @text is invalid, not positive or too large. */
 uint64_t parse_quantity(const char *text, enum quantity kind);
-/* What would have parsed, for a message. */
+/* Returns a description of the valid values, for an error message. */
 const char *quantity_hint(enum quantity kind);
 
 #endif

@@ -22,8 +22,11 @@ static bool is_open_as(const struct stat *file, int fd)
 	       other.st_ino == file->st_ino;
 }
 
-/* With /dev/stdout or /dev/stderr, the stats follow the command's output. */
-static int empty(int fd)
+/*
+ * Empties a regular file, unless it is standard output or error: there the stats follow the
+ * command's output.
+ */
+static int truncate_stats(int fd)
 {
 	struct stat file;
 
@@ -39,7 +42,7 @@ int stats_open(const char *path)
 {
 	int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0666), given;
 
-	if (fd < 0 || empty(fd) < 0)
+	if (fd < 0 || truncate_stats(fd) < 0)
 		die("cannot write --stats to %s: %s", path, strerror(errno));
 	if (sscanf(path, "/dev/fd/%d", &given) == 1 && given > STDERR_FILENO)
 		fcntl(given, F_SETFD, FD_CLOEXEC);
@@ -83,7 +86,7 @@ static void print_stats(FILE *out, const struct report *report, bool in_cgroup,
 void stats_write(int fd, const struct report *report, bool in_cgroup, const char *transaction)
 {
 	/* The file is emptied again, because the command may have written to it by its name. */
-	FILE *out = empty(fd) < 0 ? NULL : fdopen(fd, "a");
+	FILE *out = truncate_stats(fd) < 0 ? NULL : fdopen(fd, "a");
 
 	if (out)
 		print_stats(out, report, in_cgroup, transaction);

@@ -7,7 +7,7 @@
 
 /* Empties the file, and returns a descriptor that the command does not inherit; or dies. */
 int stats_open(const char *path);
-/* @transaction may be NULL. Closes @fd. Dies if it cannot write. */
+/* Writes the stats and closes @fd, or dies. @transaction may be NULL. */
 void stats_write(int fd, const struct report *report, bool in_cgroup, const char *transaction);
 
 #endif

@@ -32,7 +32,7 @@ static bool read_text(int directory, const char *file, char text[TEXT_SIZE])
 	return length > 0;
 }
 
-uint64_t read_figure(int directory, const char *file, const char *key)
+uint64_t read_keyed_number(int directory, const char *file, const char *key)
 {
 	char text[TEXT_SIZE], *rest = text;
 	const char *line;
@@ -50,7 +50,7 @@ static bool read_stat(int directory, int id, uint64_t fields[RSS + 1])
 	char text[TEXT_SIZE], file[32], *rest;
 
 	snprintf(file, sizeof(file), "%d/stat", id);
-	/* The name before the last parenthesis may hold anything. */
+	/* The process name may hold any character, so parsing starts at the last parenthesis. */
 	rest = read_text(directory, file, text) ? strrchr(text, ')') : NULL;
 	if (!rest)
 		return false;
@@ -72,14 +72,17 @@ static int next_id(DIR *directory)
 	return 0;
 }
 
-/* With @shared_out, a page that several processes map counts in part, which is slow to learn. */
-static uint64_t memory_of(int directory, int id, bool shared_out)
+/*
+ * Returns the memory of a process or thread. With @proportional, a shared page is divided among the
+ * processes that map it, which is slower to measure.
+ */
+static uint64_t memory_of(int directory, int id, bool proportional)
 {
 	uint64_t fields[RSS + 1], kibibytes;
 	char file[32];
 
 	snprintf(file, sizeof(file), "%d/smaps_rollup", id);
-	kibibytes = shared_out ? read_figure(directory, file, "Pss:") : 0;
+	kibibytes = proportional ? read_keyed_number(directory, file, "Pss:") : 0;
 	if (kibibytes)
 		return kibibytes * 1024;
 	return read_stat(directory, id, fields) ? fields[RSS] * getpagesize() : 0;
@@ -153,7 +156,10 @@ void usage_from_proc(struct usage *usage)
 	if (processes > 1 && memory > usage->peak_memory)
 		memory = proportional_memory(proc);
 	closedir(proc);
-	/* During a vfork() two processes show the same memory, so a sum must be seen twice. */
+	/*
+	 * During a vfork() two processes show the same memory, so a sum counts towards the peak
+	 * only if two samples in a row reach it.
+	 */
 	usage->peak_memory = MAX(usage->peak_memory,
 				 processes > 1 ? MIN(memory, usage->last_memory) : memory);
 	usage->last_memory = memory;

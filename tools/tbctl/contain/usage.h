@@ -9,18 +9,21 @@
 /* Times are in microseconds, and memory in bytes. */
 struct usage {
 	uint64_t wall_time, user_time, system_time, peak_memory;
-	/* From /proc: the threads and zombies now, and the memory at the last look. */
+	/*
+	 * These come from /proc: the current number of threads and zombies, and the memory at the
+	 * last sample.
+	 */
 	uint64_t tasks, last_memory;
-	/* From a cgroup: the kernel has enforced that limit. */
+	/* These come from a cgroup, and are set once the kernel has enforced that limit. */
 	bool out_of_memory, out_of_tasks;
 };
 
-/* For PID 1: looks at every other process in its /proc, and at those that it has reaped. */
+/* Measures every other process in /proc, and those already reaped. The caller is PID 1. */
 void usage_from_proc(struct usage *usage);
-/* The CPU time and the largest process among those that the caller has reaped. */
+/* Stores the CPU time and the largest peak memory of the processes that the caller has reaped. */
 void usage_from_reaped(struct usage *usage);
 
-/* The number after @key, which begins a line, in a small file; or 0. */
-uint64_t read_figure(int directory, const char *file, const char *key);
+/* Returns the number that follows @key at the start of a line in a small file, or 0. */
+uint64_t read_keyed_number(int directory, const char *file, const char *key);
 
 #endif

@@ -13,8 +13,9 @@
 #define DIGITS "0123456789"
 
 /*
- * Only for telling that a line ends in the middle of one: others are accepted too.
- * tests/tbctl/test_log_lines.py holds the list to the kernel's source.
+ * This list only serves to detect a line that was truncated within an operation's name. Unlisted
+ * operations are accepted too. tests/tbctl/test_log_lines.py checks the list against the kernel's
+ * source.
  */
 static const char *const operations[] = {
 	"accept", "anon_inode", "bind", "bpf", "capability", "capset", "cgroup", "chattr", "chmod",
@@ -70,7 +71,7 @@ char *event_take_detail(char **text, const char *key)
 	*end = '\0';
 	if (event_unescape(value))
 		return value;
-	/* Leaves something unread, so that a garbled detail cannot pass for an absent one. */
+	/* Some text is left unread, so that a garbled detail cannot pass for an absent one. */
 	*text = value - 1;
 	return NULL;
 }
@@ -79,7 +80,7 @@ static bool take_number(char **text, long *number)
 {
 	if (!isdigit((unsigned char)**text))
 		return false;
-	/* No id is larger, and a sum of such counts cannot wrap. */
+	/* No id exceeds INT_MAX, and the same bound keeps a sum of counts from overflowing. */
 	*number = strtol(*text, text, 10);
 	return *number <= INT_MAX;
 }
@@ -235,7 +236,7 @@ void event_parse(char *line, struct event *event)
 	size_t length = strlen(line);
 	enum event_kind kind;
 
-	/* A log that was saved from a serial console. */
+	/* Lines end with a carriage return in a log that was saved from a serial console. */
 	if (length && line[length - 1] == '\r')
 		line[length - 1] = '\0';
 	*event = (struct event){ .kind = EVENT_FOREIGN };

@@ -9,9 +9,9 @@
 #include <threadbox_tool.h>
 
 enum event_kind {
-	/* Not Threadbox's. */
+	/* The line is not from Threadbox. */
 	EVENT_FOREIGN,
-	/* Threadbox's, but cut short or garbled. */
+	/* The line is from Threadbox, but is truncated or garbled. */
 	EVENT_BROKEN,
 	EVENT_DENIED,
 	EVENT_ALLOWED,
@@ -24,35 +24,41 @@ enum event_kind {
 /* Strings are unescaped and point into the line; they are NULL where it has no such detail. */
 struct event {
 	enum event_kind kind;
-	/* One THREADBOX_PROMISE_* bit, or 0 for a forbidden operation. */
+	/* This is one THREADBOX_PROMISE_* bit, or 0 for a forbidden operation. */
 	uint32_t promise;
 	uint32_t declared;
 	/* The use is in the baseline of any policy that has this promise. */
 	uint32_t unless;
 	bool granted;
 	bool named;
-	/* No rule could stand for the promise in this use. */
+	/* Only the promise can allow this use: no rule can. */
 	bool needs_promise;
 	long pid, tid;
 	unsigned long dropped;
 	const char *name, *comm, *mode, *layer, *operation, *path, *address;
-	/* "MAJOR:MINOR", if @path is relative to that filesystem's root. */
+	/* This is "MAJOR:MINOR" if @path is relative to that filesystem's root. */
 	const char *device;
 };
 
-/* Changes @line, which has no newline, and may begin as dmesg or journalctl begin theirs. */
+/* Parses @line in place. It has no newline, and may have a dmesg or journalctl prefix. */
 void event_parse(char *line, struct event *event);
 
-/* Turns each \xNN but \x00 into its byte, in place. False if an escape is cut or garbled. */
+/*
+ * Turns each \xNN except \x00 into its byte, in place. Returns false if an escape is truncated or
+ * garbled.
+ */
 bool event_unescape(char *text);
 /* If *@text begins with "@key=", steps past that detail and returns its value, unescaped. */
 char *event_take_detail(char **text, const char *key);
 
-/* In event_text.c. The caller frees what they return. */
+/* The next two functions are in text.c. The caller frees what they return. */
 
-/* The path in the caller's file tree, even if the event has a device; or NULL. */
+/* Returns the path in the caller's file tree, even if the event has a device; or NULL. */
 char *event_full_path(const struct event *event);
-/* What was done, safe on a terminal: "read /etc/passwd", "connect to 127.0.0.1:80". */
+/*
+ * Describes the operation in text that is safe on a terminal, such as "read /etc/passwd" or
+ * "connect to 127.0.0.1:80".
+ */
 char *event_describe(const struct event *event);
 
 #endif

@@ -9,7 +9,7 @@
 
 #define DIGITS "0123456789"
 #define KERNEL_TAG "kernel: "
-/* "Fri 2026-12-25 10:19:54 UTC host" */
+/* journalctl puts at most this many words before the tag: "Fri 2026-12-25 10:19:54 UTC host". */
 #define JOURNAL_WORDS 5
 
 static bool has_clock(const char *text, const char *end)
@@ -21,7 +21,7 @@ static bool has_clock(const char *text, const char *end)
 	return false;
 }
 
-/* "<4>" from dmesg -r, or "kern  :warn  : " from dmesg -x. */
+/* Skips the log level: "<4>" from dmesg -r, or "kern  :warn  : " from dmesg -x. */
 static char *skip_level(char *text)
 {
 	char *end;
@@ -36,7 +36,7 @@ static char *skip_level(char *text)
 	return end ? end + 2 : text;
 }
 
-/* Times and caller ids in brackets, but not a driver's tag such as "[drm]". */
+/* Skips times and caller ids in brackets, but not a driver's tag such as "[drm]". */
 static char *skip_brackets(char *text)
 {
 	while (*text == '[') {
@@ -50,7 +50,7 @@ static char *skip_brackets(char *text)
 	return text;
 }
 
-/* An ISO 8601 time, or seconds since the epoch. */
+/* Skips an ISO 8601 time, or a count of seconds since the epoch. */
 static char *skip_numeric_time(char *text)
 {
 	char *end = text + strspn(text, DIGITS "TZ:.,+-");

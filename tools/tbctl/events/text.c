@@ -10,7 +10,7 @@
 #include "common/output.h"
 #include "events/event.h"
 
-/* An operation that is not here reads well as it is. */
+/* An operation that is not in this table is shown under the kernel's name for it. */
 static const struct {
 	const char *operation, *alone, *with_object;
 } phrases[] = {
@@ -41,7 +41,7 @@ static const struct {
 	{ "utimes", "change a file's times", "change the times of" },
 };
 
-/* mountinfo writes blanks and backslashes as \NNN. */
+/* mountinfo writes whitespace and backslashes as \NNN. */
 static void unescape_octal(char *text)
 {
 	char *out = text;
@@ -66,7 +66,7 @@ static bool is_covered(const char *mount_point, const char *id)
 	return status.stx_mask & STATX_MNT_ID && status.stx_mnt_id != strtoull(id, NULL, 10);
 }
 
-/* The event's path by way of the mount that @line of mountinfo describes, or NULL. */
+/* Returns the event's path through the mount that @line of mountinfo describes, or NULL. */
 static char *path_in_mount(char *line, const struct event *event)
 {
 	enum { ID, PARENT, DEVICE, ROOT, POINT, FIELDS };

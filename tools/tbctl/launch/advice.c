@@ -11,17 +11,20 @@
 #include "launch/cure.h"
 #include "launch/relay.h"
 
-static bool has(const char *detail, const char *value)
+static bool detail_is(const char *detail, const char *value)
 {
 	return detail && !strcmp(detail, value);
 }
 
-/* The layer of a tbctl around this one is called "run" too. */
+/*
+ * Returns whether @event comes from this run's policy. The layer alone does not tell, because the
+ * layer of an outer tbctl is called "run" too.
+ */
 static bool is_ours(const struct event *event, const struct threadbox_policy *policy)
 {
-	return has(event->layer, "run") && event->declared == tb_policy_promises(policy) &&
-	       has(event->mode, tb_mode_name(tb_policy_mode(policy))) &&
-	       (!event->named || has(event->name, threadbox_policy_name(policy)));
+	return detail_is(event->layer, "run") && event->declared == tb_policy_promises(policy) &&
+	       detail_is(event->mode, tb_mode_name(tb_policy_mode(policy))) &&
+	       (!event->named || detail_is(event->name, threadbox_policy_name(policy)));
 }
 
 static char *blame_other_sandbox(const struct event *event)
@@ -30,7 +33,7 @@ static char *blame_other_sandbox(const struct event *event)
 	struct threadbox_sandbox around;
 
 	if (threadbox_current(&around) > 0)
-		place = has(event->name, around.name) ? "outside tbctl" :
+		place = detail_is(event->name, around.name) ? "outside tbctl" :
 							"inside the command or outside tbctl";
 	return formatted("that is the sandbox \"%s\", %s: no flag here can allow it",
 			 event->name ?: "", place);

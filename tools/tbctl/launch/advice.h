@@ -16,16 +16,19 @@ struct advice {
 	unsigned long left_out;
 };
 
-/* Whether @policy refused the use in @event, or would have but for complain mode. */
+/* Returns whether @policy refused the use in @event, or would have but for complain mode. */
 bool is_violation(const struct event *event, const struct threadbox_policy *policy);
-/* Whether the command ended in the way that the compat backend kills for a violation. */
+/* Returns whether the command ended in the way that the compat backend kills for a violation. */
 bool was_killed_by_compat(int wait_status);
 
-/* For launch(): @context is a struct advice. */
+/* This is an on_event callback for launch(). @context is a struct advice. */
 void advise(const struct event *event, void *context);
-/* Says how much was left out, and frees the rest. */
+/* Says how many violations were not shown, and frees the stored messages. */
 void advice_finish(struct advice *advice);
-/* The compat backend has no events: explains a death that looks like its kill. */
+/*
+ * Explains a wait status that looks like a kill by the compat backend, which has no events to
+ * report it.
+ */
 void advise_on_status(int wait_status);
 
 #endif

@@ -25,8 +25,8 @@ static char *rule_flags(const struct tb_answer *answer, bool promised)
 	if (!answer->value)
 		return formatted("--connect or --bind with the address");
 	/* An execute rule only limits the proc promise, so it needs that too. */
-	return flag_with(!promised && !strcmp(answer->rule, "execute") ? "-p proc " : "", answer->rule,
-			 answer->value);
+	return flag_with(!promised && !strcmp(answer->rule, "execute") ? "-p proc " : "",
+			 answer->rule, answer->value);
 }
 
 static char *suggest_flags(const struct tb_answer *answer, const char *promise, bool promised)
@@ -43,7 +43,8 @@ static char *suggest_flags(const struct tb_answer *answer, const char *promise, 
 		text = formatted("to allow it, add %s", flags);
 	else
 		text = formatted("to allow it, add %s%s-p %s%s", flags ?: "", flags ? " or " : "",
-				 promise, answer->promise_replaces_rules ? " in place of its rules" : "");
+				 promise,
+				 answer->promise_replaces_rules ? " in place of its rules" : "");
 	free(flags);
 	return text;
 }

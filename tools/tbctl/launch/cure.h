@@ -7,7 +7,7 @@
 
 #include "events/event.h"
 
-/* A sentence about an @event that @policy refused. The caller frees it. */
+/* Returns a sentence on how to allow an @event that @policy refused. The caller frees it. */
 char *cure_for(const struct event *event, const struct threadbox_policy *policy);
 
 #endif

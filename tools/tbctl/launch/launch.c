@@ -17,7 +17,10 @@
 #include "launch/relay.h"
 
 #define READ_SIZE (64 * 1024)
-/* Twice the kernel's queue: a descendant that lives on must not keep tbctl reading for ever. */
+/*
+ * After the command ends, tbctl reads at most twice the size of the kernel's queue, so that a
+ * surviving descendant cannot keep it reading for ever.
+ */
 #define LAST_BYTES_MAX (128 * 1024 * 1024)
 
 struct child {
@@ -75,7 +78,7 @@ static pid_t start(struct child *child)
 	return pid;
 }
 
-/* Returns how many bytes there were. */
+/* Passes the waiting events to on_event(), and returns how many bytes it read. */
 static size_t deliver_events(const struct launch *launch, int events)
 {
 	static char lines[READ_SIZE];
@@ -155,7 +158,7 @@ void exit_like(int wait_status)
 	if (!WIFSIGNALED(wait_status))
 		exit(WEXITSTATUS(wait_status));
 	fflush(NULL);
-	/* A core of tbctl would replace the command's. */
+	/* A core dump of tbctl would overwrite the command's. */
 	prctl(PR_SET_DUMPABLE, 0);
 	take_default_action(WTERMSIG(wait_status));
 	/* The first process of a pid namespace survives its own signals. */

@@ -10,21 +10,27 @@
 #include "events/event.h"
 #include "launch/relay.h"
 
-/* How a keeper takes part. Each function gets the context of the launch. */
+/* A keeper supervises a launch through these callbacks. Each gets the launch's context. */
 struct watch {
-	/* Open already, so that no signal is lost on the way to the keeper. */
+	/* The relay is already open, so that no signal is lost while the keeper starts. */
 	const struct relay *relay;
-	/* In the command, after vfork() and before its sandbox. Returns -1 with errno set. */
+	/*
+	 * Runs in the command's process, after vfork() and before it is confined. Returns -1 with
+	 * errno set if it fails.
+	 */
 	int (*enter)(void *context);
-	/* Before each wait, and before signals are handled. Returns a timeout for poll(). */
+	/* Runs before each wait, and before signals are handled. Returns a timeout for poll(). */
 	int (*check)(void *context, bool signalled);
-	/* When the command has ended, and before the last events are read. */
+	/* Runs when the command has ended, before the last events are read. */
 	void (*finish)(void *context);
 };
 
 struct launch {
 	char **argv;
-	/* Not compiled yet: launch() adds to the baseline what starting the command needs. */
+	/*
+	 * The policy must not be compiled yet, because launch() first adds to the baseline the
+	 * files that the command needs to start.
+	 */
 	struct threadbox_policy *policy;
 	/* THREADBOX_RUN_* bits. */
 	uint32_t flags;
@@ -33,10 +39,10 @@ struct launch {
 	/* Called for each line of the run, up to the last one before launch() returns. */
 	void (*on_event)(const struct event *event, void *context);
 	void *context;
-	/* NULL unless the run is contained. */
+	/* This is NULL unless the run has a keeper. */
 	const struct watch *watch;
 
-	/* Out: a signal that asks to stop reached tbctl, and through it the command. */
+	/* launch() sets this if tbctl, and through it the command, got a signal to terminate. */
 	bool interrupted;
 };
 
@@ -46,7 +52,7 @@ struct launch {
  */
 int launch(struct launch *launch);
 
-/* Ends tbctl as the command ended. */
+/* Ends tbctl with the same exit status or signal as the command. */
 _Noreturn void exit_like(int wait_status);
 
 #endif

@@ -14,7 +14,7 @@
 #include "common/output.h"
 #include "launch/program.h"
 
-/* As in the kernel: how much of a "#!" line counts, and how deep interpreters nest. */
+/* These match the kernel's limits on the length of a "#!" line and on nested interpreters. */
 #define HEADER_SIZE 256
 #define INTERPRETERS_MAX 5
 #define BLANKS " \t"
@@ -22,7 +22,7 @@
 static const struct {
 	const char *action, *path, *pattern;
 } needed_to_start[] = {
-	/* A run path can put a program's libraries anywhere. */
+	/* A program's RPATH or RUNPATH can put its libraries anywhere. */
 	{ "read", "/", "*.so" },
 	{ "read", "/", "*.so.[0-9]*" },
 	/* Shells look for their terminal before they read a command. */
@@ -50,7 +50,7 @@ static void allow(const char *action, const char *path, const char *pattern)
 
 static void prepare_to_start(const char *path)
 {
-	/* To Landlock, running a program is reading it. */
+	/* Landlock requires read access to a program in order to run it. */
 	if (tb_backend_kind() == TB_COMPAT)
 		allow("read", path, NULL);
 	/* Without SHELL in its environment, bash reads /etc/passwd before it reads a command. */
@@ -58,7 +58,7 @@ static void prepare_to_start(const char *path)
 		die("out of memory");
 }
 
-/* The errno that exec would give, or 0. */
+/* Returns the errno that exec would give, or 0. */
 static int why_not_runnable(const char *path)
 {
 	struct stat status;
@@ -97,7 +97,10 @@ static char *search(const char *name)
 	die_of_exec(name, error);
 }
 
-/* False for a binary, and for a file that can be run but not read. */
+/*
+ * Reads a script's first line. Returns false for a binary, and for a file that can be run but not
+ * read.
+ */
 static bool read_script_header(const char *path, char header[HEADER_SIZE])
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -114,7 +117,7 @@ static bool read_script_header(const char *path, char header[HEADER_SIZE])
 	return strncmp(header, ELFMAG, SELFMAG);
 }
 
-/* The words of @interpreter, then the program's path and arguments. */
+/* Returns an argv made of the words of @interpreter, then the program's path and arguments. */
 static char **interpreted_by(char *interpreter, const struct program *program)
 {
 	size_t count = 1, used = 0;
@@ -131,7 +134,10 @@ static char **interpreted_by(char *interpreter, const struct program *program)
 	return argv;
 }
 
-/* What "#!/usr/bin/env X" or "env -S X ARGUMENT..." runs; NULL if env has more to do. */
+/*
+ * Returns the command that "#!/usr/bin/env X" or "env -S X ARGUMENT..." runs, or NULL if env would
+ * do more than run it.
+ */
 static char *command_of_env(const char *interpreter, char *command)
 {
 	char *end;

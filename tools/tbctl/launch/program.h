@@ -8,11 +8,16 @@
 struct program {
 	char *path;
 	char **argv;
-	/* For a file that the kernel cannot run: a shell's arguments, as execvp() has them. */
+	/*
+	 * If the kernel cannot run the file, a shell is run with these arguments, as in execvp().
+	 */
 	char **shell_argv;
 };
 
-/* Adds to the baseline what starting it needs. Exits with 125 to 127 if it cannot. */
+/*
+ * Finds the program, and adds the files that it needs to start to the baseline. Exits with 125 to
+ * 127 if it cannot.
+ */
 void program_find(char **argv, struct program *program);
 
 /* Returns only if it fails, with errno set. Safe after vfork(). */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Standing in for a child: signals go down to it, and its stops and its end come up. */
+/* The relay forwards signals to a child, and makes tbctl stop and exit when the child does. */
 
 #include <errno.h>
 #include <string.h>
@@ -85,7 +85,7 @@ static void forward(struct relay *relay, const struct signalfd_siginfo *info)
 		kill(relay->child, number);
 }
 
-static void stop_too(const struct relay *relay)
+static void mirror_stop(const struct relay *relay)
 {
 	if (relay->stops < 0)
 		take_default_action(relay->stopped_by);
@@ -108,9 +108,12 @@ bool relay_step(struct relay *relay, int *status)
 			return true;
 		relay->stopped_by = WIFSTOPPED(*status) ? WSTOPSIG(*status) : 0;
 	}
-	/* Whoever sends SIGSTOP to the child alone will wake it alone, so tbctl stays awake. */
+	/*
+	 * Whoever sends SIGSTOP only to the child will send SIGCONT only to the child, so in that
+	 * case tbctl must not stop.
+	 */
 	if (suspends(relay->stopped_by) || (relay->stopped_by && relay->asked_to_suspend)) {
-		stop_too(relay);
+		mirror_stop(relay);
 		relay->stopped_by = 0;
 	}
 	return false;

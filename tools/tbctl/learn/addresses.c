@@ -8,7 +8,7 @@
 #include "common/output.h"
 #include "learn/rules.h"
 
-/* Where net.ipv4.ip_local_port_range begins by default. */
+/* By default, net.ipv4.ip_local_port_range begins at this port. */
 #define FIRST_EPHEMERAL_PORT 32768
 
 static long port_of(const char *address)
@@ -27,10 +27,10 @@ static char *inet_rule(const char *address, bool any_port)
 	return allocated(strdup(address));
 }
 
-static void add_inet_rules(const struct lesson *lesson, struct profile *profile)
+static void add_inet_rules(const struct findings *findings, struct profile *profile)
 {
-	const struct uses *all = &lesson->command.inet;
-	/* The ports that the kernel chose for the command's own listeners. */
+	const struct uses *all = &findings->command.inet;
+	/* This marks the ports that the kernel chose for the command's own listeners. */
 	bool *chosen = allocated(calloc(UINT16_MAX + 1, sizeof(*chosen)));
 	const struct use *use;
 	bool binds = false;
@@ -55,22 +55,25 @@ static void add_inet_rules(const struct lesson *lesson, struct profile *profile)
 	free(chosen);
 }
 
-/* NULL for an attempt on a socket that was not there, which any unix rule lets fail. */
-static char *unix_rule(const struct lesson *lesson, const char *target)
+/*
+ * Returns the rule for @target, or NULL if the socket did not exist: with any unix rule, such an
+ * attempt just fails.
+ */
+static char *unix_rule(const struct findings *findings, const char *target)
 {
 	char *parent, *place, *rule = NULL;
-	bool own = uses_of(&lesson->command.local, target) & USE_BIND;
+	bool own = uses_of(&findings->command.local, target) & USE_BIND;
 
 	if (*target != '/')
 		return *target == '@' ? formatted("unix:%s", target) : NULL;
 	parent = parent_path(target);
-	place = lasting_path(lesson, parent);
+	place = stable_ancestor(findings, parent);
 	if (!strcmp(place, parent)) {
 		/* A socket that the command made and removed may have had a random name. */
-		bool by_directory = own && is_fleeting(lesson, target) && !why_guarded(parent);
+		bool by_directory = own && is_transient(findings, target) && !why_too_broad(parent);
 
 		rule = formatted("unix:%s", by_directory ? parent : target);
-	} else if (own || !is_fleeting(lesson, target)) {
+	} else if (own || !is_transient(findings, target)) {
 		rule = formatted("unix:%s", place);
 	}
 	free(parent);
@@ -78,10 +81,10 @@ static char *unix_rule(const struct lesson *lesson, const char *target)
 	return rule;
 }
 
-static void add_unix_rules(const struct lesson *lesson, struct profile *profile)
+static void add_unix_rules(const struct findings *findings, struct profile *profile)
 {
 	for (const struct use *use = profile->local.first; use; use = use->next) {
-		char *rule = unix_rule(lesson, use->target);
+		char *rule = unix_rule(findings, use->target);
 
 		if (rule && use->kinds & USE_BIND)
 			strings_add(&profile->rules[RULE_BIND], allocated(strdup(rule)));
@@ -91,23 +94,27 @@ static void add_unix_rules(const struct lesson *lesson, struct profile *profile)
 	}
 }
 
-static void replace(const struct lesson *lesson, struct profile *profile, uint32_t promise,
-		    void (*add_rules)(const struct lesson *, struct profile *))
+static void replace_promise(const struct findings *findings, struct profile *profile,
+			    uint32_t promise,
+			    void (*add_rules)(const struct findings *, struct profile *))
 {
 	const struct strings *rules = profile->rules;
 	size_t before = rules[RULE_CONNECT].count + rules[RULE_BIND].count;
 
 	if (profile->beyond_rules & promise)
 		return;
-	add_rules(lesson, profile);
-	/* With no rule of its family, even a socket opened earlier takes the promise. */
+	add_rules(findings, profile);
+	/*
+	 * The promise is dropped only if a rule was added, because without a rule of its family
+	 * even a socket opened earlier needs the promise.
+	 */
 	/* cppcheck-suppress knownConditionTrueFalse ; add_rules() changes the counts. */
 	if (rules[RULE_CONNECT].count + rules[RULE_BIND].count > before)
 		profile->promises &= ~promise;
 }
 
-void learn_address_rules(const struct lesson *lesson, struct profile *profile)
+void learn_address_rules(const struct findings *findings, struct profile *profile)
 {
-	replace(lesson, profile, THREADBOX_PROMISE_NET, add_inet_rules);
-	replace(lesson, profile, THREADBOX_PROMISE_UNIX, add_unix_rules);
+	replace_promise(findings, profile, THREADBOX_PROMISE_NET, add_inet_rules);
+	replace_promise(findings, profile, THREADBOX_PROMISE_UNIX, add_unix_rules);
 }

@@ -1,18 +1,18 @@
 /* SPDX-License-Identifier: MIT */
-/* Where a lesson comes from, other than a run, and where it goes. */
+/* Reading findings from a saved log, and writing them as a report or a policy. */
 #ifndef THREADBOX_LEARN_IO_H
 #define THREADBOX_LEARN_IO_H
 
 #include "learn/profile.h"
 
-/* @path may be "-". Dies if there is nothing to learn from. */
-void learn_from_log(struct lesson *lesson, const char *path);
+/* Reads a log from @path, or standard input for "-". Dies if it holds nothing to learn from. */
+void learn_from_log(struct findings *findings, const char *path);
 
-/* @command is NULL for a lesson from a log. */
-void learn_print_text(const struct lesson *lesson, char **command);
-void learn_print_json(const struct lesson *lesson, char **command);
+/* @command is NULL if the findings come from a log. */
+void learn_print_text(const struct findings *findings, char **command);
+void learn_print_json(const struct findings *findings, char **command);
 
-/* The lines to paste. The caller frees them. */
+/* These return a line for the user to paste into a shell or into Python. The caller frees it. */
 char *learn_run_line(const struct profile *profile, char **command);
 char *learn_permissions_line(const struct profile *profile);
 

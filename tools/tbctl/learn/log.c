@@ -12,7 +12,10 @@
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define MARK "threadbox: "
 
-/* dmesg adds colours, and web pages no-break spaces. The kernel escapes both in its own text. */
+/*
+ * Removes the colours that dmesg adds, and the no-break spaces that web pages add. This loses
+ * nothing, because the kernel escapes both in its own text.
+ */
 static void make_plain(char *line)
 {
 	char *out = line;
@@ -52,7 +55,7 @@ static bool ends_in_part_of_mark(const char *line)
 }
 
 /* Returns whether the line has any text. */
-static bool read_line(struct lesson *lesson, char *line, bool ended)
+static bool read_line(struct findings *findings, char *line, bool ended)
 {
 	struct event event;
 	bool cut_early;
@@ -62,16 +65,16 @@ static bool read_line(struct lesson *lesson, char *line, bool ended)
 		return false;
 	cut_early = ends_in_part_of_mark(line);
 	event_parse(line, &event);
-	learn_event(&event, lesson);
+	learn_event(&event, findings);
 	/* A line that was cut within its last value still parses. */
 	if (!ended && event.kind != EVENT_BROKEN && (event.kind != EVENT_FOREIGN || cut_early)) {
 		say("a line of the log has no line end; add one if nothing is missing");
-		lesson->broken++;
+		findings->broken++;
 	}
 	return true;
 }
 
-void learn_from_log(struct lesson *lesson, const char *path)
+void learn_from_log(struct findings *findings, const char *path)
 {
 	bool is_stdin = !strcmp(path, "-"), has_text = false;
 	const char *name = is_stdin ? "standard input" : path;
@@ -86,14 +89,17 @@ void learn_from_log(struct lesson *lesson, const char *path)
 		if (!has_text &&
 		    (!strncmp(buffer, "\xff\xfe", 2) || !strncmp(buffer, "\xfe\xff", 2)))
 			die("%s is UTF-16: convert it with iconv -f UTF-16 -t UTF-8", name);
-		/* After a power cut a log has NULs: they cut a line short, and hide no other. */
+		/*
+		 * After a power cut a log may hold NULs. They end a line early, but must not hide
+		 * the lines that follow.
+		 */
 		for (char *line = buffer, *end; line < buffer + length; line = end + 1) {
 			bool ended;
 
 			end = line + strcspn(line, "\r\n");
 			ended = *end;
 			*end = '\0';
-			has_text |= read_line(lesson, line, ended);
+			has_text |= read_line(findings, line, ended);
 		}
 	}
 	if (ferror(log))
@@ -103,7 +109,7 @@ void learn_from_log(struct lesson *lesson, const char *path)
 	if (!has_text)
 		die("%s is empty: save the output of dmesg or journalctl -k, which may take root",
 		    name);
-	if (!lesson->lines && !lesson->broken && !lesson->dropped)
+	if (!findings->lines && !findings->broken && !findings->dropped)
 		die("%s has no Threadbox lines about promises: it should be the output of dmesg or "
 		    "journalctl -k, saved after the program ran in complain mode", name);
 }

@@ -10,7 +10,10 @@
 #include "common/output.h"
 #include "learn/rules.h"
 
-/* A directory is busy when so many entries have a rule, or so many have one beneath. */
+/*
+ * A directory is busy, and gets one rule for all its contents, when BUSY_RULES of its entries have
+ * a rule or BUSY_BRANCHES of them have one at or beneath them.
+ */
 #define BUSY_RULES 8
 #define BUSY_BRANCHES 64
 
@@ -19,14 +22,17 @@ enum level { LEVEL_NONE, LEVEL_READ, LEVEL_WRITE };
 struct node {
 	char *path;
 	struct node *children, *sibling;
-	/* Where this path's rule goes: itself, or a directory that outlasts it. */
+	/*
+	 * The rule for this path goes on this node: the path itself or, if the path is transient, a
+	 * directory above it.
+	 */
 	struct node *anchor;
 	enum level level;
-	bool folded;
+	bool merged;
 };
 
 struct tree {
-	const struct lesson *lesson;
+	const struct findings *findings;
 	struct profile *profile;
 	void *index;
 };
@@ -61,26 +67,26 @@ static struct node *node_for(struct tree *tree, const char *path)
 	free(above);
 	node->sibling = parent->children;
 	parent->children = node;
-	if (parent->anchor != parent || is_fleeting(tree->lesson, path))
+	if (parent->anchor != parent || is_transient(tree->findings, path))
 		node->anchor = parent->anchor;
 	return node;
 }
 
 /* Returns whether there is a rule of @level at or beneath @node. */
-static bool fold(struct node *node, enum level level)
+static bool merge_busy(struct node *node, enum level level)
 {
 	size_t rules = 0, branches = 0;
 
 	if (node->level >= level)
 		return node->level == level;
 	for (struct node *child = node->children; child; child = child->sibling) {
-		branches += fold(child, level);
+		branches += merge_busy(child, level);
 		rules += child->level == level;
 	}
-	if ((rules >= BUSY_RULES || branches >= BUSY_BRANCHES) && !is_shared(node->path) &&
-	    !why_guarded(node->path)) {
+	if ((rules >= BUSY_RULES || branches >= BUSY_BRANCHES) &&
+	    !is_shared_directory(node->path) && !why_too_broad(node->path)) {
 		node->level = level;
-		node->folded = true;
+		node->merged = true;
 	}
 	return branches;
 }
@@ -90,11 +96,11 @@ static void warn_if_wide(const struct tree *tree, const struct node *node, enum 
 	const char *reason;
 	struct stat status;
 
-	/* A sandbox's uses are the command's too. */
-	if (node->folded || tree->profile != &tree->lesson->command ||
+	/* Only the command's profile warns, because it includes the uses of every sandbox. */
+	if (node->merged || tree->profile != &tree->findings->command ||
 	    stat(node->path, &status) < 0 || !S_ISDIR(status.st_mode))
 		return;
-	reason = why_guarded(node->path);
+	reason = why_too_broad(node->path);
 	if (reason)
 		say("warning: the %s rule on %s covers %s. No narrower rule would do, as the "
 		    "command used that directory itself, or names in it that do not last. "
@@ -102,7 +108,10 @@ static void warn_if_wide(const struct tree *tree, const struct node *node, enum 
 		    rule_names[kind], node->path, reason);
 }
 
-/* Leaves out what a rule above covers: a read beneath a write would make it read-only. */
+/*
+ * Collects the rules, except those that a rule on a parent covers: a read rule beneath a write rule
+ * would make its path read-only.
+ */
 static void collect(const struct tree *tree, const struct node *node, enum level above)
 {
 	if (node->level > above) {
@@ -116,9 +125,9 @@ static void collect(const struct tree *tree, const struct node *node, enum level
 		collect(tree, child, above);
 }
 
-static void make_rules(const struct lesson *lesson, struct profile *profile, uint32_t replaced)
+static void make_rules(const struct findings *findings, struct profile *profile, uint32_t replaced)
 {
-	struct tree tree = { .lesson = lesson, .profile = profile };
+	struct tree tree = { .findings = findings, .profile = profile };
 	struct node *root = node_for(&tree, "/");
 
 	for (const struct use *use = profile->files.first; use; use = use->next) {
@@ -137,31 +146,31 @@ static void make_rules(const struct lesson *lesson, struct profile *profile, uin
 		if (anchor->level < level)
 			anchor->level = level;
 	}
-	fold(root, LEVEL_WRITE);
-	fold(root, LEVEL_READ);
+	merge_busy(root, LEVEL_WRITE);
+	merge_busy(root, LEVEL_READ);
 	collect(&tree, root, LEVEL_NONE);
 	tdestroy(tree.index, free_node);
 }
 
-void learn_path_rules(const struct lesson *lesson, struct profile *profile)
+void learn_path_rules(const struct findings *findings, struct profile *profile)
 {
 	struct strings *rules = profile->rules;
 	uint32_t replaced = FILE_PROMISES & ~profile->beyond_rules;
 
 	for (;;) {
 		size_t count = 0;
-		bool reads;
+		bool more_reads;
 
-		make_rules(lesson, profile, replaced);
+		make_rules(findings, profile, replaced);
 		for (int kind = 0; kind < RULE_KINDS; kind++)
 			count += rules[kind].count;
 		if (count <= THREADBOX_RULES_MAX ||
 		    !(rules[RULE_READ].count + rules[RULE_WRITE].count))
 			break;
-		reads = rules[RULE_READ].count > rules[RULE_WRITE].count;
+		more_reads = rules[RULE_READ].count > rules[RULE_WRITE].count;
 		say("warning: %zu rules are more than a policy holds, so it promises %s instead",
-		    count, reads ? "rpath" : "wpath");
-		replaced &= ~(reads ? THREADBOX_PROMISE_RPATH : THREADBOX_PROMISE_WPATH);
+		    count, more_reads ? "rpath" : "wpath");
+		replaced &= ~(more_reads ? THREADBOX_PROMISE_RPATH : THREADBOX_PROMISE_WPATH);
 		strings_clear(&rules[RULE_READ]);
 		strings_clear(&rules[RULE_WRITE]);
 	}

@@ -46,9 +46,9 @@ static bool is_numbered(const char *path, const char *prefix)
 	       !path[length + strspn(path + length, "0123456789")];
 }
 
-bool is_fleeting(const struct lesson *lesson, const char *path)
+bool is_transient(const struct findings *findings, const char *path)
 {
-	unsigned int kinds = uses_of(&lesson->command.files, path);
+	unsigned int kinds = uses_of(&findings->command.files, path);
 	struct statx status;
 
 	if (kinds & USE_ENTRY || is_numbered(path, "/proc/") || is_numbered(path, "/dev/pts/"))
@@ -61,12 +61,12 @@ bool is_fleeting(const struct lesson *lesson, const char *path)
 		return false;
 	if (!(status.stx_mask & STATX_BTIME))
 		return true;
-	if (status.stx_btime.tv_sec != lesson->started.tv_sec)
-		return status.stx_btime.tv_sec > lesson->started.tv_sec;
-	return status.stx_btime.tv_nsec >= lesson->started.tv_nsec;
+	if (status.stx_btime.tv_sec != findings->started.tv_sec)
+		return status.stx_btime.tv_sec > findings->started.tv_sec;
+	return status.stx_btime.tv_nsec >= findings->started.tv_nsec;
 }
 
-char *lasting_path(const struct lesson *lesson, const char *path)
+char *stable_ancestor(const struct findings *findings, const char *path)
 {
 	char *prefix = allocated(strdup(path)), *end = prefix;
 
@@ -74,7 +74,7 @@ char *lasting_path(const struct lesson *lesson, const char *path)
 		end = strchr(end + 1, '/');
 		if (end)
 			*end = '\0';
-		if (is_fleeting(lesson, prefix)) {
+		if (is_transient(findings, prefix)) {
 			char *parent = parent_path(prefix);
 
 			free(prefix);
@@ -126,7 +126,7 @@ static bool has_secret_component(const char *directory)
 	return found;
 }
 
-/* Answers yes if it cannot look. */
+/* Returns true if the directory cannot be searched, to be safe. */
 static bool has_secret_beneath(const char *directory)
 {
 	char *roots[] = { (char *)directory, NULL };
@@ -134,7 +134,7 @@ static bool has_secret_beneath(const char *directory)
 	bool found = false;
 	FTS *walk;
 
-	/* These are large, and hold nobody's own files. */
+	/* These trees are skipped because they are large and hold no user's files. */
 	if (tb_is_within(directory, "/usr") || tb_is_within(directory, "/proc") ||
 	    tb_is_within(directory, "/sys"))
 		return false;
@@ -147,7 +147,7 @@ static bool has_secret_beneath(const char *directory)
 	return found;
 }
 
-const char *why_guarded(const char *directory)
+const char *why_too_broad(const char *directory)
 {
 	if (!strcmp(directory, "/"))
 		return "every file";
@@ -162,7 +162,7 @@ const char *why_guarded(const char *directory)
 										  NULL;
 }
 
-bool is_shared(const char *directory)
+bool is_shared_directory(const char *directory)
 {
 	static const char *const shared[] = {
 		"/tmp", "/var/tmp", "/dev/shm", "/var/lib", "/mnt", "/media", "/srv", NULL,

@@ -12,14 +12,17 @@
 #include "learn/io.h"
 #include "learn/rules.h"
 
-/* Returns the text of the policy, without any rule that the library refuses; @whole tells. */
+/*
+ * Returns the text of the policy. A rule that the library refuses is left out, and @whole is then
+ * set to false.
+ */
 static char *policy_text(const struct profile *profile, bool *whole)
 {
 	char promises[TB_PROMISES_SIZE], *text;
-	struct threadbox_policy *policy =
-		allocated(threadbox_policy_new(tb_format_promises(profile->promises, promises), NULL));
+	struct threadbox_policy *policy = allocated(
+		threadbox_policy_new(tb_format_promises(profile->promises, promises), NULL));
 
-	/* If the command's name will not do for a sandbox, the policy goes without one. */
+	/* If the command's name is not a valid sandbox name, the policy is left unnamed. */
 	if (profile->named)
 		threadbox_policy_set(policy, "name", profile->name);
 	*whole = true;
@@ -38,7 +41,7 @@ static char *policy_text(const struct profile *profile, bool *whole)
 	return text;
 }
 
-/* Closes @out, which may be NULL. */
+/* Writes the policy and closes @out. Returns false on failure, or if @out is NULL. */
 static bool print_policy(FILE *out, const char *text)
 {
 	bool written;

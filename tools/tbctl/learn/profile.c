@@ -68,8 +68,8 @@ static unsigned int kind_of(const struct event *event)
 	return event->promise == THREADBOX_PROMISE_WPATH ? USE_WRITE : 0;
 }
 
-/* This and the next return false if no rule can grant the use. */
-static bool note_file(struct profile *profile, const struct event *event)
+/* record_file() and record_socket() return false if no rule can grant the use. */
+static bool record_file(struct profile *profile, const struct event *event)
 {
 	char *path = event->path ? event_full_path(event) : NULL;
 	bool known = path && *path == '/';
@@ -80,7 +80,7 @@ static bool note_file(struct profile *profile, const struct event *event)
 	return known;
 }
 
-static bool note_socket(struct profile *profile, const struct event *event)
+static bool record_socket(struct profile *profile, const struct event *event)
 {
 	const char *target = event->path;
 	unsigned int kind = kind_of(event);
@@ -95,7 +95,7 @@ static bool note_socket(struct profile *profile, const struct event *event)
 		if (strncmp(event->address, "unix:", strlen("unix:")))
 			return false;
 		target = event->address + strlen("unix:");
-		/* The next line has the real path. */
+		/* The kernel logs the socket's real path in the next event. */
 		if (kind == USE_BIND && *target != '@')
 			return true;
 	}
@@ -103,7 +103,7 @@ static bool note_socket(struct profile *profile, const struct event *event)
 	return true;
 }
 
-static void note_forbidden(struct profile *profile, const struct event *event)
+static void record_forbidden(struct profile *profile, const struct event *event)
 {
 	if (profile->forbidden.count >= FORBIDDEN_SHOWN)
 		return;
@@ -111,29 +111,33 @@ static void note_forbidden(struct profile *profile, const struct event *event)
 	strings_sort_unique(&profile->forbidden);
 }
 
-static void note(const struct lesson *lesson, struct profile *profile, const struct event *event)
+static void record_use(const struct findings *findings, struct profile *profile,
+		       const struct event *event)
 {
-	/* The log has a promise's first use alone, so a later one may have had no excuse. */
-	uint32_t unless = lesson->from_log ? 0 : event->unless;
+	/*
+	 * The kernel's log shows only the first use of a promise. Even if the baseline covers that
+	 * use, it may not have covered a later one.
+	 */
+	uint32_t unless = findings->from_log ? 0 : event->unless;
 	int index = ffs((int)event->promise) - 1;
 	char **example;
 
 	if (!event->promise) {
-		note_forbidden(profile, event);
+		record_forbidden(profile, event);
 		return;
 	}
 	if (unless) {
-		example = &profile->excusable[index][__builtin_ctz(unless)];
+		example = &profile->conditional_uses[index][__builtin_ctz(unless)];
 	} else {
 		example = &profile->examples[index];
 		profile->used |= event->promise;
 	}
 	if (!*example)
 		*example = event_describe(event);
-	if (!lesson->with_rules)
+	if (!findings->with_rules)
 		return;
 	if (event->needs_promise || !(event->promise & (FILE_PROMISES | SOCKET_PROMISES)) ||
-	    !((event->promise & FILE_PROMISES) ? note_file : note_socket)(profile, event))
+	    !((event->promise & FILE_PROMISES) ? record_file : record_socket)(profile, event))
 		profile->beyond_rules |= event->promise;
 }
 
@@ -144,10 +148,10 @@ static int compare_profiles(const void *left, const void *right)
 	return a->named != b->named ? a->named - b->named : strcmp(a->name, b->name);
 }
 
-static struct profile *sandbox_of(struct lesson *lesson, const struct event *event)
+static struct profile *sandbox_of(struct findings *findings, const struct event *event)
 {
 	struct profile key = { .name = (char *)(event->name ?: ""), .named = event->named };
-	struct profile **found = tfind(&key, &lesson->sandbox_index, compare_profiles);
+	struct profile **found = tfind(&key, &findings->sandbox_index, compare_profiles);
 	struct profile *sandbox;
 
 	if (found)
@@ -155,50 +159,53 @@ static struct profile *sandbox_of(struct lesson *lesson, const struct event *eve
 	sandbox = allocated(malloc(sizeof(*sandbox)));
 	*sandbox = key;
 	sandbox->name = allocated(strdup(key.name));
-	allocated(tsearch(sandbox, &lesson->sandbox_index, compare_profiles));
-	(lesson->last ?: &lesson->command)->next = sandbox;
-	lesson->last = sandbox;
+	allocated(tsearch(sandbox, &findings->sandbox_index, compare_profiles));
+	(findings->last ?: &findings->command)->next = sandbox;
+	findings->last = sandbox;
 	return sandbox;
 }
 
 void learn_event(const struct event *event, void *context)
 {
-	struct lesson *lesson = context;
+	struct findings *findings = context;
 	struct profile *sandbox;
 	bool of_run;
 
 	if (event->kind == EVENT_DROPPED)
-		lesson->dropped += event->dropped;
-	if (event->kind == EVENT_BROKEN || (event->kind == EVENT_FOREIGN && !lesson->from_log))
-		lesson->broken++;
+		findings->dropped += event->dropped;
+	if (event->kind == EVENT_BROKEN || (event->kind == EVENT_FOREIGN && !findings->from_log))
+		findings->broken++;
 	if (event->kind != EVENT_ALLOWED && event->kind != EVENT_DENIED &&
 	    event->kind != EVENT_DECLARED)
 		return;
-	lesson->lines++;
-	/* Nothing inside a learning run enforces. */
-	if (event->kind == EVENT_DENIED && !lesson->from_log) {
-		lesson->refusal = lesson->refusal ?: event_describe(event);
+	findings->lines++;
+	/* No sandbox inside a learning run enforces, so a denial comes from one around tbctl. */
+	if (event->kind == EVENT_DENIED && !findings->from_log) {
+		findings->refusal = findings->refusal ?: event_describe(event);
 		return;
 	}
 	of_run = event->layer && !strcmp(event->layer, "run");
-	if (event->kind != EVENT_DECLARED && (of_run || lesson->from_log))
-		note(lesson, &lesson->command, event);
+	if (event->kind != EVENT_DECLARED && (of_run || findings->from_log))
+		record_use(findings, &findings->command, event);
 	if (of_run)
 		return;
-	sandbox = sandbox_of(lesson, event);
+	sandbox = sandbox_of(findings, event);
 	sandbox->declared |= event->declared;
 	if (event->kind != EVENT_DECLARED)
-		note(lesson, sandbox, event);
+		record_use(findings, sandbox, event);
 }
 
-static void settle_promises(struct profile *profile)
+static void derive_promises(struct profile *profile)
 {
-	/* Downwards, since a use of wpath that lacks its excuse may excuse one of rpath. */
+	/*
+	 * The promises are visited from last to first, because adding wpath may make the baseline
+	 * cover a use of rpath.
+	 */
 	for (int index = PROMISE_COUNT - 1; index >= 0; index--) {
-		for (int excuse = 0; excuse < PROMISE_COUNT; excuse++) {
-			char *example = profile->excusable[index][excuse];
+		for (int condition = 0; condition < PROMISE_COUNT; condition++) {
+			char *example = profile->conditional_uses[index][condition];
 
-			if (!example || profile->used & (1U << excuse))
+			if (!example || profile->used & (1U << condition))
 				continue;
 			profile->used |= 1U << index;
 			profile->examples[index] = profile->examples[index] ?: example;
@@ -207,14 +214,14 @@ static void settle_promises(struct profile *profile)
 	profile->promises = profile->used;
 }
 
-void learn_settle(struct lesson *lesson)
+void learn_derive_policies(struct findings *findings)
 {
-	for (struct profile *profile = &lesson->command; profile; profile = profile->next) {
-		settle_promises(profile);
-		if (!lesson->with_rules)
+	for (struct profile *profile = &findings->command; profile; profile = profile->next) {
+		derive_promises(profile);
+		if (!findings->with_rules)
 			continue;
-		learn_address_rules(lesson, profile);
-		learn_path_rules(lesson, profile);
+		learn_address_rules(findings, profile);
+		learn_path_rules(findings, profile);
 		for (int kind = 0; kind < RULE_KINDS; kind++)
 			strings_sort_unique(&profile->rules[kind]);
 	}

@@ -15,7 +15,7 @@
 enum use_kind {
 	USE_READ = 1 << 0,
 	USE_WRITE = 1 << 1,
-	/* Opened with O_CREAT, which the kernel may report of a file that exists. */
+	/* The file was opened with O_CREAT. It may have existed already. */
 	USE_CREATE = 1 << 2,
 	/* The name was made, removed or renamed. */
 	USE_ENTRY = 1 << 3,
@@ -49,45 +49,47 @@ struct profile {
 	char *name;
 	bool named;
 	uint32_t declared, used;
-	/* Promises with a use that no rule can stand for. */
+	/* These promises had a use that no rule can grant. */
 	uint32_t beyond_rules;
 	char *examples[PROMISE_COUNT];
 	/* [a][b] is a use of promise a that the baseline covers for a policy with promise b. */
-	char *excusable[PROMISE_COUNT][PROMISE_COUNT];
+	char *conditional_uses[PROMISE_COUNT][PROMISE_COUNT];
 	struct strings forbidden;
 	struct uses files, inet, local;
 
-	/* The result: see learn_settle(). */
+	/* learn_derive_policies() fills in these two. */
 	uint32_t promises;
 	struct strings rules[RULE_KINDS];
 	struct profile *next;
 };
 
-struct lesson {
+struct findings {
 	bool with_rules, from_log;
 	struct timespec started;
-	/* The sandboxes follow it, in the order in which they were first seen. */
+	/*
+	 * The command's profile heads a list of the sandboxes' profiles, in the order first seen.
+	 */
 	struct profile command;
 	struct profile *last;
 	void *sandbox_index;
 	unsigned long lines, dropped, broken;
-	/* The first operation that a sandbox around tbctl refused. */
+	/* This describes the first operation that a sandbox around tbctl refused. */
 	char *refusal;
 	bool complete;
 };
 
 extern const char *const rule_names[RULE_KINDS];
 
-/* Takes @item over. */
+/* Takes ownership of @item. */
 void strings_add(struct strings *strings, char *item);
 void strings_sort_unique(struct strings *strings);
 void strings_clear(struct strings *strings);
 
-/* How @target was used, as enum use_kind bits. */
+/* Returns how @target was used, as enum use_kind bits. */
 unsigned int uses_of(const struct uses *uses, const char *target);
-/* @context is a struct lesson. */
+/* Records one event. @context is a struct findings. */
 void learn_event(const struct event *event, void *context);
 /* Gives each profile its promises and rules. */
-void learn_settle(struct lesson *lesson);
+void learn_derive_policies(struct findings *findings);
 
 #endif

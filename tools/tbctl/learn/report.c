@@ -9,9 +9,10 @@
 #include "common/output.h"
 #include "learn/io.h"
 
-static char *paste_line(const struct lesson *lesson, const struct profile *profile, char **command)
+static char *paste_line(const struct findings *findings, const struct profile *profile,
+			char **command)
 {
-	return profile == &lesson->command ? learn_run_line(profile, command) :
+	return profile == &findings->command ? learn_run_line(profile, command) :
 					     learn_permissions_line(profile);
 }
 
@@ -23,16 +24,16 @@ static void print_row(const char *label, const char *raw)
 	free(text);
 }
 
-static void print_profile(const struct lesson *lesson, const struct profile *profile,
+static void print_profile(const struct findings *findings, const struct profile *profile,
 			  char **command)
 {
 	const char *kind = profile->named ? "Sandbox" : "Unnamed sandbox in thread";
 	char words[TB_PROMISES_SIZE], *name = as_text(profile->name);
-	char *line = paste_line(lesson, profile, command);
+	char *line = paste_line(findings, profile, command);
 	uint32_t unused = profile->declared & ~profile->used;
 
 	printf("\n%s%s: %s%s\n", colour(stdout, BOLD),
-	       profile == &lesson->command ? "Command" : kind, name, colour(stdout, PLAIN));
+	       profile == &findings->command ? "Command" : kind, name, colour(stdout, PLAIN));
 	if (!profile->used)
 		puts("  used no promise");
 	for (int i = 0; i < PROMISE_COUNT; i++)
@@ -53,13 +54,13 @@ static void print_profile(const struct lesson *lesson, const struct profile *pro
 	free(line);
 }
 
-void learn_print_text(const struct lesson *lesson, char **command)
+void learn_print_text(const struct findings *findings, char **command)
 {
-	if (!lesson->complete)
+	if (!findings->complete)
 		printf("\n%sINCOMPLETE: more may be needed than is shown here.%s\n",
 		       colour(stdout, RED), colour(stdout, PLAIN));
-	for (const struct profile *profile = &lesson->command; profile; profile = profile->next)
-		print_profile(lesson, profile, command);
+	for (const struct profile *profile = &findings->command; profile; profile = profile->next)
+		print_profile(findings, profile, command);
 }
 
 static void write_strings(struct json *json, const char *key, const struct strings *strings)
@@ -70,10 +71,10 @@ static void write_strings(struct json *json, const char *key, const struct strin
 	json_end_array(json);
 }
 
-static void write_profile(struct json *json, const char *key, const struct lesson *lesson,
+static void write_profile(struct json *json, const char *key, const struct findings *findings,
 			  const struct profile *profile, char **command)
 {
-	char word[TB_PROMISES_SIZE], *line = paste_line(lesson, profile, command);
+	char word[TB_PROMISES_SIZE], *line = paste_line(findings, profile, command);
 
 	json_begin_object(json, key);
 	json_text(json, "name", profile->name);
@@ -97,16 +98,16 @@ static void write_profile(struct json *json, const char *key, const struct lesso
 	free(line);
 }
 
-void learn_print_json(const struct lesson *lesson, char **command)
+void learn_print_json(const struct findings *findings, char **command)
 {
 	struct json json = { .out = stdout };
 
 	json_begin_object(&json, NULL);
-	write_profile(&json, "command", lesson, &lesson->command, command);
+	write_profile(&json, "command", findings, &findings->command, command);
 	json_begin_array(&json, "sandboxes");
-	for (const struct profile *box = lesson->command.next; box; box = box->next)
-		write_profile(&json, NULL, lesson, box, command);
+	for (const struct profile *box = findings->command.next; box; box = box->next)
+		write_profile(&json, NULL, findings, box, command);
 	json_end_array(&json);
-	json_bool(&json, "complete", lesson->complete);
+	json_bool(&json, "complete", findings->complete);
 	json_end_object(&json);
 }

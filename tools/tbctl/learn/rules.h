@@ -5,18 +5,18 @@
 
 #include "learn/profile.h"
 
-/* Each adds rules to @profile, and takes out the promises that they stand for. */
-void learn_path_rules(const struct lesson *lesson, struct profile *profile);
-void learn_address_rules(const struct lesson *lesson, struct profile *profile);
+/* Each adds rules to @profile, and removes the promises that those rules replace. */
+void learn_path_rules(const struct findings *findings, struct profile *profile);
+void learn_address_rules(const struct findings *findings, struct profile *profile);
 
-/* Whether @path may be absent, or another object, when the command next starts. */
-bool is_fleeting(const struct lesson *lesson, const char *path);
-/* @path, or the nearest directory above it that has nothing fleeting in its path. */
-char *lasting_path(const struct lesson *lesson, const char *path);
+/* Returns whether @path may be absent, or another object, when the command next starts. */
+bool is_transient(const struct findings *findings, const char *path);
+/* Returns @path, or the nearest directory above it whose path has no transient component. */
+char *stable_ancestor(const struct findings *findings, const char *path);
 char *parent_path(const char *path);
-/* Why a rule on the directory would grant too much, as "a home directory"; or NULL. */
-const char *why_guarded(const char *directory);
-/* Whether unrelated programs keep their files in it. */
-bool is_shared(const char *directory);
+/* Returns why a rule on the directory would grant too much, such as "a home directory", or NULL. */
+const char *why_too_broad(const char *directory);
+/* Returns whether unrelated programs keep their files in @directory. */
+bool is_shared_directory(const char *directory);
 
 #endif

@@ -11,7 +11,7 @@ void strings_add(struct strings *strings, char *item)
 {
 	size_t count = strings->count++;
 
-	/* The room doubles at each power of two. */
+	/* The capacity doubles whenever the count reaches a power of two. */
 	if (!(count & (count - 1)))
 		strings->items = allocated(reallocarray(strings->items, count ? 2 * count : 1,
 							sizeof(*strings->items)));

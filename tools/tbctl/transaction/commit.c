@@ -14,7 +14,7 @@
 struct commit {
 	struct plan plan;
 	int upper, directory;
-	char *scratch; /* the name of a copy until it is whole */
+	char *scratch; /* a copy has this name until it is complete */
 	bool force;
 };
 
@@ -24,20 +24,23 @@ static void place_close(struct place place)
 		close(place.parent);
 }
 
-/* .parent is -1 if a directory on the way is gone, or is now something else. */
-static struct place reach(int top, const char *path)
+/*
+ * Opens the parent of @path. In the result, .parent is -1 if a directory on the way is gone, or is
+ * no longer a directory.
+ */
+static struct place open_parent(int top, const char *path)
 {
 	struct place place = place_open(top, path);
 
 	if (place.parent < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
-		must(-1, "reach", path);
+		or_die(-1, "reach", path);
 	return place;
 }
 
 static struct stat state_of(int top, const char *path)
 {
-	struct place place = reach(top, path);
-	struct stat state = look_at(place);
+	struct place place = open_parent(top, path);
+	struct stat state = stat_place(place);
 
 	place_close(place);
 	return state;
@@ -58,7 +61,7 @@ static bool is_done(const struct commit *commit, const struct step *step, const 
 	}
 }
 
-/* Somebody may have worked in the directory between the cut and the recovery. */
+/* Finds changes that were made to the directory after a commit was interrupted. */
 static void find_late_conflicts(struct commit *commit)
 {
 	for (size_t i = 0; i < commit->plan.count; i++) {
@@ -66,21 +69,24 @@ static void find_late_conflicts(struct commit *commit)
 		struct stat now = state_of(commit->directory, step->path);
 
 		if (step->action != SET_ATTRIBUTES && now.st_mode && !is_done(commit, step, &now) &&
-		    !looks_the_same(&now, &step->before) && !looks_the_same(&now, &step->after))
+		    !same_metadata(&now, &step->before) && !same_metadata(&now, &step->after))
 			plan_conflict(&commit->plan, step->path);
 	}
 }
 
 static int link_to_earlier(const struct commit *commit, const struct step *step, struct place to)
 {
-	struct place first = place_open(commit->directory, commit->plan.steps[step->link - 1].path);
-	int result = first.parent < 0 ? -1 : linkat(first.parent, first.name, to.parent, to.name, 0);
+	struct place earlier =
+		place_open(commit->directory, commit->plan.steps[step->link - 1].path);
+	int result = earlier.parent < 0
+			     ? -1
+			     : linkat(earlier.parent, earlier.name, to.parent, to.name, 0);
 
-	place_close(first);
+	place_close(earlier);
 	return result;
 }
 
-/* The held file goes only once its copy is safe on disk. */
+/* Copies a file out of the store, and removes the original only once the copy is on disk. */
 static int put_copy(const struct commit *commit, const struct step *step, struct place staged,
 		    struct place target)
 {
@@ -92,16 +98,19 @@ static int put_copy(const struct commit *commit, const struct step *step, struct
 			      copy_object(staged, scratch, &step->after);
 	result = result ?: renameat(scratch.parent, scratch.name, target.parent, target.name);
 	error = errno;
-	/* Also after a success: renaming one link of a file onto another leaves both. */
+	/*
+	 * This is needed after a success too, because renaming one link of a file onto another
+	 * leaves both.
+	 */
 	unlinkat(scratch.parent, scratch.name, 0);
 	errno = error;
 	return result ?: fsync(target.parent) ?: unlinkat(staged.parent, staged.name, 0);
 }
 
-static int put(const struct commit *commit, const struct step *step, struct place staged,
-	       struct place target)
+static int move_into_place(const struct commit *commit, const struct step *step,
+			   struct place staged, struct place target)
 {
-	if (commit->force && S_ISDIR(look_at(target).st_mode) && remove_tree(target) < 0)
+	if (commit->force && S_ISDIR(stat_place(target).st_mode) && remove_tree(target) < 0)
 		return -1;
 	if (strip_overlay_xattrs(staged) < 0)
 		return -1;
@@ -110,7 +119,7 @@ static int put(const struct commit *commit, const struct step *step, struct plac
 	return errno == EXDEV ? put_copy(commit, step, staged, target) : -1;
 }
 
-static int change(const struct commit *commit, const struct step *step, struct place target)
+static int apply_step(const struct commit *commit, const struct step *step, struct place target)
 {
 	struct place staged;
 	int result;
@@ -129,7 +138,7 @@ static int change(const struct commit *commit, const struct step *step, struct p
 	staged = place_open(commit->upper, step->path);
 	if (staged.parent < 0)
 		return -1;
-	result = step->action == PUT ? put(commit, step, staged, target) :
+	result = step->action == PUT ? move_into_place(commit, step, staged, target) :
 				       copy_attributes(staged, target, &step->after);
 	place_close(staged);
 	return result;
@@ -137,12 +146,12 @@ static int change(const struct commit *commit, const struct step *step, struct p
 
 static void take_step(const struct commit *commit, const struct step *step)
 {
-	struct place target = reach(commit->directory, step->path);
-	struct stat now = look_at(target);
+	struct place target = open_parent(commit->directory, step->path);
+	struct stat now = stat_place(target);
 
 	if (!is_done(commit, step, &now))
-		must(change(commit, step, target), step->action == REMOVE ? "remove" : "commit",
-		     step->path);
+		or_die(apply_step(commit, step, target),
+		       step->action == REMOVE ? "remove" : "commit", step->path);
 	place_close(target);
 }
 
@@ -152,16 +161,20 @@ static struct commit commit_open(const struct transaction *transaction)
 
 	return (struct commit){
 		.plan = resumed ? plan_read(transaction, "journal") : plan_make(transaction),
-		.upper = must(open_directory(transaction->store_fd, "upper"), "open",
-			      transaction->store),
+		.upper = or_die(open_directory(transaction->store_fd, "upper"), "open",
+				transaction->store),
 		.directory = transaction->directory_fd,
 	};
 }
 
-/* The same in every attempt, and unknown to the command, which ended before the journal began. */
+/*
+ * Returns a temporary name that is the same in every attempt to commit. The command cannot know it,
+ * because the command ended before the journal was written.
+ */
 static char *scratch_name(const struct transaction *transaction)
 {
-	struct timespec time = look_at((struct place){ transaction->store_fd, "journal" }).st_mtim;
+	struct timespec time =
+		stat_place((struct place){ transaction->store_fd, "journal" }).st_mtim;
 
 	return formatted(".tbctl-%jd.%09ld", (intmax_t)time.tv_sec, time.tv_nsec);
 }
@@ -174,14 +187,17 @@ static int commit_close(struct commit *commit, int status)
 	return status;
 }
 
-/* The descriptor follows a directory that is renamed, and might now lead to a backup. */
+/*
+ * Dies if the directory was moved. Its descriptor follows a rename, so the commit might otherwise
+ * change a backup.
+ */
 static void expect_in_place(const struct transaction *transaction)
 {
-	struct stat opened = look_at((struct place){ transaction->directory_fd, "." });
-	struct stat named;
+	struct stat opened = stat_place((struct place){ transaction->directory_fd, "." });
+	struct stat at_path;
 
-	if (stat(transaction->directory, &named) < 0 || named.st_dev != opened.st_dev ||
-	    named.st_ino != opened.st_ino)
+	if (stat(transaction->directory, &at_path) < 0 || at_path.st_dev != opened.st_dev ||
+	    at_path.st_ino != opened.st_ino)
 		die("%s was moved or replaced during the run", transaction->directory);
 }
 
@@ -202,7 +218,7 @@ static int apply(const struct transaction *transaction, bool force)
 	commit.scratch = scratch_name(transaction);
 	for (size_t i = 0; i < commit.plan.count; i++)
 		take_step(&commit, &commit.plan.steps[i]);
-	must(syncfs(commit.directory), "sync", transaction->directory);
+	or_die(syncfs(commit.directory), "sync", transaction->directory);
 	return commit_close(&commit, store_remove(transaction));
 }
 
@@ -225,9 +241,9 @@ int changes_abandon(const struct transaction *transaction)
 	if (store_state(transaction) != STORE_COMMITTING)
 		return store_remove(transaction);
 	scratch = scratch_name(transaction);
-	/* In a child, so that a damaged journal can be discarded too. */
+	/* A child reads the journal, so that tbctl survives a damaged one and can discard it. */
 	fflush(NULL);
-	if (!must(fork(), "tidy", transaction->directory)) {
+	if (!or_die(fork(), "tidy", transaction->directory)) {
 		plan = plan_read(transaction, "journal");
 		for (size_t i = 0; i < plan.count; i++) {
 			struct place target = place_open(fd, plan.steps[i].path);
@@ -238,12 +254,12 @@ int changes_abandon(const struct transaction *transaction)
 		}
 		_exit(EXIT_SUCCESS);
 	}
-	exit_status_of(-1);
+	wait_for_exit_status(-1);
 	free(scratch);
 	return store_remove(transaction);
 }
 
-/* NULL for a step that a reader would not call a change. */
+/* Returns the word to list a step with, or NULL if a user would not call the step a change. */
 static const char *verb(const struct step *step)
 {
 	bool was_directory = S_ISDIR(step->before.st_mode);
@@ -256,7 +272,8 @@ static const char *verb(const struct step *step)
 	case PUT:
 		return step->before.st_mode && !was_directory ? "changed" : "added";
 	default:
-		return was_directory && !same_access(&step->before, &step->after) ? "changed" : NULL;
+		return was_directory && !same_access(&step->before, &step->after) ? "changed"
+										  : NULL;
 	}
 }
 
@@ -279,6 +296,6 @@ int changes_list(const struct transaction *transaction)
 		printf("%-8s%s%s\n", verb(step), path, S_ISDIR(mode) ? "/" : "");
 		free(path);
 	}
-	must(fflush(stdout), "write to", "standard output");
+	or_die(fflush(stdout), "write to", "standard output");
 	return commit_close(&commit, commit.plan.conflicts ? EXIT_FAILURE : EXIT_SUCCESS);
 }

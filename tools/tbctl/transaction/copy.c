@@ -16,19 +16,24 @@
 #define for_each_xattr(name, list, size) \
 	for (const char *name = (list); name < (list) + (size); name += strlen(name) + 1)
 
-/* The xattr calls that take a directory descriptor need Linux 6.13. */
+/*
+ * Builds a path through /proc, because the xattr calls that take a directory descriptor need Linux
+ * 6.13.
+ */
 static void path_of(struct place place, char path[PLACE_PATH_MAX])
 {
 	snprintf(path, PLACE_PATH_MAX, "/proc/self/fd/%d/%s", place.parent, place.name);
 }
 
-static bool is_overlays(const char *name)
+static bool is_overlay_xattr(const char *name)
 {
 	return !strncmp(name, OVERLAY_XATTRS, strlen(OVERLAY_XATTRS));
 }
 
-/* Whether a call failed, other than because this user or this file system cannot do that. */
-static bool failed(int result)
+/*
+ * Returns whether a call failed, other than because this user or this file system cannot do that.
+ */
+static bool is_real_failure(int result)
 {
 	return result < 0 && errno != EPERM && errno != EACCES && errno != EOPNOTSUPP &&
 	       errno != EINVAL;
@@ -42,14 +47,14 @@ int strip_overlay_xattrs(struct place place)
 	path_of(place, path);
 	size = llistxattr(path, list, sizeof(list));
 	if (size < 0)
-		return failed(size) ? -1 : 0;
+		return is_real_failure(size) ? -1 : 0;
 	for_each_xattr(name, list, size)
-		if (is_overlays(name) && lremovexattr(path, name) < 0)
+		if (is_overlay_xattr(name) && lremovexattr(path, name) < 0)
 			return -1;
 	return 0;
 }
 
-/* Whether @other has each xattr that @one has, with the same value. */
+/* Returns whether @other has each xattr that @one has, with the same value. */
 static bool has_xattrs_of(struct place one, struct place other)
 {
 	char path[PLACE_PATH_MAX], other_path[PLACE_PATH_MAX];
@@ -60,11 +65,11 @@ static bool has_xattrs_of(struct place one, struct place other)
 	path_of(other, other_path);
 	size = llistxattr(path, list, sizeof(list));
 	if (size < 0)
-		return !failed(size);
+		return !is_real_failure(size);
 	for_each_xattr(name, list, size) {
 		ssize_t length = lgetxattr(path, name, value, sizeof(value));
 
-		if (length >= 0 && !is_overlays(name) &&
+		if (length >= 0 && !is_overlay_xattr(name) &&
 		    (lgetxattr(other_path, name, other_value, sizeof(other_value)) != length ||
 		     memcmp(value, other_value, length)))
 			return false;
@@ -72,7 +77,10 @@ static bool has_xattrs_of(struct place one, struct place other)
 	return true;
 }
 
-/* The overlay's top may lack ACLs that name other users, so the real top keeps its own. */
+/*
+ * The overlay's top directory may lack ACLs that name other users, so the real top directory keeps
+ * its own xattrs.
+ */
 static bool keeps_own_xattrs(struct place place)
 {
 	return !strcmp(place.name, ".");
@@ -93,20 +101,20 @@ static int copy_xattrs(struct place from, struct place to)
 	path_of(to, target);
 	size = keeps_own_xattrs(to) ? 0 : llistxattr(target, list, sizeof(list));
 	if (size < 0)
-		return failed(size) ? -1 : 0;
+		return is_real_failure(size) ? -1 : 0;
 	for_each_xattr(name, list, size)
-		if (!is_overlays(name) && lgetxattr(source, name, NULL, 0) < 0 &&
-		    errno == ENODATA && failed(lremovexattr(target, name)))
+		if (!is_overlay_xattr(name) && lgetxattr(source, name, NULL, 0) < 0 &&
+		    errno == ENODATA && is_real_failure(lremovexattr(target, name)))
 			return -1;
 	size = llistxattr(source, list, sizeof(list));
 	if (size < 0)
-		return failed(size) ? -1 : 0;
+		return is_real_failure(size) ? -1 : 0;
 	for_each_xattr(name, list, size) {
 		ssize_t length = lgetxattr(source, name, value, sizeof(value));
 
-		if (is_overlays(name))
+		if (is_overlay_xattr(name))
 			continue;
-		if (failed(length < 0 ? -1 : lsetxattr(target, name, value, length, 0)))
+		if (is_real_failure(length < 0 ? -1 : lsetxattr(target, name, value, length, 0)))
 			return -1;
 	}
 	return 0;
@@ -117,20 +125,20 @@ int copy_attributes(struct place from, struct place to, const struct stat *state
 {
 	const struct timespec times[] = { state->st_atim, state->st_mtim };
 	const int flags = AT_SYMLINK_NOFOLLOW;
-	struct stat now = look_at(to);
+	struct stat now = stat_place(to);
 
 	if ((now.st_uid != state->st_uid || now.st_gid != state->st_gid) &&
-	    failed(fchownat(to.parent, to.name, state->st_uid, state->st_gid, flags)))
+	    is_real_failure(fchownat(to.parent, to.name, state->st_uid, state->st_gid, flags)))
 		return -1;
 	if (copy_xattrs(from, to) < 0)
 		return -1;
-	if (!S_ISLNK(state->st_mode) && look_at(to).st_mode != state->st_mode &&
-	    failed(fchmodat(to.parent, to.name, state->st_mode & ALLPERMS, flags)))
+	if (!S_ISLNK(state->st_mode) && stat_place(to).st_mode != state->st_mode &&
+	    is_real_failure(fchmodat(to.parent, to.name, state->st_mode & ALLPERMS, flags)))
 		return -1;
-	return failed(utimensat(to.parent, to.name, times, flags)) ? -1 : 0;
+	return is_real_failure(utimensat(to.parent, to.name, times, flags)) ? -1 : 0;
 }
 
-/* Holes stay holes. */
+/* Copies only the data, so that a sparse file stays sparse. */
 static int copy_data(int source, int target, off_t size)
 {
 	off_t offset = 0;
@@ -173,7 +181,7 @@ int copy_object(struct place from, struct place to, const struct stat *state)
 		if (readlinkat(from.parent, from.name, text, PATH_MAX) < 0 ||
 		    symlinkat(text, to.parent, to.name) < 0)
 			return -1;
-	} else if (mknodat(to.parent, to.name, state->st_mode, look_at(from).st_rdev) < 0) {
+	} else if (mknodat(to.parent, to.name, state->st_mode, stat_place(from).st_rdev) < 0) {
 		return -1;
 	}
 	return copy_attributes(from, to, state);

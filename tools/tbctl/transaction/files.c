@@ -13,7 +13,7 @@
 
 #define DEEPEST_REMOVAL 64
 
-int must(int result, const char *action, const char *path)
+int or_die(int result, const char *action, const char *path)
 {
 	if (result < 0)
 		die("cannot %s %s: %s", action, path, strerror(errno));
@@ -30,7 +30,7 @@ int open_directory(int parent, const char *name)
 	const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
 	int fd = openat(parent, name, flags | O_NOATIME);
 
-	/* O_NOATIME is for the owner alone. */
+	/* Only the file's owner may use O_NOATIME. */
 	if (fd == -1 && errno == EPERM)
 		return openat(parent, name, flags);
 	return fd;
@@ -54,7 +54,7 @@ struct place place_open(int top, const char *path)
 	return (struct place){ parent, path };
 }
 
-struct stat look_at(struct place place)
+struct stat stat_place(struct place place)
 {
 	struct stat state;
 
@@ -63,7 +63,7 @@ struct stat look_at(struct place place)
 	if (!fstatat(place.parent, place.name, &state, AT_SYMLINK_NOFOLLOW))
 		return state;
 	if (errno != ENOENT)
-		must(-1, "examine", place.name);
+		or_die(-1, "examine", place.name);
 	return (struct stat){ 0 };
 }
 
@@ -77,9 +77,9 @@ static int by_name(const void *left, const void *right)
 	return strcmp(*(char *const *)left, *(char *const *)right);
 }
 
-char **names_in(int directory, const char *path)
+char **list_names(int directory, const char *path)
 {
-	DIR *stream = allocated(fdopendir(must(open_directory(directory, "."), "list", path)));
+	DIR *stream = allocated(fdopendir(or_die(open_directory(directory, "."), "list", path)));
 	size_t count = 0, room = 16;
 	char **names = allocated(calloc(room, sizeof(*names)));
 	const struct dirent *entry;
@@ -92,7 +92,7 @@ char **names_in(int directory, const char *path)
 		if (count == room)
 			names = allocated(reallocarray(names, room *= 2, sizeof(*names)));
 	}
-	must(errno ? -1 : 0, "list", path);
+	or_die(errno ? -1 : 0, "list", path);
 	closedir(stream);
 	qsort(names, count, sizeof(*names), by_name);
 	names[count] = NULL;
@@ -106,10 +106,13 @@ void names_free(char **names)
 	free(names);
 }
 
-/* A command can nest directories deeper than there are descriptors: those move up to @top. */
-static int hoist(struct place place, int top)
+/*
+ * Moves a directory up into @top, to be removed from there. A command can nest directories so
+ * deeply that one descriptor for each level would exceed the limit.
+ */
+static int move_to_top(struct place place, int top)
 {
-	char *name = formatted("deep-%ju", (uintmax_t)look_at(place).st_ino);
+	char *name = formatted("deep-%ju", (uintmax_t)stat_place(place).st_ino);
 	int result = renameat(place.parent, place.name, top, name);
 
 	free(name);
@@ -125,12 +128,12 @@ static int remove_beneath(struct place place, int top, int depth)
 	if (errno != EISDIR)
 		return -1;
 	if (depth == DEEPEST_REMOVAL)
-		return hoist(place, top);
+		return move_to_top(place, top);
 	directory = open_directory(place.parent, place.name);
 	if (directory < 0)
 		return unlinkat(place.parent, place.name, AT_REMOVEDIR);
 	for (bool empty = false; !empty && !result;) {
-		char **names = names_in(directory, place.name);
+		char **names = list_names(directory, place.name);
 
 		empty = !*names;
 		for (char **name = names; *name && !result; name++)

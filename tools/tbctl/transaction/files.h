@@ -15,20 +15,23 @@ struct place {
 };
 
 /* Returns @result, or dies with "cannot @action @path" and errno if it is negative. */
-int must(int result, const char *action, const char *path);
-/* "." is the top, and is left out. The caller frees the result. */
+int or_die(int result, const char *action, const char *path);
+/* Joins @path and @name, leaving out a @path of ".". The caller frees the result. */
 char *path_join(const char *path, const char *name);
 
 int open_directory(int parent, const char *name);
-/* The caller closes .parent, which is -1 with errno if the way there is not all directories. */
+/*
+ * Opens the parent of @path beneath @top. The caller closes .parent, which is -1 with errno set if
+ * a component on the way is not a directory.
+ */
 struct place place_open(int top, const char *path);
-/* An st_mode of 0 means that nothing is there. Dies of any other failure. */
-struct stat look_at(struct place place);
-/* Sorted, without "." and "..", and ended by NULL. */
-char **names_in(int directory, const char *path);
+/* Returns the file's status, with an st_mode of 0 if it does not exist. Dies on other errors. */
+struct stat stat_place(struct place place);
+/* Returns the sorted names in @directory, without "." and "..", as a list that ends with NULL. */
+char **list_names(int directory, const char *path);
 void names_free(char **names);
 
-/* Whether copy_attributes() would. */
+/* Returns whether copy_attributes() would change the xattrs of @to. */
 bool would_change_xattrs(struct place from, struct place to);
 
 /* Each returns -1 with errno if it fails. */

@@ -22,11 +22,11 @@
 
 #define NOTHING_ALLOWED (MS_NOSUID | MS_NODEV | MS_NOEXEC)
 
-int exit_status_of(int child)
+int wait_for_exit_status(int child)
 {
 	int status;
 
-	must(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)), "wait for", "a child");
+	or_die(TEMP_FAILURE_RETRY(waitpid(child, &status, 0)), "wait for", "a child");
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
@@ -40,13 +40,13 @@ static pid_t start_child(int namespaces, struct sigaction *saved)
 
 static int end_child(pid_t child, const struct sigaction *saved)
 {
-	int status = exit_status_of(child);
+	int status = wait_for_exit_status(child);
 
 	sigaction(SIGCHLD, saved, NULL);
 	return status;
 }
 
-int as_owner(int (*job)(const struct transaction *), const struct transaction *transaction)
+int run_as_owner(int (*job)(const struct transaction *), const struct transaction *transaction)
 {
 	struct sigaction saved;
 	pid_t child = start_child(CLONE_NEWNS, &saved);
@@ -54,7 +54,7 @@ int as_owner(int (*job)(const struct transaction *), const struct transaction *t
 
 	if (child)
 		return end_child(child, &saved);
-	/* A walk holds two descriptors for each level. */
+	/* The limit is raised because walking a tree holds two descriptors for each level. */
 	if (!getrlimit(RLIMIT_NOFILE, &files)) {
 		files.rlim_cur = files.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &files);
@@ -69,8 +69,9 @@ int as_owner(int (*job)(const struct transaction *), const struct transaction *t
 static void mount_overlay(const struct transaction *transaction, bool for_check)
 {
 	const char *directory = transaction->directory;
-	int lower = must(open_directory(AT_FDCWD, directory), "open", directory);
-	int store = must(open_directory(AT_FDCWD, transaction->store), "open", transaction->store);
+	int lower = or_die(open_directory(AT_FDCWD, directory), "open", directory);
+	int store =
+		or_die(open_directory(AT_FDCWD, transaction->store), "open", transaction->store);
 	const char *prefix = for_check ? "check-" : "";
 	char *held = formatted("/proc/self/fd/%d/upper:", store);
 	char *options = formatted("userxattr,index=off,lowerdir=%s/proc/self/fd/%d,"
@@ -79,18 +80,18 @@ static void mount_overlay(const struct transaction *transaction, bool for_check)
 				  for_check ? held : "", lower, store, prefix, store, prefix);
 	struct statvfs system;
 
-	must(fstatvfs(lower, &system), "examine", directory);
+	or_die(fstatvfs(lower, &system), "examine", directory);
 	/* ST_NOSUID, ST_NODEV and ST_NOEXEC have the values of the mount flags. */
 	if (mount("tbctl", directory, "overlay", system.f_flag & NOTHING_ALLOWED, options) < 0)
 		die("cannot overlay %s: %s; that takes overlayfs, and a directory on a local file "
 		    "system with at most one overlay under it", directory, strerror(errno));
-	must(mount("tbctl", transaction->store, "tmpfs", MS_RDONLY | NOTHING_ALLOWED, "mode=0"),
-	     "cover", transaction->store);
+	or_die(mount("tbctl", transaction->store, "tmpfs", MS_RDONLY | NOTHING_ALLOWED, "mode=0"),
+	       "cover", transaction->store);
 	free(options);
 	free(held);
 	close(store);
 	close(lower);
-	/* Through /proc these would lead around the overlay. */
+	/* The command could reach these descriptors through /proc, and bypass the overlay. */
 	close(transaction->directory_fd);
 	close(transaction->store_fd);
 }
@@ -103,7 +104,7 @@ void transaction_mount(struct transaction *transaction)
 		die("cannot find the current directory: %s; change to another", strerror(errno));
 	mount_overlay(transaction, false);
 	if (tb_is_within(cwd, transaction->directory))
-		must(chdir(cwd), "enter", cwd);
+		or_die(chdir(cwd), "enter", cwd);
 	free(cwd);
 }
 
@@ -117,17 +118,18 @@ int run_check(const struct transaction *transaction, const char *command)
 
 	if (child)
 		return end_child(child, &saved);
-	held = must(open_directory(transaction->store_fd, "upper"), "open", transaction->store);
+	held = or_die(open_directory(transaction->store_fd, "upper"), "open", transaction->store);
 	store_add_layer(transaction, "check-upper", "check-work", held);
 	close(held);
 	mount_overlay(transaction, true);
-	must(mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL), "mount", "/proc");
-	must(chdir(transaction->directory), "enter", transaction->directory);
-	must(setenv("PWD", transaction->directory, 1), "set", "PWD");
-	/* The shell is not process 1, which would ignore signals. */
-	child = must(fork(), "start", "the check");
+	or_die(mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL), "mount",
+	       "/proc");
+	or_die(chdir(transaction->directory), "enter", transaction->directory);
+	or_die(setenv("PWD", transaction->directory, 1), "set", "PWD");
+	/* The shell runs in a child, because as process 1 it would ignore signals. */
+	child = or_die(fork(), "start", "the check");
 	if (child)
-		_exit(exit_status_of(child));
+		_exit(wait_for_exit_status(child));
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	execl("/bin/sh", "sh", "-c", command, NULL);

@@ -28,8 +28,8 @@ bool same_access(const struct stat *left, const struct stat *right)
 	       left->st_gid == right->st_gid;
 }
 
-/* A directory's entries are judged one by one, so its own times and size say nothing more. */
-bool looks_the_same(const struct stat *left, const struct stat *right)
+/* A directory's times and size are ignored, because its entries are compared one by one. */
+bool same_metadata(const struct stat *left, const struct stat *right)
 {
 	return same_access(left, right) &&
 	       (S_ISDIR(left->st_mode) ||
@@ -38,14 +38,14 @@ bool looks_the_same(const struct stat *left, const struct stat *right)
 
 static bool is_untouched(const struct stat *then, const struct stat *now)
 {
-	return looks_the_same(then, now) &&
+	return same_metadata(then, now) &&
 	       (S_ISDIR(now->st_mode) ||
 		(then->st_ino == now->st_ino && same_time(then->st_ctim, now->st_ctim)));
 }
 
-static void record(struct plan *snapshot, struct place place, const char *path)
+static void snapshot_tree(struct plan *snapshot, struct place place, const char *path)
 {
-	struct stat state = look_at(place);
+	struct stat state = stat_place(place);
 	int directory;
 	char **names;
 
@@ -56,13 +56,13 @@ static void record(struct plan *snapshot, struct place place, const char *path)
 	/* The command cannot look in there either. */
 	if (directory < 0 && (errno == EACCES || errno == ENOENT))
 		return;
-	must(directory, "open", path);
+	or_die(directory, "open", path);
 	names = faccessat(directory, ".", X_OK, AT_EACCESS) ? allocated(calloc(1, sizeof(*names))) :
-							      names_in(directory, path);
+							      list_names(directory, path);
 	for (char **name = names; *name; name++) {
 		char *child = path_join(path, *name);
 
-		record(snapshot, (struct place){ directory, *name }, child);
+		snapshot_tree(snapshot, (struct place){ directory, *name }, child);
 		free(child);
 	}
 	names_free(names);
@@ -74,11 +74,14 @@ void snapshot_take(const struct transaction *transaction)
 	struct plan snapshot = { 0 };
 	struct timespec tick;
 
-	record(&snapshot, (struct place){ transaction->directory_fd, "." }, ".");
+	snapshot_tree(&snapshot, (struct place){ transaction->directory_fd, "." }, ".");
 	/* Version 1 of the store calls the snapshot "baseline". */
 	plan_write(transaction, "baseline", &snapshot);
 	plan_free(&snapshot);
-	/* File times move in ticks, and a later change must not share one with the snapshot. */
+	/*
+	 * File times advance in clock ticks. Waiting for one tick gives any later change a
+	 * different time from the snapshot's.
+	 */
 	if (!clock_getres(CLOCK_REALTIME_COARSE, &tick))
 		nanosleep(&tick, NULL);
 }
@@ -112,15 +115,15 @@ static void expect_untouched(struct planner *planner, const char *path, const st
 
 static void plan_removal(struct planner *planner, struct place place, const char *path);
 
-/* Removes what is in @directory and has no namesake in @staged, which may be -1. */
+/* Plans to remove each entry of @directory whose name is not in @staged, which may be -1. */
 static void plan_emptying(struct planner *planner, int directory, int staged, const char *path)
 {
-	char **names = names_in(directory, path);
+	char **names = list_names(directory, path);
 
 	for (char **name = names; *name; name++) {
 		char *child = path_join(path, *name);
 
-		if (!look_at((struct place){ staged, *name }).st_mode)
+		if (!stat_place((struct place){ staged, *name }).st_mode)
 			plan_removal(planner, (struct place){ directory, *name }, child);
 		free(child);
 	}
@@ -129,13 +132,13 @@ static void plan_emptying(struct planner *planner, int directory, int staged, co
 
 static void plan_removal(struct planner *planner, struct place place, const char *path)
 {
-	struct stat now = look_at(place);
+	struct stat now = stat_place(place);
 
 	if (!now.st_mode)
 		return;
 	expect_untouched(planner, path, &now);
 	if (S_ISDIR(now.st_mode)) {
-		int directory = must(open_directory(place.parent, place.name), "open", path);
+		int directory = or_die(open_directory(place.parent, place.name), "open", path);
 
 		plan_emptying(planner, directory, -1, path);
 		close(directory);
@@ -150,7 +153,10 @@ static bool is_opaque(int directory)
 	return fgetxattr(directory, OVERLAY_XATTRS "opaque", &value, 1) == 1 && value == 'y';
 }
 
-/* A directory that was copied up only for its contents' sake keeps a mode given it outside. */
+/*
+ * If the overlay copied a directory up only because its contents changed, the directory keeps any
+ * mode that it was given outside the transaction.
+ */
 static void merge_access(struct planner *planner, const char *path, const struct stat *now,
 			 struct stat *after)
 {
@@ -170,11 +176,14 @@ static void merge_access(struct planner *planner, const char *path, const struct
 	}
 }
 
-/* The snapshot has no xattrs, so once a directory was touched a difference may be from outside. */
+/*
+ * The snapshot does not record xattrs. If a directory's ctime has changed, a difference in its
+ * xattrs may therefore come from outside the transaction.
+ */
 static bool has_disputed_xattrs(const struct planner *planner, struct place staged,
 				struct place target, const char *path)
 {
-	return !same_time(at_start(planner, path)->st_ctim, look_at(target).st_ctim) &&
+	return !same_time(at_start(planner, path)->st_ctim, stat_place(target).st_ctim) &&
 	       would_change_xattrs(staged, target);
 }
 
@@ -184,13 +193,13 @@ static void plan_entry(struct planner *planner, struct place staged, struct plac
 static void plan_contents(struct planner *planner, struct place staged, struct place target,
 			  const char *path, bool opaque)
 {
-	int upper = must(open_directory(staged.parent, staged.name), "open the held", path);
-	char **names = names_in(upper, path);
+	int upper = or_die(open_directory(staged.parent, staged.name), "open the held", path);
+	char **names = list_names(upper, path);
 	int lower = -1;
 
 	opaque = opaque || is_opaque(upper);
-	if (S_ISDIR(look_at(target).st_mode))
-		lower = must(open_directory(target.parent, target.name), "open", path);
+	if (S_ISDIR(stat_place(target).st_mode))
+		lower = or_die(open_directory(target.parent, target.name), "open", path);
 	if (opaque && lower >= 0)
 		plan_emptying(planner, lower, upper, path);
 	for (char **name = names; *name; name++) {
@@ -209,7 +218,7 @@ static void plan_contents(struct planner *planner, struct place staged, struct p
 static void plan_entry(struct planner *planner, struct place staged, struct place target,
 		       const char *path, bool opaque)
 {
-	struct stat after = look_at(staged), now = look_at(target);
+	struct stat after = stat_place(staged), now = stat_place(target);
 	bool is_whiteout = S_ISCHR(after.st_mode) && !after.st_rdev;
 	size_t conflicts = planner->plan.conflicts;
 
@@ -244,7 +253,7 @@ static int by_inode(const void *left, const void *right)
 	return (first > second) - (first < second);
 }
 
-static void keep_node(void *node)
+static void free_nothing(void *node)
 {
 	(void)node;
 }
@@ -263,7 +272,7 @@ static void find_links(struct plan *plan)
 		if (first != step)
 			step->link = first - plan->steps + 1;
 	}
-	tdestroy(seen, keep_node);
+	tdestroy(seen, free_nothing);
 }
 
 struct plan plan_make(const struct transaction *transaction)
@@ -271,8 +280,9 @@ struct plan plan_make(const struct transaction *transaction)
 	struct planner planner = { .snapshot = plan_read(transaction, "baseline") };
 	struct place upper = { transaction->store_fd, "upper" };
 
-	if (!planner.snapshot.count || !S_ISDIR(look_at(upper).st_mode))
-		die("%s is damaged: it lacks the file \"baseline\" or the folder \"upper\"", transaction->store);
+	if (!planner.snapshot.count || !S_ISDIR(stat_place(upper).st_mode))
+		die("%s is damaged: it lacks the file \"baseline\" or the folder \"upper\"",
+		    transaction->store);
 	qsort(planner.snapshot.steps, planner.snapshot.count, sizeof(struct step), by_path);
 	plan_entry(&planner, upper, (struct place){ transaction->directory_fd, "." }, ".", false);
 	plan_free(&planner.snapshot);

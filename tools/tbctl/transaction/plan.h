@@ -31,7 +31,7 @@ struct plan {
 void plan_add(struct plan *plan, enum action action, const char *path, const struct stat *before,
 	      const struct stat *after);
 void plan_free(struct plan *plan);
-/* The file appears whole or not at all. */
+/* Writes @plan to the store atomically: the file appears whole or not at all. */
 void plan_write(const struct transaction *transaction, const char *name, const struct plan *plan);
 struct plan plan_read(const struct transaction *transaction, const char *name);
 
@@ -40,8 +40,11 @@ void snapshot_take(const struct transaction *transaction);
 /* Compares the held changes with the directory as it is now. Names and counts the conflicts. */
 struct plan plan_make(const struct transaction *transaction);
 void plan_conflict(struct plan *plan, const char *path);
-/* Leaves out the ctime, which the commit itself changes when it removes one of several links. */
-bool looks_the_same(const struct stat *left, const struct stat *right);
+/*
+ * Compares two files' status. It ignores the ctime, which the commit itself changes when it removes
+ * one of several links.
+ */
+bool same_metadata(const struct stat *left, const struct stat *right);
 bool same_access(const struct stat *left, const struct stat *right);
 
 #endif

@@ -65,7 +65,7 @@ void plan_write(const struct transaction *transaction, const char *name, const s
 {
 	int store = transaction->store_fd;
 	int fd = openat(store, "part", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-	FILE *file = allocated(fdopen(must(fd, "write in", transaction->store), "w"));
+	FILE *file = allocated(fdopen(or_die(fd, "write in", transaction->store), "w"));
 
 	for (size_t i = 0; i < plan->count; i++) {
 		const struct step *step = &plan->steps[i];
@@ -80,7 +80,7 @@ void plan_write(const struct transaction *transaction, const char *name, const s
 	}
 	if (fflush(file) || ferror(file) || fsync(fd) || renameat(store, "part", store, name) ||
 	    fsync(store))
-		must(-1, "write in", transaction->store);
+		or_die(-1, "write in", transaction->store);
 	fclose(file);
 }
 
@@ -115,16 +115,16 @@ static bool read_step(FILE *file, char action, struct plan *plan)
 struct plan plan_read(const struct transaction *transaction, const char *name)
 {
 	char *path = path_join(transaction->store, name);
-	int fd = must(openat(transaction->store_fd, name, O_RDONLY | O_CLOEXEC), "read", path);
+	int fd = or_die(openat(transaction->store_fd, name, O_RDONLY | O_CLOEXEC), "read", path);
 	FILE *file = allocated(fdopen(fd, "r"));
 	struct plan plan = { 0 };
 	int action;
 
 	while ((action = getc(file)) != EOF)
 		if (!read_step(file, action, &plan))
-			die("%s is damaged: copy what you need from %s/upper, then discard the rest",
-			    path, transaction->store);
-	must(ferror(file) ? -1 : 0, "read", path);
+			die("%s is damaged: copy what you need from %s/upper, "
+			    "then discard the rest", path, transaction->store);
+	or_die(ferror(file) ? -1 : 0, "read", path);
 	fclose(file);
 	free(path);
 	return plan;

@@ -22,13 +22,14 @@
 
 enum home { BESIDE, STATE_DIRECTORY, SHARED_MEMORY, HOMES };
 
-/* NULL if the environment names no such place. */
+/* Returns a directory that may hold the store, or NULL if the environment names none. */
 static char *home_path(const char *directory, enum home home)
 {
 	const char *state = getenv("XDG_STATE_HOME"), *user = getenv("HOME");
 
 	if (home == BESIDE)
-		return formatted("%.*s", (int)(strrchr(directory, '/') - directory) ?: 1, directory);
+		return formatted("%.*s", (int)(strrchr(directory, '/') - directory) ?: 1,
+				 directory);
 	if (home == SHARED_MEMORY)
 		return formatted("/dev/shm");
 	if (state && *state == '/')
@@ -36,7 +37,10 @@ static char *home_path(const char *directory, enum home home)
 	return user && *user == '/' ? formatted("%s/.local/state/threadbox", user) : NULL;
 }
 
-/* NULL if @home does not exist. The hash is FNV-1a. */
+/*
+ * Returns the store's path, or NULL if @home does not exist. The name holds an FNV-1a hash of
+ * @directory.
+ */
 static char *store_path(const char *directory, const char *home)
 {
 	uint64_t hash = 0xcbf29ce484222325;
@@ -49,12 +53,13 @@ static char *store_path(const char *directory, const char *home)
 	return formatted("%s/.tbctl-%u-%016" PRIx64, real[1] ? real : "", geteuid(), hash);
 }
 
-static bool has(const struct transaction *transaction, const char *name)
+static bool store_has(const struct transaction *transaction, const char *name)
 {
-	return look_at((struct place){ transaction->store_fd, name }).st_mode;
+	return stat_place((struct place){ transaction->store_fd, name }).st_mode;
 }
 
-static bool reads(const struct transaction *transaction, const char *name, const char *expected)
+static bool file_equals(const struct transaction *transaction, const char *name,
+			const char *expected)
 {
 	int fd = openat(transaction->store_fd, name, O_RDONLY | O_CLOEXEC);
 	char text[PATH_MAX + 1] = "";
@@ -71,14 +76,17 @@ enum store_state store_state(const struct transaction *transaction)
 {
 	if (!transaction->store)
 		return STORE_NONE;
-	if (has(transaction, "journal"))
+	if (store_has(transaction, "journal"))
 		return STORE_COMMITTING;
-	if (has(transaction, "held"))
+	if (store_has(transaction, "held"))
 		return STORE_HELD;
-	return has(transaction, "running") ? STORE_RUNNING : STORE_DEBRIS;
+	return store_has(transaction, "running") ? STORE_RUNNING : STORE_DEBRIS;
 }
 
-/* In a shared directory anybody could have made one of that name. */
+/*
+ * Opens the store only if the caller owns it and nobody else can write it, because in a shared
+ * directory anybody could have made one of that name.
+ */
 static bool open_store(struct transaction *transaction, char *path)
 {
 	int fd = path ? open_directory(AT_FDCWD, path) : -1;
@@ -97,13 +105,13 @@ static bool open_store(struct transaction *transaction, char *path)
 
 static void check_format(const struct transaction *transaction)
 {
-	bool has_version = look_at((struct place){ transaction->store_fd, "version" }).st_size;
+	bool has_version = stat_place((struct place){ transaction->store_fd, "version" }).st_size;
 	bool in_use = store_state(transaction) != STORE_DEBRIS;
 
-	if ((has_version || in_use) && !reads(transaction, "version", STORE_VERSION))
+	if ((has_version || in_use) && !file_equals(transaction, "version", STORE_VERSION))
 		die("%s has a version that this tbctl does not know: use the tbctl that made it",
 		    transaction->store);
-	if (in_use && !reads(transaction, "directory", transaction->directory))
+	if (in_use && !file_equals(transaction, "directory", transaction->directory))
 		die("%s holds another directory's changes: commit those first", transaction->store);
 }
 
@@ -121,7 +129,7 @@ struct transaction *store_find(const char *directory)
 	if (flock(transaction->directory_fd, LOCK_EX | LOCK_NB) < 0) {
 		if (errno == EWOULDBLOCK)
 			die("%s is locked by another transaction: wait for that to end", directory);
-		must(-1, "lock", directory);
+		or_die(-1, "lock", directory);
 	}
 	for (enum home home = 0; home < HOMES && !transaction->store; home++) {
 		char *path = home_path(transaction->directory, home);
@@ -146,7 +154,7 @@ static bool is_suitable(const struct transaction *transaction, const char *home,
 	    stat(real, &ours) || fstat(transaction->directory_fd, &theirs))
 		return false;
 	switch ((uint32_t)system.f_type) {
-	/* These cannot be an upper layer. */
+	/* These file systems cannot hold an overlay's upper layer. */
 	case OVERLAYFS_SUPER_MAGIC:
 	case NFS_SUPER_MAGIC:
 	case V9FS_MAGIC:
@@ -181,7 +189,10 @@ static bool create_in(struct transaction *transaction, char *home)
 		free(path);
 		return false;
 	}
-	/* An inherited group would have no id in the namespace. The overlay needs user xattrs. */
+	/*
+	 * The group is reset because an inherited one would have no id in the user namespace. The
+	 * xattr tests for user xattrs, which the overlay needs.
+	 */
 	if (lchown(path, -1, getegid()) || chmod(path, 0700) ||
 	    lsetxattr(path, "user.threadbox", "", 0, 0)) {
 		rmdir(path);
@@ -196,14 +207,14 @@ void store_create(struct transaction *transaction)
 	for (int attempt = 0; attempt < 2 * HOMES; attempt++) {
 		char *home = home_path(transaction->directory, attempt % HOMES);
 		bool durable = attempt < HOMES;
-		bool made = home && is_suitable(transaction, home, durable) &&
+		bool created = home && is_suitable(transaction, home, durable) &&
 			    create_in(transaction, home);
 
-		if (made && !durable)
+		if (created && !durable)
 			say("changes are held in memory (%s), where a power cut would lose them: "
 			    "set XDG_STATE_HOME to a directory on a local disk", home);
 		free(home);
-		if (made)
+		if (created)
 			return;
 	}
 	die("there is nowhere to hold changes to %s: set XDG_STATE_HOME to a directory outside it, "
@@ -214,18 +225,19 @@ static void write_file(const struct transaction *transaction, const char *name, 
 {
 	int fd = openat(transaction->store_fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
-	must(fd < 0 || dprintf(fd, "%s", text) < 0 ? -1 : close(fd), "write in", transaction->store);
+	or_die(fd < 0 || dprintf(fd, "%s", text) < 0 ? -1 : close(fd), "write in",
+	       transaction->store);
 }
 
 void store_add_layer(const struct transaction *transaction, const char *upper, const char *work,
 		     int like)
 {
 	struct place model = { like, "." }, top = { transaction->store_fd, upper };
-	struct stat state = look_at(model);
+	struct stat state = stat_place(model);
 
-	must(mkdirat(transaction->store_fd, work, 0700), "write in", transaction->store);
-	must(mkdirat(transaction->store_fd, upper, 0700), "write in", transaction->store);
-	must(copy_attributes(model, top, &state), "write in", transaction->store);
+	or_die(mkdirat(transaction->store_fd, work, 0700), "write in", transaction->store);
+	or_die(mkdirat(transaction->store_fd, upper, 0700), "write in", transaction->store);
+	or_die(copy_attributes(model, top, &state), "write in", transaction->store);
 }
 
 int store_prepare(const struct transaction *transaction)
@@ -238,28 +250,28 @@ int store_prepare(const struct transaction *transaction)
 	return EXIT_SUCCESS;
 }
 
-/* A rename, because that needs no room on a disk that the command has filled. */
+/* Marks the store by a rename, which works even if the command has filled the disk. */
 void store_hold(const struct transaction *transaction)
 {
 	int store = transaction->store_fd;
 
-	must(syncfs(store), "sync", transaction->store);
-	must(renameat(store, "running", store, "held"), "write in", transaction->store);
-	must(fsync(store), "sync", transaction->store);
+	or_die(syncfs(store), "sync", transaction->store);
+	or_die(renameat(store, "running", store, "held"), "write in", transaction->store);
+	or_die(fsync(store), "sync", transaction->store);
 }
 
 int store_remove(const struct transaction *transaction)
 {
-	/* In this order, so that a store which is partly gone is never committed. */
+	/* The marks go first, in this order, so that a partly removed store is never committed. */
 	static const char *const marks[] = { "running", "held", "journal", NULL };
 
 	for (const char *const *mark = marks; *mark; mark++) {
-		if (!has(transaction, *mark))
+		if (!store_has(transaction, *mark))
 			continue;
-		must(unlinkat(transaction->store_fd, *mark, 0), "remove", transaction->store);
-		must(fsync(transaction->store_fd), "sync", transaction->store);
+		or_die(unlinkat(transaction->store_fd, *mark, 0), "remove", transaction->store);
+		or_die(fsync(transaction->store_fd), "sync", transaction->store);
 	}
-	must(remove_tree((struct place){ AT_FDCWD, transaction->store }), "remove",
-	     transaction->store);
+	or_die(remove_tree((struct place){ AT_FDCWD, transaction->store }), "remove",
+	       transaction->store);
 	return EXIT_SUCCESS;
 }

@@ -12,7 +12,7 @@ struct transaction {
 
 enum store_state {
 	STORE_NONE,
-	STORE_DEBRIS, /* cut short while it was made or removed */
+	STORE_DEBRIS, /* tbctl was interrupted while making or removing it */
 	STORE_RUNNING,
 	STORE_HELD,
 	STORE_COMMITTING,
@@ -26,13 +26,14 @@ void store_create(struct transaction *transaction);
 void store_hold(const struct transaction *transaction);
 
 /*
- * Runs @job in a child that may pass the modes of the caller's own files, as their owner could
- * with chmod: either tree may hold a directory of mode 000. Returns the child's exit status.
+ * Runs @job in a child that can bypass the permissions of the caller's own files, as their owner
+ * could with chmod. This is needed because the directory or the store may hold a directory of mode
+ * 000. Returns the child's exit status.
  */
-int as_owner(int (*job)(const struct transaction *), const struct transaction *transaction);
-int exit_status_of(int child);
+int run_as_owner(int (*job)(const struct transaction *), const struct transaction *transaction);
+int wait_for_exit_status(int child);
 
-/* Jobs for as_owner(). */
+/* These are the jobs that run_as_owner() can run. */
 int store_prepare(const struct transaction *transaction);
 int store_remove(const struct transaction *transaction);
 int changes_list(const struct transaction *transaction);

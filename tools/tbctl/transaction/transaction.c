@@ -15,7 +15,7 @@
 #include "transaction/store.h"
 #include "transaction/transaction.h"
 
-/* A transaction whose store is of no use if this process exits now. */
+/* If this process exits now, the store of this transaction is useless and is removed. */
 static const struct transaction *unfinished;
 static pid_t owner;
 
@@ -24,12 +24,12 @@ static void discard_unfinished(void)
 	const struct transaction *transaction = unfinished;
 
 	unfinished = NULL;
-	/* An empty store goes even where namespaces are what failed. */
+	/* rmdir() comes first, so that an empty store is removed even if namespaces do not work. */
 	if (transaction && getpid() == owner && rmdir(transaction->store) < 0)
-		as_owner(store_remove, transaction);
+		run_as_owner(store_remove, transaction);
 }
 
-/* An overlay would hide them. */
+/* Dies if anything is mounted beneath @directory, because an overlay would hide it. */
 static void refuse_mounts_beneath(const char *directory)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
@@ -46,7 +46,8 @@ static void refuse_mounts_beneath(const char *directory)
 
 static void refuse_unwritable(const struct transaction *transaction)
 {
-	bool is_ours = look_at((struct place){ transaction->directory_fd, "." }).st_uid == geteuid();
+	bool is_ours =
+		stat_place((struct place){ transaction->directory_fd, "." }).st_uid == geteuid();
 
 	if (access(transaction->directory, W_OK) < 0 && (errno != EACCES || !is_ours))
 		die("changes to %s could not be committed: %s; name a directory that you can write",
@@ -62,7 +63,7 @@ static void clear_old_store(struct transaction *transaction)
 	if (state == STORE_HELD || state == STORE_COMMITTING)
 		die("an earlier transaction is pending: finish it with tbctl commit %s, or see "
 		    "tbctl commit --help", as_shell_word(transaction->directory));
-	if (as_owner(store_remove, transaction))
+	if (run_as_owner(store_remove, transaction))
 		exit(EXIT_TBCTL_FAILED);
 	close(transaction->store_fd);
 	free(transaction->store);
@@ -80,7 +81,7 @@ struct transaction *transaction_begin(const char *directory)
 	unfinished = transaction;
 	owner = getpid();
 	atexit(discard_unfinished);
-	if (as_owner(store_prepare, transaction))
+	if (run_as_owner(store_prepare, transaction))
 		exit(EXIT_TBCTL_FAILED);
 	return transaction;
 }
@@ -105,7 +106,10 @@ static enum transaction_end commit(const struct transaction *transaction)
 	return commit_and_advise(transaction, false) ? TRANSACTION_HELD : TRANSACTION_COMMITTED;
 }
 
-/* Ctrl-C would leave the tree half done, with nothing said. It waits, and tbctl then exits. */
+/*
+ * Blocks signals such as Ctrl-C, which would leave the commit half done without a message. They
+ * stay pending until tbctl exits.
+ */
 static void hold_back_interruptions(void)
 {
 	sigset_t signals;
@@ -125,9 +129,11 @@ int commit_and_advise(const struct transaction *transaction, bool force)
 	int status;
 
 	hold_back_interruptions();
-	status = as_owner(force ? changes_force : changes_commit, transaction);
+	status = run_as_owner(force ? changes_force : changes_commit, transaction);
 	state = store_state(transaction);
-	/* If only the tidying failed, the next run does it. */
+	/*
+	 * If only removing the store failed, the commit is complete, and the next run removes it.
+	 */
 	if (state != STORE_HELD && state != STORE_COMMITTING) {
 		say("committed the changes to %s", transaction->directory);
 		return EXIT_SUCCESS;
@@ -137,8 +143,8 @@ int commit_and_advise(const struct transaction *transaction, bool force)
 	    state == STORE_HELD ? "nothing was applied" : "the commit is unfinished",
 	    transaction->store);
 	if (status == EXIT_FAILURE)
-		say("overwrite the conflicts with tbctl commit --force %s, or drop the changes with "
-		    "--discard", word);
+		say("overwrite the conflicts with tbctl commit --force %s, or drop the changes "
+		    "with --discard", word);
 	else
 		say("once the cause is mended, finish with tbctl commit %s", word);
 	free(word);
@@ -150,7 +156,7 @@ enum transaction_end transaction_finish(struct transaction *transaction, bool su
 {
 	int status;
 
-	if (dry_run && as_owner(changes_list, transaction) > EXIT_FAILURE)
+	if (dry_run && run_as_owner(changes_list, transaction) > EXIT_FAILURE)
 		die("cannot list the changes: %s is unchanged", transaction->directory);
 	status = succeeded && check ? run_check(transaction, check) : 0;
 	if (status) {

@@ -15,13 +15,19 @@ enum transaction_end {
 	TRANSACTION_HELD,
 };
 
-/* In tbctl, before the keeper starts. Dies if it cannot. */
+/* Begins a transaction, or dies. tbctl calls this before the keeper starts. */
 struct transaction *transaction_begin(const char *directory);
-/* It is absolute. */
+/* Returns the directory's absolute path. */
 const char *transaction_directory(const struct transaction *transaction);
-/* In the keeper: overlays the directory, covers the store and re-enters the cwd, or dies. */
+/*
+ * Overlays the directory, covers the store and re-enters the working directory, or dies. The keeper
+ * calls this.
+ */
 void transaction_mount(struct transaction *transaction);
-/* In tbctl, once every process of the command is dead. Says what it did. @check may be NULL. */
+/*
+ * Commits or discards the changes, and says which. tbctl calls this once every process of the
+ * command is dead. @check may be NULL.
+ */
 enum transaction_end transaction_finish(struct transaction *transaction, bool succeeded,
 					bool dry_run, const char *check);
 

@@ -51,7 +51,7 @@ const char *threadbox_backend(void)
 
 	if (!backend)
 		return NULL;
-	/* A backend whose files are out of reach could compile no policy. */
+	/* A backend that cannot open its files cannot compile a policy, so that is checked too. */
 	if (backend->open_file) {
 		int fd = backend->open_file("abi", O_RDONLY);
 

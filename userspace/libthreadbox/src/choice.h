@@ -5,7 +5,7 @@
 
 #include "common/backend.h"
 
-/* Every backend, the preferred one first. The list ends with NULL. */
+/* This lists every backend, the preferred one first, and ends with NULL. */
 extern const struct tb_backend *const tb_backends[];
 
 /* Returns the module wherever the kernel has it, or else compat; or NULL with a message. */

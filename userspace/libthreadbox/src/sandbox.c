@@ -12,7 +12,10 @@
 #include "common/lock.h"
 #include "policy/policy.h"
 
-/* A scope's key has no room for its backend, and a process only ever uses one. */
+/*
+ * The backend is kept here because struct threadbox_scope has no room for it, and a process only
+ * ever uses one.
+ */
 static const struct tb_backend *_Atomic backend_in_use;
 
 int threadbox_policy_compile(struct threadbox_policy *policy)
@@ -65,13 +68,15 @@ int threadbox_scope_leave(struct threadbox_scope *scope)
 	uint64_t token = scope->token;
 
 	if (!token)
-		return tb_fail(EINVAL, "this scope is not open: leave a scope once, after entering it");
+		return tb_fail(EINVAL,
+			       "this scope is not open: leave a scope once, after entering it");
 	scope->token = 0;
 	/* A child has no scopes: it is unconfined, or has inherited them for good. */
 	if (scope->forks != tb_forks)
 		return 0;
 	if (!backend_in_use || !backend_in_use->leave)
-		return tb_fail(EINVAL, "no scope has been entered: leave a scope after entering it");
+		return tb_fail(EINVAL,
+			       "no scope has been entered: leave a scope after entering it");
 	return backend_in_use->leave(token);
 }
 
@@ -105,7 +110,7 @@ int threadbox_sandbox_ps(void)
 
 	if (!backend)
 		return -1;
-	/* Without the module there is nobody to tell. */
+	/* Only the module takes this announcement, so other backends do nothing. */
 	if (!backend->open_file)
 		return 0;
 	fd = backend->open_file("sandbox_ps", O_WRONLY);

@@ -45,7 +45,7 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """Programs that only confine themselves never load subprocess for this."""
+        """Import run() lazily, so that programs that do not use it never load subprocess."""
         if name not in ("CompletedRun", "Stats", "run"):
             raise AttributeError(f"module 'threadbox' has no attribute {name!r}")
         from . import _run

@@ -13,12 +13,14 @@ extern atomic_ulong tb_baseline_revision;
 /* Returns NULL if it fails. The caller holds the lock for as long as it uses the rules. */
 const struct tb_rules *tb_baseline_rules(void);
 
-/* Whether @path is in one of the system's library directories, which hold no application. */
+/*
+ * Returns whether @path is in one of the system's library directories, which hold no application.
+ */
 bool tb_is_system_library_path(const char *path);
 
 /* Adds what libc and its usual companions need. */
 int tb_baseline_add_system(struct tb_rules *rules);
-/* These two skip a rule that is there already. The second is for a single file. */
+/* These two add a rule unless it is there already: one for a tree, and one for a single file. */
 int tb_baseline_add_tree(struct tb_rules *rules, struct tb_path_rule rule);
 int tb_baseline_add_file(struct tb_rules *rules, struct tb_path_rule rule);
 

@@ -24,11 +24,14 @@
 
 struct entry {
 	const char *reason;
-	/* Apart by colons. */
+	/* The paths are separated by colons. */
 	const char *paths;
 	/* An environment variable that names more paths. */
 	const char *variable;
-	/* Globs, apart by blanks. With none, the rule covers all beneath its path. */
+	/*
+	 * These globs are separated by spaces. Without any, the rule covers everything beneath its
+	 * path.
+	 */
 	const char *names;
 	/* The paths are single files. */
 	bool files;

@@ -5,7 +5,7 @@
 
 #include "common/private.h"
 
-/* Whom a sandbox binds, and for how long. */
+/* An extent says which threads a sandbox confines, and for how long. */
 enum tb_extent {
 	/* The calling thread, for good. */
 	TB_THREAD,

@@ -27,7 +27,7 @@ static bool continues_character(char byte)
 	return (byte & 0xc0) == 0x80;
 }
 
-/* Messages quote their input, which must stay text wherever they are shown. */
+/* Escapes control characters, because messages quote their input and may reach a terminal. */
 static char *escape(char *out, const char *text, const char *end)
 {
 	for (; text < end; text++) {
@@ -40,7 +40,7 @@ static char *escape(char *out, const char *text, const char *end)
 	return out;
 }
 
-/* What is too long loses its middle, since a message ends with its cure. */
+/* Shortens a long message in the middle, because its end says how to fix the problem. */
 static void abridge(char *out, size_t size, const char *text)
 {
 	const char *end = strchr(text, '\0'), *head = text, *tail = end;
@@ -61,7 +61,10 @@ static void abridge(char *out, size_t size, const char *text)
 	escape(stpcpy(escape(out, text, head), GAP), tail, end);
 }
 
-/* Only a long input needs the heap, so a signal handler can still fail to enter a scope. */
+/*
+ * Uses the heap only for a long input, so that a failure to enter a scope can be reported in a
+ * signal handler.
+ */
 static void format_into(char *out, size_t size, const char *format, va_list args)
 {
 	char text[MESSAGE_SIZE], *whole = NULL;

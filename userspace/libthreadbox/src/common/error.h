@@ -5,9 +5,9 @@
 
 #include "common/private.h"
 
-/* Each sets errno and the message, and returns -1. */
+/* Each tb_fail function sets errno and the thread's error message, and returns -1. */
 int tb_fail(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* Puts the place where it happened before the present message. */
+/* Prefixes the current message with the place where the error happened. */
 int tb_fail_within(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int tb_fail_no_memory(void);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The library's one lock, which no child of fork() finds taken. */
+/* The library's only lock. It is always unlocked in the child after a fork(). */
 
 #include <errno.h>
 #include <pthread.h>
@@ -14,7 +14,7 @@ void tb_lock(void)
 {
 	int state;
 
-	/* A thread cancelled in open() or close() would take the lock with it. */
+	/* A thread that was cancelled in open() or close() would never release the lock. */
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
 	pthread_mutex_lock(&mutex);
 	holder_cancel_state = state;

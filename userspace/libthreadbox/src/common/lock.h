@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: MIT */
-/* The library's one lock, which no child of fork() finds taken. */
+/* The library's only lock. It is always unlocked in the child after a fork(). */
 #ifndef THREADBOX_LOCK_H
 #define THREADBOX_LOCK_H
 
 #include "common/private.h"
 
 void tb_lock(void);
-/* Keeps errno. */
+/* Releases the lock without changing errno. */
 void tb_unlock(void);
 
-/* How many fork() calls lie between the program's start and this process. */
+/* This counts the fork() calls between the program's start and this process. */
 extern unsigned long tb_forks;
 
 #endif

@@ -12,7 +12,10 @@
 
 #define TB_BLANKS " \t"
 
-/* @word is in lower case. strncasecmp() would not match "ID" in a Turkish locale. */
+/*
+ * Compares @text with @word, which is in lower case, ignoring case. strncasecmp() would not match
+ * "ID" in a Turkish locale.
+ */
 static inline bool tb_is_word(const char *text, size_t length, const char *word)
 {
 	if (strlen(word) != length)
@@ -28,7 +31,7 @@ static inline bool tb_is(const char *text, const char *word)
 	return tb_is_word(text, strlen(text), word);
 }
 
-/* -1 unless @text is one to nine digits. */
+/* Returns the number in @text, or -1 unless it is one to nine digits. */
 static inline long tb_parse_number(const char *text)
 {
 	size_t digits = strspn(text, "0123456789");
@@ -43,7 +46,7 @@ static inline void tb_copy(char *copy, const char *text, size_t length)
 	copy[length] = '\0';
 }
 
-/* Copies @length bytes, less the blanks at their end, as a string. */
+/* Copies @length bytes as a string, without any trailing spaces and tabs. */
 static inline void tb_copy_trimmed(char *copy, const char *text, size_t length)
 {
 	while (length && strchr(TB_BLANKS, text[length - 1]))

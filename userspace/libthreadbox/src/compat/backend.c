@@ -21,14 +21,17 @@
 
 #define LANDLOCK_ABI_WITH_TRUNCATE 3
 
-/* The same that the module leaves to root, but for chroot. */
+/* These are the capabilities that the module lets a confined root keep, except for chroot. */
 #define ORDINARY_CAPS \
 	(1U << CAP_CHOWN | 1U << CAP_DAC_OVERRIDE | 1U << CAP_DAC_READ_SEARCH | 1U << CAP_FOWNER | \
 	 1U << CAP_FSETID | 1U << CAP_KILL | 1U << CAP_SETGID | 1U << CAP_SETUID | \
 	 1U << CAP_SETPCAP | 1U << CAP_NET_BIND_SERVICE | 1U << CAP_IPC_LOCK | \
 	 1U << CAP_IPC_OWNER | 1U << CAP_SYS_NICE | 1U << CAP_LEASE)
 
-/* Random, and gone with this program's memory once exec has succeeded. */
+/*
+ * This random key lets one execve() through the filter. The new program cannot learn it, because
+ * exec replaces this memory.
+ */
 static uint64_t exec_key;
 
 static uint64_t mix(uint64_t hash, uint64_t value)
@@ -37,7 +40,10 @@ static uint64_t mix(uint64_t hash, uint64_t value)
 	return hash ^ hash >> 32;
 }
 
-/* Landlock stacks only 16 layers, so a pooled thread must not add the same one twice. */
+/*
+ * Returns a hash that identifies a policy. Landlock stacks only 16 layers, so a pooled thread must
+ * not add the same one twice.
+ */
 static uint64_t identity_of(const struct threadbox_policy *policy, bool ceiling)
 {
 	uint64_t hash = mix(policy->promises, policy->deny << 8 | policy->baseline << 9 |
@@ -61,7 +67,7 @@ static struct tb_filter_key key_for(const struct threadbox_policy *policy,
 	bool truncates = tb_landlock_abi() >= LANDLOCK_ABI_WITH_TRUNCATE;
 	struct tb_filter_key key = {
 		.identity = identity_of(policy, ceiling),
-		/* Code that stays in this program could read the key. */
+		/* Only a run gets the key, because confined code in this program could read it. */
 		.exec_key = extent == TB_NEXT_PROGRAM ? exec_key : 0,
 		.allowed = policy->promises | (policy->rules.address_count ? TB_CALLS_PORTS : 0) |
 			   (truncates ? TB_CALLS_LANDLOCK_TRUNCATES : 0),
@@ -104,7 +110,7 @@ static int restrict_self(int ruleset, const struct sock_fprog *filter)
 		       tb_describe(errno));
 }
 
-/* Needs the lock. All that is likely to fail comes before the thread is changed. */
+/* The caller holds the lock. Whatever is likely to fail is done before the thread is changed. */
 static int confine(const struct threadbox_policy *policy, const struct threadbox_state *before,
 		   enum tb_extent extent)
 {
@@ -128,10 +134,13 @@ static bool is_only_thread(void)
 {
 	struct stat tasks;
 
-	/* It changes nothing, and succeeds only where there is no other thread. */
+	/* This call changes nothing, and succeeds only if the process has no other thread. */
 	if (unshare(CLONE_THREAD) == 0)
 		return true;
-	/* Containers often forbid that call. This directory has two links, and one a thread. */
+	/*
+	 * Containers often forbid unshare(). This directory has two links, plus one for each
+	 * thread.
+	 */
 	return errno != EINVAL && stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3;
 }
 
@@ -171,8 +180,8 @@ static int enter(struct threadbox_policy *policy, enum tb_extent extent, uint64_
 {
 	(void)token;
 	if (extent == TB_SCOPE)
-		return tb_compat_refuse("scopes, which coroutines, generators and sandboxed functions "
-					"called without the threading promise need too",
+		return tb_compat_refuse("scopes, which coroutines, generators and sandboxed "
+					"functions called without the threading promise need too",
 					"confine a fresh thread");
 	return apply(policy, extent);
 }

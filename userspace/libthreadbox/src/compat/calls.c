@@ -37,13 +37,13 @@
 #define NAMESPACE(flag) { NEVER, VIOLATION, "clone unshare", { HAS(0, flag) } }
 
 const struct tb_refusal tb_refusals[] = {
-	/* Files are Landlock's, but it does not see these. */
+	/* Landlock controls access to files, but it does not check these calls. */
 	{ WPATH, EPERM,
 	  "chmod fchmod fchmodat chown fchown lchown fchownat utime utimes futimesat utimensat "
 	  "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr", ALWAYS },
 	/* fchmodat2 */
 	{ WPATH, EPERM, "452", ALWAYS },
-	/* Commands of filesystems that pass something in, and one that is marked as a read. */
+	/* These are the filesystems' ioctls that pass data in, and one that is marked as a read. */
 	{ WPATH, EPERM, "ioctl", { BITS(1, 0x4000ff00, 0x40006600) } },
 	{ WPATH, EPERM, "ioctl", { BITS(1, 0x4000ff00, 0x40005800) } },
 	{ WPATH, EPERM, "ioctl", { BITS(1, 0x4000ff00, 0x40007600) } },
@@ -60,14 +60,20 @@ const struct tb_refusal tb_refusals[] = {
 	/* Access mode 3 opens a file for ioctl() alone, and Landlock asks no right for it. */
 	{ NEVER, EPERM, "open", { HAS(1, O_ACCMODE) } },
 	{ NEVER, EPERM, "openat", { HAS(2, O_ACCMODE) } },
-	/* Its flags are in memory. Programs fall back to openat(). */
+	/*
+	 * A filter cannot read openat2()'s flags, which are in memory. Programs fall back to
+	 * openat().
+	 */
 	{ NEVER, ENOSYS, "openat2", ALWAYS },
 
 	{ NET | PORTS, VIOLATION, "socket", { IS(0, AF_INET) } },
 	{ NET | PORTS, VIOLATION, "socket", { IS(0, AF_INET6) } },
 	{ NET | PORTS, EPERM, "socket", { IS(0, AF_NETLINK) } },
 	{ NEVER, EPERM, "socket", { IS(0, AF_NETLINK), NOT(2, NETLINK_ROUTE) } },
-	/* A filter cannot read an address, so libc's try at nscd looks like any other. */
+	/*
+	 * A filter cannot read an address, so it cannot tell libc's attempt to reach nscd from
+	 * other uses. The call therefore fails instead of being a violation.
+	 */
 	{ UNIX, EPERM, "socket", { IS(0, AF_UNIX) } },
 	/* A datagram pair can send to any name. */
 	{ UNIX, EPERM, "socketpair", { BITS(1, SOCKET_TYPE & ~1, SOCK_DGRAM) } },
@@ -76,7 +82,7 @@ const struct tb_refusal tb_refusals[] = {
 	{ UNIX, VIOLATION,
 	  "msgget msgsnd msgrcv msgctl semget semop semtimedop semctl shmget shmat shmctl mq_open "
 	  "mq_unlink", ALWAYS },
-	/* Every family but unix (1), inet (2), inet6 (10) and netlink (16). */
+	/* Every family is refused except unix (1), inet (2), inet6 (10) and netlink (16). */
 	FAMILY(3), FAMILY(4), FAMILY(5), FAMILY(6), FAMILY(7), FAMILY(8), FAMILY(9), FAMILY(11),
 	FAMILY(12), FAMILY(13), FAMILY(14), FAMILY(15),
 	{ NEVER, VIOLATION, "socket socketpair", { FROM(0, AF_NETLINK + 1) } },
@@ -84,8 +90,11 @@ const struct tb_refusal tb_refusals[] = {
 	{ PROC, VIOLATION, "fork vfork execveat pidfd_send_signal", ALWAYS },
 	{ PROC, VIOLATION, "execve", { NOT(3, TB_EXEC_KEY) } },
 	{ PROC, VIOLATION, "clone", { BITS(0, CLONE_THREAD, 0) } },
-	{ PROC, VIOLATION, "kill tgkill rt_sigqueueinfo rt_tgsigqueueinfo", { NOT(0, TB_OWN_PID) } },
-	/* The id may be that of one of the process's own threads. */
+	{ PROC, VIOLATION, "kill tgkill rt_sigqueueinfo rt_tgsigqueueinfo",
+	  { NOT(0, TB_OWN_PID) } },
+	/*
+	 * These are not violations, because the id may be that of one of the process's own threads.
+	 */
 	{ PROC, EPERM,
 	  "tkill sched_setaffinity sched_setattr sched_setparam sched_setscheduler prlimit64 "
 	  "setpgid migrate_pages move_pages", { NOT(0, 0) } },
@@ -99,7 +108,9 @@ const struct tb_refusal tb_refusals[] = {
 	{ PROC, VIOLATION, "ioctl", { IS(1, TIOCSIG) } },
 	{ PROC, VIOLATION, "ioctl", { IS(1, TIOCSPGRP) } },
 	{ THREADBOX_PROMISE_THREADING, VIOLATION, "clone", { HAS(0, CLONE_THREAD) } },
-	/* Its flags are in memory. libc falls back to clone(). */
+	/*
+	 * A filter cannot read clone3()'s flags, which are in memory. libc falls back to clone().
+	 */
 	{ NEVER, ENOSYS, "clone3", ALWAYS },
 
 	{ THREADBOX_PROMISE_ID, VIOLATION,
@@ -122,7 +133,7 @@ const struct tb_refusal tb_refusals[] = {
 
 const size_t tb_refusal_count = TB_COUNT(tb_refusals);
 
-/* Landlock's ports are TCP's, and it does not see a fast open. */
+/* Landlock's port rules cover only TCP, and do not check a connection made by TCP Fast Open. */
 const struct tb_refusal tb_port_refusals[] = {
 	{ NEVER, EPERM, "socket", { IS(0, AF_INET), HAS(1, 2) } },
 	{ NEVER, EPERM, "socket", { IS(0, AF_INET6), HAS(1, 2) } },
@@ -132,7 +143,7 @@ const struct tb_refusal tb_port_refusals[] = {
 	{ NEVER, EPERM, "socket", { IS(0, AF_INET6), FROM(2, IPPROTO_TCP + 1) } },
 	{ NEVER, EPERM, "sendto sendmmsg", { HAS(3, MSG_FASTOPEN) } },
 	{ NEVER, EPERM, "sendmsg", { HAS(2, MSG_FASTOPEN) } },
-	/* It binds an unbound socket unseen. */
+	/* listen() binds an unbound socket to a port without a check by Landlock. */
 	{ NEVER, EPERM, "listen", ALWAYS },
 };
 

@@ -9,7 +9,7 @@
 
 #include "compat/libseccomp.h"
 
-/* These stand beside the THREADBOX_PROMISE_* bits. */
+/* These bits share a mask with the THREADBOX_PROMISE_* bits. */
 #define TB_CALLS_PORTS (1U << 8)
 #define TB_CALLS_LANDLOCK_TRUNCATES (1U << 9)
 
@@ -18,19 +18,25 @@
 #define TB_EXEC_KEY (UINT64_MAX - 1)
 
 struct tb_refusal {
-	/* Any one of these lifts the refusal. */
+	/* The calls are allowed if the policy has any one of these bits. */
 	uint32_t unless;
 	/* If not 0, the call fails with it in any mode. */
 	int error;
-	/* Apart by blanks: names, or numbers that are the same on every architecture. */
+	/*
+	 * The calls are separated by spaces. Each is a name, or a number that is the same on every
+	 * architecture.
+	 */
 	const char *calls;
-	/* All must hold. They end at one without a comparison. */
+	/*
+	 * A call is refused only if every condition holds. The list ends at the first one without a
+	 * comparison.
+	 */
 	struct tb_condition conditions[3];
 };
 
 extern const struct tb_refusal tb_refusals[];
 extern const size_t tb_refusal_count;
-/* These join them in a policy with rules on ports. */
+/* These refusals are added for a policy that has rules on ports. */
 extern const struct tb_refusal tb_port_refusals[];
 extern const size_t tb_port_refusal_count;
 

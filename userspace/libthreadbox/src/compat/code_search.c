@@ -15,7 +15,10 @@
 #include "compat/state.h"
 #include "policy/paths.h"
 
-/* For each directory of the baseline: a program started in a home directory must still start. */
+/*
+ * The search of each baseline directory stops after this many entries, so that a program still
+ * starts promptly in a large home directory.
+ */
 #define ENTRIES_MAX 10000
 
 bool tb_names_one_file(const struct tb_path_rule *rule)
@@ -24,7 +27,7 @@ bool tb_names_one_file(const struct tb_path_rule *rule)
 	       !strpbrk(rule->pattern, "*?[\\");
 }
 
-/* What runtimes read in /proc and /sys, they can do without. */
+/* /proc and /sys are not searched, because runtimes can do without what they read there. */
 static bool wants_search(const struct tb_path_rule *rule)
 {
 	return rule->pattern && rule->kind == THREADBOX_RULE_GRANT && !rule->when &&
@@ -33,7 +36,7 @@ static bool wants_search(const struct tb_path_rule *rule)
 	       !tb_is_within(rule->path, "/sys");
 }
 
-/* Takes @path over. Out of memory, the file is left out, and so stays unreadable. */
+/* Takes ownership of @path. If memory runs out, the file is left out and stays unreadable. */
 static void append(struct tb_file_list *list, char *path)
 {
 	char **paths = list->paths;
@@ -57,7 +60,7 @@ static void clear(struct tb_file_list *list)
 }
 
 struct search {
-	/* The rules on one directory. */
+	/* These are the rules on the directory that is being searched. */
 	const struct tb_path_rule *rules[64];
 	size_t rule_count;
 	bool deep;
@@ -136,7 +139,10 @@ const struct tb_file_list *tb_find_code(const struct tb_rules *baseline)
 	struct threadbox_state state;
 	bool confined = tb_compat_get_state(&state);
 
-	/* A confined thread may be unable to list what others can. The baseline only grows. */
+	/*
+	 * The last result is reused if the baseline, which only grows, has no new rule. A confined
+	 * thread reuses it too, because it may be unable to list what other threads can.
+	 */
 	if (rules_searched == baseline->path_count || (confined && rules_searched))
 		return &found;
 	clear(&found);

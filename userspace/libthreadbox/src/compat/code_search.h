@@ -12,9 +12,9 @@ struct tb_file_list {
 	size_t count;
 };
 
-/* Whether the rule's pattern is a plain name in its directory. */
+/* Returns whether the rule's pattern is a plain name in its directory. */
 bool tb_names_one_file(const struct tb_path_rule *rule);
-/* The files that the other pattern rules match. Needs the lock. */
+/* Returns the files that match the remaining pattern rules. The caller holds the lock. */
 const struct tb_file_list *tb_find_code(const struct tb_rules *baseline);
 
 #endif

@@ -23,7 +23,7 @@ struct draft {
 	const struct tb_libseccomp *library;
 	const struct tb_filter_key *key;
 	void *filter;
-	/* The first failure, as a negative errno. */
+	/* This holds the first failure, as a negative errno. */
 	int error;
 };
 
@@ -52,12 +52,12 @@ static void add_refusal(struct draft *draft, const struct tb_refusal *refusal)
 		return;
 	for (; count < TB_COUNT(conditions) && refusal->conditions[count].comparison; count++) {
 		conditions[count] = refusal->conditions[count];
-		if (conditions[count].first == TB_OWN_PID)
-			conditions[count].first = draft->key->pid;
-		else if (conditions[count].first == TB_EXEC_KEY)
-			conditions[count].first = draft->key->exec_key;
+		if (conditions[count].datum_a == TB_OWN_PID)
+			conditions[count].datum_a = draft->key->pid;
+		else if (conditions[count].datum_a == TB_EXEC_KEY)
+			conditions[count].datum_a = draft->key->exec_key;
 	}
-	if (refusal->conditions[0].first == TB_EXEC_KEY && !draft->key->exec_key)
+	if (refusal->conditions[0].datum_a == TB_EXEC_KEY && !draft->key->exec_key)
 		count = 0;
 	for (const char *calls = refusal->calls; sscanf(calls, "%31s%n", name, &length) == 1;
 	     calls += length) {
@@ -82,7 +82,7 @@ static void add_probes(struct draft *draft)
 
 	add(draft, TB_ANSWERED, SYS_prctl, conditions, 3);
 	for (size_t i = 0; i < TB_COUNT(draft->key->answers); i++) {
-		conditions[1].first = TB_PROBE_USABLE + i;
+		conditions[1].datum_a = TB_PROBE_USABLE + i;
 		add(draft, TB_ANSWERED | draft->key->answers[i], SYS_prctl, conditions, 2);
 	}
 }

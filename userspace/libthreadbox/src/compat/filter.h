@@ -8,11 +8,14 @@
 
 #include "compat/state.h"
 
-/* Everything that a filter depends on. It has no padding. */
+/* This holds everything that a filter depends on. It has no padding, so memcmp() can compare it. */
 struct tb_filter_key {
 	/* TB_PROBE_IDENTITY is answered if its argument is this. */
 	uint64_t identity;
-	/* An execve() with this for a fourth argument needs no promise. 0 for none. */
+	/*
+	 * An execve() whose fourth argument is this key needs no promise. 0 means that there is no
+	 * key.
+	 */
 	uint64_t exec_key;
 	/* THREADBOX_PROMISE_* and TB_CALLS_* bits. */
 	uint32_t allowed;
@@ -21,7 +24,10 @@ struct tb_filter_key {
 	uint32_t answers[TB_ANSWERS];
 };
 
-/* Needs the lock, and is good until that is released. */
+/*
+ * Returns the filter for @key. The caller holds the lock, and the filter is valid until the lock is
+ * released.
+ */
 const struct sock_fprog *tb_filter_for(const struct tb_filter_key *key);
 
 #endif

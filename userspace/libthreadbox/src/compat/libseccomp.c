@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* libseccomp, loaded on first use: where the module runs, nothing needs it. */
+/* libseccomp is loaded on first use, so that a kernel with the module does not need it. */
 
 #include <dlfcn.h>
 #include <pthread.h>

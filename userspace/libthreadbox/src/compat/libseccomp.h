@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* libseccomp, loaded on first use: where the module runs, nothing needs it. */
+/* libseccomp is loaded on first use, so that a kernel with the module does not need it. */
 #ifndef THREADBOX_LIBSECCOMP_H
 #define THREADBOX_LIBSECCOMP_H
 
@@ -7,14 +7,14 @@
 
 #include "common/private.h"
 
-/* These follow libseccomp's ABI, so that building needs no header of its. */
+/* These follow libseccomp's ABI, so that the build does not need its header. */
 enum tb_comparison { TB_NE = 1, TB_EQ = 4, TB_GE = 5, TB_MASKED_EQ = 7 };
 
 struct tb_condition {
 	unsigned int argument;
 	enum tb_comparison comparison;
-	uint64_t first;
-	uint64_t second;
+	uint64_t datum_a;
+	uint64_t datum_b;
 };
 
 #define TB_ATTRIBUTE_BAD_ARCH 2

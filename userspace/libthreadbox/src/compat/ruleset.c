@@ -17,7 +17,7 @@
 #include "compat/ruleset.h"
 #include "policy/paths.h"
 
-/* Newer than the oldest headers that this builds with. */
+/* These are defined here because the oldest supported kernel headers lack them. */
 #define FS_REFER (1ULL << 13)
 #define FS_TRUNCATE (1ULL << 14)
 #define RULE_NET_PORT 2
@@ -35,7 +35,7 @@
 struct ruleset {
 	int fd;
 	uint64_t handled;
-	/* What a promise grants everywhere. */
+	/* The promises grant this access on every path. */
 	uint64_t everywhere;
 };
 
@@ -44,7 +44,10 @@ int tb_landlock_abi(void)
 	return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
 }
 
-/* Fills @status. Returns -1 with errno alone. */
+/*
+ * Grants @access to @path, and fills @status. On failure it returns -1 and sets errno, but no
+ * message.
+ */
 static int grant(const struct ruleset *ruleset, const char *path, uint64_t access, int flags,
 		 struct stat *status)
 {
@@ -66,8 +69,9 @@ static int grant(const struct ruleset *ruleset, const char *path, uint64_t acces
 	return result;
 }
 
-/* A path that cannot be had stays out of reach. */
-static void grant_if_present(const struct ruleset *ruleset, const char *path, uint64_t access, int flags)
+/* Ignores failures, since a path that cannot be granted merely stays inaccessible. */
+static void grant_if_present(const struct ruleset *ruleset, const char *path, uint64_t access,
+			     int flags)
 {
 	struct stat status;
 
@@ -132,7 +136,7 @@ static int grant_promises(struct ruleset *ruleset, uint32_t promises)
 		return tb_fail(errno, "Landlock refused a rule on /: %s", tb_describe(errno));
 	for (size_t i = 0; i < TB_COUNT(devices); i++)
 		grant_if_present(ruleset, devices[i], FOR_FILES, 0);
-	/* To Landlock, running a program is reading it. */
+	/* Landlock requires read access to a program in order to run it. */
 	for (size_t i = 0; promises & THREADBOX_PROMISE_PROC && i < TB_COUNT(programs); i++)
 		grant_if_present(ruleset, programs[i], FS(READ_FILE), 0);
 	return 0;

@@ -5,9 +5,9 @@
 
 #include "policy/policy.h"
 
-/* 0 or less if the kernel has no Landlock. */
+/* Returns Landlock's ABI version, or 0 or less if the kernel has no Landlock. */
 int tb_landlock_abi(void);
-/* Returns a descriptor. With a baseline, it needs the lock. */
+/* Returns the ruleset's descriptor. If the policy has a baseline, the caller holds the lock. */
 int tb_landlock_ruleset(const struct threadbox_policy *policy);
 
 #endif

@@ -36,7 +36,8 @@ bool tb_compat_get_state(struct threadbox_state *state)
 		.usable = usable & THREADBOX_PROMISE_ALL,
 		.declared = probe(TB_PROBE_DECLARED, 0),
 		.mode = (usable & KILLS) ? THREADBOX_MODE_KILL : THREADBOX_MODE_DENY,
-		.flags = THREADBOX_STATE_INHERIT | ((usable & HAS_RULES) ? THREADBOX_STATE_RULES : 0),
+		.flags = THREADBOX_STATE_INHERIT |
+			 ((usable & HAS_RULES) ? THREADBOX_STATE_RULES : 0),
 		.layers = depth % CEILING,
 		.ceilings = depth / CEILING,
 	};

@@ -17,7 +17,7 @@ enum tb_probe { TB_PROBE_USABLE = 0x100, TB_PROBE_DECLARED, TB_PROBE_DEPTH, TB_P
 
 /* Returns false, with @state untouched, if this backend has not confined the calling thread. */
 bool tb_compat_get_state(struct threadbox_state *state);
-/* Whether the calling thread has a filter whose key has this identity. */
+/* Returns whether the calling thread has a filter whose key has this identity. */
 bool tb_compat_has_filter(uint64_t identity);
 /* Stores the answers of the filter that puts @policy on a thread whose state is @before. */
 void tb_compat_answers(const struct threadbox_policy *policy, const struct threadbox_state *before,

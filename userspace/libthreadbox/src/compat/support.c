@@ -27,7 +27,7 @@ const char *tb_compat_why_unavailable(void)
 		return "Landlock: " BOOT_ANOTHER;
 	if (syscall(SYS_seccomp, SECCOMP_GET_ACTION_AVAIL, 0, &action) < 0)
 		return "seccomp: " BOOT_ANOTHER;
-	/* The table of calls knows none of the multiplexed or doubled ones of 32-bit systems. */
+	/* The table of refusals lacks the multiplexed and duplicate calls of 32-bit systems. */
 	if (sizeof(long) < sizeof(uint64_t))
 		return "a 64-bit program: " BOOT_ANOTHER;
 	return tb_libseccomp() ? NULL : "libseccomp.so.2: install libseccomp2";

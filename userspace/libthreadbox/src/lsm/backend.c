@@ -14,7 +14,7 @@ static bool get_state(struct threadbox_state *state)
 	return tb_prctl(THREADBOX_GET_STATE, state) == 0;
 }
 
-/* Says what the kernel meant by errno. */
+/* Turns the errno of a failure to enter a sandbox into a message. */
 static int fail_to_enter(const struct threadbox_policy *policy, enum tb_extent extent)
 {
 	struct threadbox_state state = { 0 };
@@ -28,10 +28,12 @@ static int fail_to_enter(const struct threadbox_policy *policy, enum tb_extent e
 			       "rights: confine a fresh thread instead, or turn io_uring off (for "
 			       "libuv and uvloop, set UV_USE_IO_URING=0)");
 	case EACCES:
-		return tb_fail(EACCES, "a thread that would be confined is tracing another process, "
+		return tb_fail(EACCES,
+			       "a thread that would be confined is tracing another process, "
 			       "and could go on steering it: detach first");
 	case EPROTO:
-		return tb_fail(EPROTO, "a seccomp filter answered in the kernel's place, so nothing "
+		return tb_fail(EPROTO,
+			       "a seccomp filter answered in the kernel's place, so nothing "
 			       "is confined: let prctl() through the filter");
 	case E2BIG:
 		if (extent == TB_NEXT_PROGRAM)
@@ -84,8 +86,9 @@ static int leave(uint64_t token)
 	if (tb_prctl(THREADBOX_LEAVE_SCOPE, &token) == 0)
 		return 0;
 	if (errno == EBUSY)
-		return tb_fail(EBUSY, "this thread stays confined, because io_uring requests that it "
-			       "made in the scope could run after it: use io_uring on another thread");
+		return tb_fail(EBUSY, "this thread stays confined, because io_uring requests "
+			       "that it made in the scope could run after it: use io_uring on "
+			       "another thread");
 	return tb_fail(errno, "cannot leave the scope: %s: leave scopes innermost first, on the "
 		       "thread that entered them", tb_describe(errno));
 }
@@ -107,7 +110,7 @@ static void set_collecting(bool collecting)
 {
 	int error = errno;
 
-	/* It fails only where there is no module, and then nothing needs to be quiet. */
+	/* This fails only without the module, and then there is nothing to tell. */
 	tb_prctl(THREADBOX_SET_COLLECTING, (void *)(uintptr_t)collecting);
 	errno = error;
 }

@@ -28,8 +28,9 @@ static int compile_baseline(void)
 	if (!rules)
 		return -1;
 	if (tb_handle_compile(&baseline_handle, &attr, rules) < 0)
-		return attr.failed_rule < 0 ? -1 :
-			tb_fail_within("the baseline's rule on %s", rules->paths[attr.failed_rule].path);
+		return attr.failed_rule < 0 ? -1
+					    : tb_fail_within("the baseline's rule on %s",
+							     rules->paths[attr.failed_rule].path);
 	compiled_revision = tb_baseline_revision;
 	return 0;
 }
@@ -113,8 +114,12 @@ struct threadbox_enter tb_lsm_reference(const struct threadbox_policy *policy)
 	};
 
 	if (policy->baseline) {
-		/* No policy has the id 0. */
-		reference.baseline_id = compiled_revision == tb_baseline_revision ? baseline_handle.id : 0;
+		/*
+		 * An outdated baseline is sent as id 0, which no policy has, so the kernel refuses
+		 * it.
+		 */
+		reference.baseline_id =
+			compiled_revision == tb_baseline_revision ? baseline_handle.id : 0;
 		reference.baseline_fd = baseline_handle.fd;
 	}
 	return reference;

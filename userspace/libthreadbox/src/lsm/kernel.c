@@ -19,7 +19,10 @@ const char *tb_kernel_why_unavailable(void)
 	       "CONFIG_SECURITY_THREADBOX=y, with \"threadbox\" in its lsm= list";
 }
 
-/* A program that has closed its standard streams expects to get their numbers back. */
+/*
+ * Moves @fd above 2, because a program that has closed its standard streams expects to get their
+ * numbers back.
+ */
 static int above_stdio(int fd)
 {
 	int moved;

@@ -11,7 +11,10 @@
 
 #include "policy/rules.h"
 
-/* A compiled policy. The program may close @fd behind us; @id then no longer matches. */
+/*
+ * This refers to a compiled policy. If the program closes @fd without telling the library, @id no
+ * longer matches it.
+ */
 struct tb_handle {
 	atomic_int fd;
 	_Atomic uint64_t id;

@@ -12,7 +12,7 @@
 #define TB_ADDRESS_SIZE 128
 
 struct tb_address {
-	/* Without its kind and access. */
+	/* The parser leaves the kind and access of this rule unset. */
 	struct threadbox_address_rule match;
 	/* A name that is still to be resolved, or "". */
 	char host[TB_HOST_SIZE];

@@ -29,7 +29,10 @@ static uint32_t socket_access(const struct tb_use *use)
 	return is_among(use, " connect send ") ? THREADBOX_ACCESS_CONNECT : 0;
 }
 
-/* Of read, write and hide, the nearest above a file decides. On one path, write beats read. */
+/*
+ * Returns the read, write or hide rule nearest above @path, which is the one that decides. If one
+ * path has both, write wins over read.
+ */
 static const struct tb_path_rule *nearest_rule(const struct tb_rules *rules, const char *path)
 {
 	const struct tb_path_rule *nearest = NULL;
@@ -95,7 +98,10 @@ static bool grants_address(const struct tb_rules *rules, uint32_t access, const 
 	return false;
 }
 
-/* @answer holds the rule that would allow the use, whose value spells its address. */
+/*
+ * Returns whether the policy allows @use. @answer already holds the suggested rule, whose value is
+ * the address of the use in rule syntax.
+ */
 static bool is_allowed(const struct threadbox_policy *policy, const struct tb_use *use,
 		       const struct tb_path_rule *nearest, const struct tb_answer *answer)
 {
@@ -105,7 +111,8 @@ static bool is_allowed(const struct threadbox_policy *policy, const struct tb_us
 	if (answer->hidden_by)
 		return false;
 	/* Unlike other rules, execute limits its promise instead of standing for it. */
-	if (use->promise == THREADBOX_PROMISE_PROC && use->path && tb_policy_has_execute_rule(policy))
+	if (use->promise == THREADBOX_PROMISE_PROC && use->path &&
+	    tb_policy_has_execute_rule(policy))
 		return promised && grants_path(rules, THREADBOX_ACCESS_EXECUTE, use->path);
 	if (promised || !answer->rule)
 		return promised;
@@ -144,7 +151,8 @@ static int suggest_socket_rule(const struct tb_use *use, struct tb_answer *answe
 	if (!access || (!use->path && !use->address))
 		return 0;
 	answer->rule = access == THREADBOX_ACCESS_BIND ? "bind" : "connect";
-	if (asprintf(&answer->value, "%s%s", use->path ? "unix:" : "", use->path ?: use->address) < 0)
+	if (asprintf(&answer->value, "%s%s", use->path ? "unix:" : "",
+		     use->path ?: use->address) < 0)
 		return tb_fail_no_memory();
 	/* Port 0 asks the kernel to choose one, and only a rule on every port allows that. */
 	port = strrchr(answer->value, ':');
@@ -173,7 +181,8 @@ static const char *lost_after(const struct tb_rules *rules, uint32_t promise)
 int tb_policy_ask(const struct threadbox_policy *policy, const struct tb_use *use,
 		  struct tb_answer *answer)
 {
-	const struct tb_path_rule *nearest = use->path ? nearest_rule(&policy->rules, use->path) : NULL;
+	const struct tb_path_rule *nearest =
+		use->path ? nearest_rule(&policy->rules, use->path) : NULL;
 
 	*answer = (struct tb_answer) {
 		.hidden_by = nearest && nearest->kind == THREADBOX_RULE_HIDE ? nearest->path : NULL,

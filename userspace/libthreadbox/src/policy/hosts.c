@@ -52,7 +52,7 @@ static int add_resolvers(struct tb_rules *rules, const struct tb_source *source)
 	free(line);
 	if (file)
 		fclose(file);
-	/* With no server named, libc asks this machine. */
+	/* If resolv.conf names no server, libc asks the local machine. */
 	return servers ? result : add_ip(rules, rule, ip);
 }
 
@@ -66,7 +66,8 @@ static int add_host(struct tb_rules *rules, const struct tb_address_rule *rule, 
 		return tb_fail_no_memory();
 	if (result)
 		return tb_fail(EINVAL, "the host \"%s\" does not resolve: %s, or use its address",
-			       host, result == EAI_AGAIN ? "check the name server" : "check its name");
+			       host,
+			       result == EAI_AGAIN ? "check the name server" : "check its name");
 	for (const struct addrinfo *next = found; next && !result; next = next->ai_next) {
 		char ip[NI_MAXHOST];
 
@@ -87,14 +88,14 @@ int tb_add_address(struct tb_rules *rules, const char *text, uint32_t access,
 	if (tb_parse_address(text, &address) < 0)
 		return -1;
 	if (address.path) {
-		const struct tb_path_rule named = {
+		const struct tb_path_rule socket_rule = {
 			.path = address.path,
 			.kind = THREADBOX_RULE_GRANT,
 			.access = access,
 			.source = *source,
 		};
 
-		return tb_add_socket(rules, &named);
+		return tb_add_socket(rules, &socket_rule);
 	}
 	rule.match = address.match;
 	rule.match.kind = THREADBOX_RULE_GRANT;

@@ -165,8 +165,10 @@ int threadbox_policy_narrow(struct threadbox_policy *policy, const char *option,
 	if (!found)
 		return -1;
 	if (!cannot_widen(found, value))
-		return tb_fail(EINVAL, "%s='%.400s' beside a Policy could allow more than that Policy "
-			       "does: put it in the Policy itself, or make another", option, value);
+		return tb_fail(EINVAL,
+			       "%s='%.400s' beside a Policy could allow more than that Policy "
+			       "does: put it in the Policy itself, or make another",
+			       option, value);
 	return tb_set_option(policy, found, value, 0);
 }
 
@@ -207,7 +209,8 @@ int tb_policy_after_read(struct threadbox_policy *policy, const char *text)
 	if (colon && tb_parse_promises(colon + 1, &rule.when) < 0)
 		return tb_fail_at(NULL, &rule.source);
 	if (!rule.when || colon == text || colon - text >= PATH_MAX) {
-		tb_fail(EINVAL, "write a path, a colon and the promises to lose, as in secrets:net");
+		tb_fail(EINVAL,
+			"write a path, a colon and the promises to lose, as in secrets:net");
 		return tb_fail_at(NULL, &rule.source);
 	}
 	snprintf(path, sizeof(path), "%.*s", (int)(colon - text), text);

@@ -19,16 +19,16 @@ enum tb_option_id {
 struct tb_option {
 	const char *name;
 	enum tb_option_id id;
-	/* For a rule. */
+	/* The next two fields are set only for an option that adds a rule. */
 	uint32_t kind;
 	uint32_t access;
 };
 
-/* NULL, with a message, if there is none. */
+/* Returns the option called @name, or NULL with a message if there is none. */
 const struct tb_option *tb_find_option(const char *name);
 /* Returns the name of the option that adds such a rule, or NULL if a policy file has none. */
 const char *tb_rule_option(uint32_t kind, uint32_t access);
-/* @line is in the policy file, or 0. */
+/* @line is the option's line in the policy file, or 0 if it came from elsewhere. */
 int tb_set_option(struct threadbox_policy *policy, const struct tb_option *option,
 		  const char *value, unsigned int line);
 

@@ -58,7 +58,7 @@ int tb_add_name(struct tb_rules *rules, const struct tb_path_rule *rule)
 	const char *name = strrchr(rule->path, '/') + 1;
 	char directory[PATH_MAX], pattern[2 * NAME_MAX + 1], *end = pattern;
 	int length = name - rule->path;
-	struct tb_path_rule named = *rule;
+	struct tb_path_rule name_rule = *rule;
 
 	if (length >= PATH_MAX || strlen(name) > NAME_MAX)
 		return fail_to_reach(rule->path, ENAMETOOLONG);
@@ -69,12 +69,12 @@ int tb_add_name(struct tb_rules *rules, const struct tb_path_rule *rule)
 		*end++ = *name;
 	}
 	*end = '\0';
-	named.path = directory;
-	named.pattern = pattern;
-	named.flags |= THREADBOX_PATH_SHALLOW;
-	if (named.flags & THREADBOX_PATH_OPTIONAL)
-		return tb_rules_add_path(rules, &named);
-	return tb_add_object(rules, &named);
+	name_rule.path = directory;
+	name_rule.pattern = pattern;
+	name_rule.flags |= THREADBOX_PATH_SHALLOW;
+	if (name_rule.flags & THREADBOX_PATH_OPTIONAL)
+		return tb_rules_add_path(rules, &name_rule);
+	return tb_add_object(rules, &name_rule);
 }
 
 void tb_rule_name(const struct tb_path_rule *rule, char name[NAME_MAX + 1])
@@ -86,7 +86,7 @@ void tb_rule_name(const struct tb_path_rule *rule, char name[NAME_MAX + 1])
 	*name = '\0';
 }
 
-/* Unlike realpath(), it follows a link to a socket that is not there yet. */
+/* Follows links. Unlike realpath(), it accepts a link to a socket that does not exist yet. */
 static int follow_links(const char *start, char path[PATH_MAX])
 {
 	char target[PATH_MAX];

@@ -9,9 +9,15 @@
 
 /* Makes @rule's path absolute, notes which object it means, and adds the rule. */
 int tb_add_object(struct tb_rules *rules, const struct tb_path_rule *rule);
-/* The same for a unix socket, which need not exist yet, or a directory of them. */
+/*
+ * Works like tb_add_object() for a unix socket, which need not exist yet, or a directory of
+ * sockets.
+ */
 int tb_add_socket(struct tb_rules *rules, const struct tb_path_rule *rule);
-/* Adds a rule on the last name in @rule's absolute path, whichever file comes to bear it. */
+/*
+ * Adds a rule on the last name in @rule's absolute path. It applies to whichever file has that
+ * name, now or later.
+ */
 int tb_add_name(struct tb_rules *rules, const struct tb_path_rule *rule);
 /* Stores the name that tb_add_name() made @rule's pattern from. */
 void tb_rule_name(const struct tb_path_rule *rule, char name[NAME_MAX + 1]);

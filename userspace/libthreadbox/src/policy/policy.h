@@ -26,14 +26,14 @@ struct threadbox_policy {
 /* Fails if a rule contradicts the promises. */
 int tb_policy_check(const struct threadbox_policy *policy);
 bool tb_policy_has_execute_rule(const struct threadbox_policy *policy);
-/* Whether the policy has a rule that is the narrow form of @promise. */
+/* Returns whether the policy has a rule that is the narrow form of @promise. */
 bool tb_policy_has_rules_for(const struct threadbox_policy *policy, uint32_t promise);
 
 int tb_fail_no_policy(void);
 /* Fails with EPERM, and says why a thread in @state may not enter @policy. */
 int tb_fail_not_narrower(const struct threadbox_policy *policy,
 			 const struct threadbox_state *state, enum tb_extent extent);
-/* Puts a rule, and its place in @file if it has one, before the present message. */
+/* Prefixes the current message with a rule, and with its line in @file if it has one. */
 int tb_fail_at(const char *file, const struct tb_source *source);
 
 #endif

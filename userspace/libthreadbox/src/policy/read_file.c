@@ -23,7 +23,7 @@
 struct loader {
 	struct threadbox_policy *policy;
 	struct tb_entry entry;
-	/* The entry's value, with its path anchored. */
+	/* This is the entry's value after resolve_path(). */
 	char value[PATH_MAX + TB_LINE_SIZE];
 	/* The line that set each single-valued option. */
 	unsigned int set_at[TB_PATH_RULE];
@@ -71,7 +71,7 @@ static int read_text(struct loader *loader, int fd, size_t most)
 	return tb_fail(EINVAL, "a policy file holds at most %d MiB: use fewer rules", FILE_MIB);
 }
 
-/* It comes first, because a newer format may hold lines that make no sense to this one. */
+/* The version is checked first, because a newer format may have lines that this reader rejects. */
 static int check_version(struct loader *loader, struct tb_reader reader)
 {
 	const char *file = loader->policy->file, *value = loader->entry.value;
@@ -95,7 +95,7 @@ static int check_version(struct loader *loader, struct tb_reader reader)
 		       file, TB_FORMAT_VERSION);
 }
 
-/* The path within a rule's value, or NULL if it has none. */
+/* Returns the path within a rule's value, or NULL if it has none. */
 static const char *path_in(const struct tb_option *option, const char *value)
 {
 	size_t prefix = strlen("unix:");
@@ -108,8 +108,11 @@ static const char *path_in(const struct tb_option *option, const char *value)
 	return NULL;
 }
 
-/* Copies @value to the loader, with @path, its tail, anchored at the file or the home. */
-static int anchor(struct loader *loader, const char *value, const char *path)
+/*
+ * Copies @value to the loader. @path is the end of @value, and is resolved against the policy
+ * file's directory, or against HOME if it starts with ~.
+ */
+static int resolve_path(struct loader *loader, const char *value, const char *path)
 {
 	const char *base = loader->policy->file, *slash = strrchr(base, '/');
 	int length = slash && *path && *path != '/' ? slash + 1 - base : 0;
@@ -139,7 +142,7 @@ static int check_comment(struct loader *loader, const struct tb_option *option)
 		const char *path = path_in(option, text);
 		struct stat status;
 
-		if (path && anchor(loader, text, path) == 0 &&
+		if (path && resolve_path(loader, text, path) == 0 &&
 		    lstat(loader->value + (path - text), &status) == 0)
 			return tb_fail(EINVAL,
 				       "\"%.300s\" exists, but its # would start a comment: put "
@@ -171,12 +174,15 @@ static int apply_entry(struct loader *loader, unsigned int line)
 		loader->set_at[option->id] = line;
 	}
 	path = path_in(option, value);
-	if (path && (check_comment(loader, option) < 0 || anchor(loader, value, path) < 0))
+	if (path && (check_comment(loader, option) < 0 || resolve_path(loader, value, path) < 0))
 		return -1;
 	return tb_set_option(loader->policy, option, path ? loader->value : value, line);
 }
 
-/* Text from a web page looks right and is not. A file name may hold one, so it stays as it is. */
+/*
+ * Adds a hint to the error if the text has a no-break space, as text pasted from a web page may.
+ * Such a space is not converted, because a file name may hold one.
+ */
 static int mention_no_break_space(const char *text, const char *end)
 {
 	if (!memmem(text, end - text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
@@ -245,7 +251,10 @@ struct threadbox_policy *threadbox_policy_load(const char *path)
 	return policy;
 }
 
-/* The sender's paths were canonical, so one that now leads elsewhere has had a link put in it. */
+/*
+ * The sender's paths were canonical, so if one now resolves elsewhere, a part of it has been
+ * replaced by a symbolic link.
+ */
 static int check_not_redirected(const struct tb_path_rule *rule)
 {
 	const char *sent = strchr(rule->source.value, '/') ?: rule->source.value;

@@ -14,9 +14,9 @@
 struct tb_source {
 	/* A static string: the option's name or, in the baseline, the reason. */
 	const char *option;
-	/* As its author wrote it, or NULL. */
+	/* This is the value as its author wrote it, or NULL. */
 	const char *value;
-	/* In the policy file, or 0. */
+	/* This is the line in the policy file, or 0. */
 	unsigned int line;
 };
 
@@ -29,7 +29,10 @@ struct tb_path_rule {
 	uint32_t access;
 	uint32_t when;
 	uint32_t error;
-	/* What @path meant when it was added. Not for OPTIONAL rules. */
+	/*
+	 * These identify the file that @path named when the rule was added. OPTIONAL rules lack
+	 * them.
+	 */
 	dev_t device;
 	ino_t inode;
 	struct tb_source source;
@@ -52,7 +55,7 @@ int tb_rules_add_path(struct tb_rules *rules, const struct tb_path_rule *rule);
 int tb_rules_add_address(struct tb_rules *rules, const struct tb_address_rule *rule);
 int tb_rules_add_all(struct tb_rules *rules, const struct tb_rules *more);
 
-/* Drops all but the first rules. With 0 and 0 it frees the lists. */
+/* Shortens the lists to the given lengths. If both are 0, it frees the lists. */
 void tb_rules_truncate(struct tb_rules *rules, size_t path_count, size_t address_count);
 
 #endif

@@ -25,7 +25,7 @@ struct tb_reader {
 struct tb_entry {
 	char option[TB_LINE_SIZE];
 	char value[TB_LINE_SIZE];
-	/* An unquoted value together with its comment; else "". */
+	/* If an unquoted value has a comment, this holds both. Otherwise it is "". */
 	char commented[TB_LINE_SIZE];
 };
 

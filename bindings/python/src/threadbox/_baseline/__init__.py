@@ -56,14 +56,14 @@ def _update() -> None:
     for name in modules.keys() - _modules:
         for location in _locations(name, modules[name]):
             _add_location(location)
-    # Last, so that no other thread enters a sandbox with half of this.
+    # These are set last, so that no other thread enters a sandbox with a partial baseline.
     _modules.update(modules)
     _search_path, _module_count = search_path, len(modules)
 
 
 @functools.cache
 def _warm_up() -> None:
-    """Do now what is done once for each process, and no sandbox could allow."""
+    """Do the once-per-process setup that no sandbox could allow later."""
     # libuuid opens an inet socket to learn its node.
     with suppress(ImportError, AttributeError):
         __import__("_uuid").generate_time_safe()
@@ -109,7 +109,7 @@ def _add_location(location: object) -> None:
     if not path or path in _covered:
         return
     if not os.path.isdir(path):
-        # A file, or a place inside a zip archive.
+        # The location is a file, or a place inside a zip archive.
         while not os.path.exists(path):
             path = os.path.dirname(path)
         if os.path.isfile(path):
@@ -127,7 +127,7 @@ def _add_location(location: object) -> None:
 
 
 def _resolve(location: object) -> str | None:
-    """The real path, unless it is the root: that would expose the whole machine's code."""
+    """Return the real path, or None for the root, which would expose all code on the machine."""
     if isinstance(location, str):
         # The working directory may be gone, and sys.path may hold any text.
         with suppress(OSError, ValueError):

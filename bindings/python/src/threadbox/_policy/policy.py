@@ -150,7 +150,7 @@ def _settings(debug: Name, complain: bool, options: Mapping[str, object]) -> Ite
         elif isinstance(value, str | bytes):
             yield option, to_c(option, value)
         else:
-            # The library judges it, and so gets to name an unknown option whatever its value.
+            # The library checks the value, so it can report an unknown option of any type.
             yield option, to_c(option, str(value).lower())
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Sandbox(NamedTuple):
-    """All that binds a thread, taken together."""
+    """The combined effect of every layer that confines a thread."""
 
     promises: frozenset[str]
     name: str | None

@@ -29,7 +29,7 @@ def policy_for(function: object, policy: Policy, debug: Name) -> Policy:
     """Name and compile a decorator's policy."""
     if debug in (None, True) and not policy.name:
         policy = as_policy(policy, default_name(function), False, {})
-    # The call reports this instead, so that a module still imports on a kernel without Threadbox.
+    # The error is raised at call time, so that a module imports on a kernel without Threadbox.
     with suppress(UnavailableError):
         policy._compile()
     return policy

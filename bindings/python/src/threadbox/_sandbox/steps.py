@@ -135,14 +135,14 @@ def _async_generator_function(policy: Policy, start: Callable[..., Any]) -> Call
             try:
                 step = generator.asend((yield value))
             except BaseException as error:
-                # GeneratorExit too: that is all that aclose() does.
+                # This forwards GeneratorExit too, which is all that aclose() does.
                 step = generator.athrow(error)
 
     return confined
 
 
 def stepwise(policy: Policy, function: Any) -> Callable[..., Any] | None:
-    """A confined function of the same kind, unless this is a plain one."""
+    """Return a confined coroutine or generator function, or None for a plain function."""
 
     def create(*args: Any, **kwargs: Any) -> Any:
         return call_in_place(policy, function, args, kwargs)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Finds `await` and `yield` inside a `with` block, where a scope would bind bystanders."""
+"""Finds `await` and `yield` inside a `with` block, where a scope would confine unrelated code."""
 
 import dis
 import inspect
@@ -14,7 +14,7 @@ SUSPENDING = ("YIELD_VALUE", "YIELD_FROM")
 NO_FALL_THROUGH = ("RETURN_VALUE", "RAISE_VARARGS", "RERAISE", "JUMP_FORWARD", "JUMP_ABSOLUTE")
 CACHED_FUNCTIONS = 1024
 
-# By id, as hashing code is slow. An entry holds its code, so that the id is not reused.
+# The key is id(code), as hashing code is slow. Each entry holds its code, so the id is not reused.
 _cache: dict[int, tuple[CodeType, dict[int, bool]]] = {}
 
 
@@ -37,20 +37,20 @@ def refuse_suspension(frame: FrameType) -> None:
 
 
 def _contextmanager_user(frame: FrameType) -> FrameType | None:
-    """Who enters this @contextmanager, unless it is a pool that will leave it elsewhere."""
+    """Return the frame that enters this @contextmanager, unless a pool will exit it elsewhere."""
     user = frame.f_back
-    if not user or not _is(frame, "contextlib", "__enter__"):
+    if not user or not _runs(frame, "contextlib", "__enter__"):
         return None
     direct = user.f_code.co_name in ("__enter__", "enter_context")
-    decorating = _is(user, "contextlib", "inner")
+    decorating = _runs(user, "contextlib", "inner")
     return user if direct or decorating or user.f_lasti in _blocks(user.f_code) else None
 
 
 def _is_fixture(frame: FrameType) -> bool:
-    return frame.f_back is not None and _is(frame.f_back, "_pytest.fixtures", "call_fixture_func")
+    return frame.f_back is not None and _runs(frame.f_back, "_pytest.fixtures", "call_fixture_func")
 
 
-def _is(frame: FrameType, module: str, function: str) -> bool:
+def _runs(frame: FrameType, module: str, function: str) -> bool:
     return frame.f_code.co_name == function and frame.f_globals.get("__name__") == module
 
 

@@ -20,7 +20,7 @@ class ConfinedCall(threading.Thread):
     running = False
 
     def __init__(self, policy: Policy, call: Callable[[], object]) -> None:
-        # A daemon, or a call that is stuck after Ctrl-C would keep the program alive.
+        # The thread is a daemon, so that a call stuck after Ctrl-C cannot keep the program alive.
         super().__init__(name="threadbox", daemon=True)
         self.policy = policy
         self.call = call
@@ -29,7 +29,7 @@ class ConfinedCall(threading.Thread):
 
     @property
     def daemon(self) -> bool:  # type: ignore[override]
-        """Threads that the call starts copy this, and must turn out as the caller's would."""
+        """Report the caller's flag during the call, because new threads inherit this value."""
         return self.caller.daemon if self.running else True
 
     def run(self) -> None:
