@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """One table of cases, which C, Python and Java must answer alike.
 
-A runner reads a case a line, as fields apart by tabs: how to confine, the promises, the
+A runner reads a case a line, as fields separated by tabs: how to confine, the promises, the
 operation, its argument, and then options as NAME=VALUE. It runs each in a thread of its
 own, and prints "ok", "denied", or "error: " and the library's message.
 COMPAT marks each case that the compat backend answers differently.
