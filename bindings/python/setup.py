@@ -11,8 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import cast
 
-from setuptools import Extension, setup
-from setuptools._distutils.command.build_scripts import build_scripts
+from setuptools import Command, Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.command.sdist import sdist
 
@@ -52,14 +51,14 @@ def build_ffi(top: Path) -> None:
 
 
 class BuildNative(build_ext):
-    def package(self) -> Path:
+    def package_directory(self) -> Path:
         return Path(self.get_ext_fullpath(EXTENSION)).resolve().parents[1]
 
     def build_extension(self, ext: Extension) -> None:
         try:
             with ThreadPoolExecutor() as pool:
-                tbctl = pool.submit(build_tbctl, self.package() / "_bin" / "tbctl")
-                build_ffi(self.package().parent)
+                tbctl = pool.submit(build_tbctl, self.package_directory() / "_bin" / "tbctl")
+                build_ffi(self.package_directory().parent)
                 tbctl.result()
         except (FileNotFoundError, subprocess.CalledProcessError) as error:
             sys.exit(
@@ -68,8 +67,16 @@ class BuildNative(build_ext):
             )
 
 
-class CopyTbctl(build_scripts):
+class CopyTbctl(Command):
     """Puts tbctl itself on PATH. An entry point would start Python before every command."""
+
+    build_dir: str | None
+
+    def initialize_options(self) -> None:
+        self.build_dir = None
+
+    def finalize_options(self) -> None:
+        self.set_undefined_options("build", ("build_scripts", "build_dir"))
 
     def get_source_files(self) -> list[str]:
         return []
@@ -77,8 +84,9 @@ class CopyTbctl(build_scripts):
     def run(self) -> None:
         self.run_command("build_ext")
         builder = cast(BuildNative, self.get_finalized_command("build_ext"))
-        os.makedirs(self.build_dir, exist_ok=True)
-        shutil.copy(builder.package() / "_bin" / "tbctl", self.build_dir)
+        scripts = str(self.build_dir)
+        os.makedirs(scripts, exist_ok=True)
+        shutil.copy(builder.package_directory() / "_bin" / "tbctl", scripts)
 
 
 class CompleteSdist(sdist):
