@@ -123,3 +123,16 @@ enum tb_match tb_addresses_match(const struct tb_addresses *addresses, u32 acces
 	}
 	return TB_MATCH_NONE;
 }
+
+/* Whether a rule with some of @access is for @port, whatever its host. 0 stands for any port. */
+bool tb_addresses_name_port(const struct tb_addresses *addresses, u32 access, u16 port)
+{
+	for (u32 i = 0; i < addresses->count; i++) {
+		const struct threadbox_address_rule *rule = &addresses->rules[i];
+
+		if (rule->access & access && rule->family != AF_UNIX &&
+		    (!port || rule->flags & THREADBOX_ADDRESS_ANY_PORT || rule->port == port))
+			return true;
+	}
+	return false;
+}

@@ -28,5 +28,6 @@ void tb_addresses_free(struct tb_addresses *addresses);
 bool tb_addresses_equal(const struct tb_addresses *a, const struct tb_addresses *b);
 enum tb_match tb_addresses_match(const struct tb_addresses *addresses, u32 access,
 				 const struct sockaddr *address, int length);
+bool tb_addresses_name_port(const struct tb_addresses *addresses, u32 access, u16 port);
 
 #endif /* _SECURITY_THREADBOX_ADDRESS_RULES_H */

@@ -31,6 +31,7 @@ typedef enum tb_answer tb_ask_t(const struct tb_layer *layer, struct tb_request 
  * @ask: Answers for one layer; without it, the promise alone decides.
  * @path: The file, if any. A hook that names one may sleep. Its mount may be NULL.
  * @new_path: The name that @path is to get.
+ * @file: The file that is being opened, if any.
  * @sk: The socket, if any.
  * @address: The address, if any, checked to be whole.
  * @address_length: The size of @address.
@@ -48,7 +49,8 @@ struct tb_request {
 	tb_ask_t *ask;
 	const struct path *path;
 	const struct path *new_path;
-	const struct sock *sk;
+	const struct file *file;
+	struct sock *sk;
 	const struct sockaddr *address;
 	int address_length;
 	int quiet_error;

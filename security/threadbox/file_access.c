@@ -7,7 +7,16 @@
 
 #include "file_access.h"
 #include "mounts.h"
+#include "path_names.h"
 #include "taint.h"
+
+/* Only a baseline has rules by name, and they are asked last because they cost the most. */
+static enum tb_match match_rules(const struct tb_paths *paths, struct tb_query *query)
+{
+	enum tb_match match = tb_paths_match(paths, query);
+
+	return match == TB_MATCH_NONE && paths->names ? tb_names_match(paths, query) : match;
+}
 
 /* @tier is the layer's policy or its baseline. */
 static enum tb_match match_path(const struct tb_layer *layer, const struct tb_policy *tier,
@@ -20,7 +29,7 @@ static enum tb_match match_path(const struct tb_layer *layer, const struct tb_po
 			      tb_thread(current)->collecting,
 		.since = layer->since,
 	};
-	enum tb_match match = tb_paths_match(&tier->paths, &query);
+	enum tb_match match = match_rules(&tier->paths, &query);
 
 	if (match == TB_MATCH_QUIET)
 		request->quiet_error = query.grant->error;
@@ -37,7 +46,7 @@ static u32 would_cover_with(const struct tb_layer *layer, const struct tb_reques
 		.since = layer->since,
 	};
 
-	if (tb_paths_match(&layer->baseline->paths, &query) != TB_MATCH_GRANT || !query.grant)
+	if (match_rules(&layer->baseline->paths, &query) != TB_MATCH_GRANT || !query.grant)
 		return 0;
 	return query.grant->when & THREADBOX_PROMISE_ALL;
 }
@@ -140,8 +149,7 @@ static const struct tb_grant *contents_grant(const struct tb_layer *layer, const
 		.for_contents = true,
 	};
 
-	if (!layer->baseline ||
-	    tb_paths_match(&layer->baseline->paths, &query) != TB_MATCH_GRANT)
+	if (match_rules(&layer->baseline->paths, &query) != TB_MATCH_GRANT)
 		return NULL;
 	return query.grant;
 }
@@ -150,9 +158,13 @@ static const struct tb_grant *contents_grant(const struct tb_layer *layer, const
 static bool gains_for_contents(const struct tb_layer *layer, const struct path *from,
 			       const struct path *to)
 {
-	const struct tb_grant *grant = d_is_dir(from->dentry) ? contents_grant(layer, to) : NULL;
+	const struct tb_grant *grant;
 
-	return grant && grant != contents_grant(layer, from);
+	if (!layer->baseline || !d_is_dir(from->dentry))
+		return false;
+	grant = contents_grant(layer, to);
+	return (grant && grant != contents_grant(layer, from)) ||
+	       tb_names_lie_beneath(&layer->baseline->paths, to);
 }
 
 static bool gains_reading(const struct tb_layer *layer, const struct path *from,

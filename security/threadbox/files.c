@@ -5,7 +5,6 @@
 
 #include <linux/fs.h>
 #include <linux/magic.h>
-#include <linux/major.h>
 #include <linux/mount.h>
 #include <linux/slab.h>
 #include <linux/task_work.h>
@@ -14,8 +13,8 @@
 #include "compat.h"
 #include "file_access.h"
 #include "files.h"
+#include "harmless.h"
 #include "ipc.h"
-#include "securityfs.h"
 #include "taint.h"
 
 /* Pipes, memfds and pidfds have no place in the file tree, though they can be opened. */
@@ -68,34 +67,11 @@ static __always_inline int require(u32 promise, const char *operation, struct vf
 	return tb_watched(promise) ? tb_check_file(promise, operation, mnt, dentry) : 0;
 }
 
-static bool is_harmless_device(const struct inode *inode)
-{
-	unsigned int minor = iminor(inode);
-
-	/* null, zero, random and urandom */
-	return S_ISCHR(inode->i_mode) && imajor(inode) == MEM_MAJOR &&
-	       (minor == 3 || minor == 5 || minor == 8 || minor == 9);
-}
-
 /* The ptrace hooks are not asked about a thread's own process. */
 static bool is_process_memory(const struct dentry *dentry)
 {
 	return dentry->d_sb->s_magic == PROC_SUPER_MAGIC && dentry->d_name.len == 3 &&
 	       !memcmp(dentry->d_name.name, "mem", 3);
-}
-
-static bool was_created(const struct file *file)
-{
-	const struct inode *inode = file_inode(file);
-	bool opens_atomically;
-
-	if (file->f_mode & FMODE_CREATED || file->f_flags & __O_TMPFILE)
-		return true;
-	if (!(file->f_flags & O_CREAT) || !(file->f_mode & FMODE_WRITE))
-		return false;
-	/* Network filesystems say that they created a file only after they have opened it. */
-	opens_atomically = d_inode(inode->i_sb->s_root)->i_op->atomic_open;
-	return opens_atomically && S_ISREG(inode->i_mode) && !i_size_read(inode);
 }
 
 /* This opens programs and their interpreters; the exec hook judges the program itself. */
@@ -130,6 +106,25 @@ static u32 promises_to_open(const struct file *file)
 	return (flags & O_ACCMODE) == O_WRONLY ? TB_WPATH : TB_RPATH | TB_WPATH;
 }
 
+/* Few opens are of the thread's own files, so only one that would be refused or logged looks. */
+static enum tb_answer ask_open(const struct tb_layer *layer, struct tb_request *request)
+{
+	enum tb_answer answer = tb_ask_file(layer, request);
+
+	if (answer == TB_GRANTED && tb_enforces(layer))
+		return TB_GRANTED;
+	return answer == TB_EXEMPT || tb_is_own_file(request->file) ? TB_EXEMPT : answer;
+}
+
+static int require_to_open(u32 promise, const char *operation, const struct file *file)
+{
+	struct tb_request request = request_for(promise, operation, &file->f_path);
+
+	request.ask = ask_open;
+	request.file = file;
+	return tb_watched(promise) && !is_exempt(file->f_path.dentry) ? tb_check(&request) : 0;
+}
+
 static int check_open(struct file *file, u32 promises)
 {
 	const struct inode *inode = file_inode(file);
@@ -146,12 +141,12 @@ static int check_open(struct file *file, u32 promises)
 		return tb_require(TB_UNIX, "mq_open");
 	if (promises == TB_PROC)
 		return check_load(&file->f_path);
-	if (is_harmless_device(inode) || tb_is_control_file(inode))
+	if (tb_is_open_to_all(inode))
 		return 0;
 	if (promises & TB_WPATH)
-		err = require(TB_WPATH, "write", mnt, dentry);
-	if (!err && promises & TB_RPATH && !was_created(file))
-		err = require(TB_RPATH, S_ISDIR(inode->i_mode) ? "list" : "read", mnt, dentry);
+		err = require_to_open(TB_WPATH, "write", file);
+	if (!err && promises & TB_RPATH && !tb_open_starts_empty(file))
+		err = require_to_open(TB_RPATH, S_ISDIR(inode->i_mode) ? "list" : "read", file);
 	return err;
 }
 

@@ -20,7 +20,19 @@
 /* Descriptor flags, queue lengths and terminal queries: isatty() tries them on any file. */
 static bool is_generic(unsigned int cmd)
 {
-	return _IOC_TYPE(cmd) == _IOC_TYPE(TCGETS) || _IOC_TYPE(cmd) == _IOC_TYPE(FIONREAD);
+	/* These go by name, as on powerpc, sparc and alpha they have the type of FS_IOC_SETFLAGS. */
+	switch (cmd) {
+	case FIOASYNC:
+	case FIOCLEX:
+	case FIONBIO:
+	case FIONCLEX:
+	case FIONREAD:
+	case FIOQSIZE:
+		return true;
+	default:
+		BUILD_BUG_ON(_IOC_TYPE(TCGETS) == _IOC_TYPE(FS_IOC_SETFLAGS));
+		return _IOC_TYPE(cmd) == _IOC_TYPE(TCGETS);
+	}
 }
 
 /* Filesystems take many commands that change a file through a read-only descriptor. */

@@ -91,7 +91,10 @@ void tb_layer_put(struct tb_layer *layer)
 	}
 }
 
-/* Finds a layer that leaves @layer nothing to add. A baseline only ever grows. */
+/*
+ * Returns an existing layer with the same policy as @layer, so that repeating a declaration uses
+ * no memory. That layer keeps its own baseline, whatever has since been added to it or taken out.
+ */
 struct tb_layer *tb_layer_find_same(struct tb_layer *list, const struct tb_layer *layer)
 {
 	for (; list; list = list->outer)

@@ -10,11 +10,13 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "path_names.h"
 #include "path_rules.h"
 #include "path_walk.h"
 
 #define ALL_ACCESS	(TB_READ | TB_LIST | TB_WRITE | TB_EXECUTE | TB_CONNECT | TB_BIND)
-#define ALL_FLAGS	(THREADBOX_PATH_OPTIONAL | THREADBOX_PATH_SHALLOW | THREADBOX_PATH_NEWER)
+#define ALL_FLAGS	(THREADBOX_PATH_OPTIONAL | THREADBOX_PATH_SHALLOW | THREADBOX_PATH_NEWER | \
+			 THREADBOX_PATH_BY_NAME)
 #define ALL_CONDITIONS	(THREADBOX_PROMISE_ALL | THREADBOX_WHEN_COLLECTING)
 /* Room to escape every byte of a name. */
 #define PATTERN_SIZE	(2 * NAME_MAX + 1)
@@ -23,6 +25,8 @@ static bool is_valid(const struct threadbox_path_rule *rule)
 {
 	if (rule->reserved || rule->flags & ~ALL_FLAGS || rule->access & ~ALL_ACCESS ||
 	    rule->when & ~ALL_CONDITIONS)
+		return false;
+	if (rule->flags & THREADBOX_PATH_BY_NAME && rule->flags & THREADBOX_PATH_NEWER)
 		return false;
 	switch (rule->kind) {
 	case THREADBOX_RULE_READ:
@@ -70,7 +74,7 @@ static int add_grant(struct tb_paths *paths, struct tb_node *node,
 		paths->granted |= rule->access;
 	if (rule->kind == THREADBOX_RULE_TAINT)
 		paths->losable |= rule->when;
-	return 0;
+	return rule->flags & THREADBOX_PATH_BY_NAME ? tb_names_add(paths, node) : 0;
 }
 
 /* To lose a grant only narrows a policy, but what exists must not go unhidden. */
@@ -178,6 +182,7 @@ void tb_paths_free(struct tb_paths *paths)
 		}
 		path_put(&node->path);
 	}
+	tb_names_free(paths);
 	kvfree(paths->guards);
 	kvfree(paths->nodes);
 }

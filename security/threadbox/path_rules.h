@@ -37,6 +37,7 @@ struct tb_grant {
  * @grants: Newest first.
  * @kind: THREADBOX_RULE_READ, WRITE or HIDE, or 0.
  * @guard: It takes away what an outer rule or a promise gives.
+ * @named: It is among the names of its table.
  */
 struct tb_node {
 	const struct inode *inode;
@@ -44,6 +45,7 @@ struct tb_node {
 	struct tb_grant *grants;
 	u8 kind;
 	bool guard;
+	bool named;
 };
 
 /**
@@ -56,6 +58,7 @@ struct tb_node {
  * @losable: Every promise that some TAINT rule names.
  * @guards: The nodes that are guards.
  * @guard_count: Entries at @guards.
+ * @names: The paths that the nodes with BY_NAME rules had at first.
  */
 struct tb_paths {
 	struct tb_node *nodes;
@@ -66,6 +69,7 @@ struct tb_paths {
 	u32 losable;
 	struct tb_node **guards;
 	u32 guard_count;
+	struct tb_name *names;
 };
 
 int tb_paths_compile(struct tb_paths *paths, struct threadbox_policy_attr *attr);

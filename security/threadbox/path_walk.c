@@ -62,13 +62,19 @@ static bool grants_access(const struct tb_grant *grant, const struct tb_query *q
 	return grant->access & TB_BIND && query->access == TB_WRITE && S_ISSOCK(inode->i_mode);
 }
 
+/* Whether @grant answers @query for a file @depth steps beneath it, if its pattern matches. */
+bool tb_grant_fits(const struct tb_grant *grant, const struct tb_query *query, unsigned int depth)
+{
+	return (!grant->when || grant->when & query->conditions) &&
+	       (!(grant->flags & THREADBOX_PATH_SHALLOW) || depth + query->for_contents == 1) &&
+	       grants_access(grant, query);
+}
+
 static bool applies(const struct tb_grant *grant, const struct tb_query *query,
 		    struct walk *walk)
 {
-	if ((grant->when && !(grant->when & query->conditions)) ||
-	    (grant->flags & THREADBOX_PATH_SHALLOW && walk->depth + query->for_contents != 1) ||
-	    (grant->flags & THREADBOX_PATH_NEWER && walk->skip_newer) ||
-	    !grants_access(grant, query))
+	if (!tb_grant_fits(grant, query, walk->depth) ||
+	    (grant->flags & THREADBOX_PATH_NEWER && walk->skip_newer))
 		return false;
 	if (!grant->pattern[0] || query->for_contents)
 		return true;

@@ -5,6 +5,7 @@
 
 #include <linux/file.h>
 #include <linux/fs.h>
+#include <linux/mm.h>
 #include <linux/net.h>
 #include <linux/slab.h>
 #include <linux/sock_diag.h>
@@ -87,19 +88,38 @@ bool tb_policy_same_rights(const struct tb_policy *a, const struct tb_policy *b)
 		tb_addresses_equal(&a->addresses, &b->addresses));
 }
 
+/* Returns NULL unless @file, which may be NULL, is a compiled policy. */
+static struct tb_policy *policy_in(struct file *file)
+{
+	if (!file || file->f_op != &tb_policy_fops)
+		return NULL;
+	/* Pairs with the cmpxchg() in policy_ioctl(). */
+	return smp_load_acquire(&file->private_data);
+}
+
+static noinline struct tb_policy *policy_from_mapping(u64 address)
+{
+	struct vm_area_struct *vma;
+	struct tb_policy *policy;
+
+	if (mmap_read_lock_killable(current->mm))
+		return ERR_PTR(-EINTR);
+	vma = vma_lookup(current->mm, address);
+	policy = vma && vma->vm_start == address ? tb_policy_get(policy_in(vma->vm_file)) : NULL;
+	mmap_read_unlock(current->mm);
+	return policy ?: ERR_PTR(-EBADF);
+}
+
 /* Returns a counted reference. */
 struct tb_policy *tb_policy_from_fd(int fd, u64 id)
 {
 	struct tb_policy *policy;
 
 	CLASS(fd, f)(fd);
-	if (fd_empty(f) || fd_file(f)->f_op != &tb_policy_fops)
-		return ERR_PTR(-EBADF);
-	/* Pairs with the cmpxchg() in policy_ioctl(). */
-	policy = smp_load_acquire(&fd_file(f)->private_data);
-	if (!policy || policy->id != id)
-		return ERR_PTR(-EBADF);
-	return tb_policy_get(policy);
+	if (fd_empty(f))
+		return fd == THREADBOX_FD_MAPPED ? policy_from_mapping(id) : ERR_PTR(-EBADF);
+	policy = policy_in(fd_file(f));
+	return policy && policy->id == id ? tb_policy_get(policy) : ERR_PTR(-EBADF);
 }
 
 static int compile_rules(struct tb_policy *policy, struct threadbox_policy_attr *attr)
@@ -170,6 +190,15 @@ static long policy_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	return err;
 }
 
+/*
+ * The mapping has no pages. It only keeps the file open, so that a program with thousands of
+ * policies need not spend a descriptor on each, and fork() copies it as it would a descriptor.
+ */
+static int policy_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	return policy_in(file) && !vma_is_accessible(vma) ? 0 : -EINVAL;
+}
+
 static int policy_release(struct inode *inode, struct file *file)
 {
 	tb_policy_put(file->private_data);
@@ -179,5 +208,6 @@ static int policy_release(struct inode *inode, struct file *file)
 const struct file_operations tb_policy_fops = {
 	.unlocked_ioctl = policy_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
+	.mmap = policy_mmap,
 	.release = policy_release,
 };

@@ -21,7 +21,7 @@ static bool fit_their_tiers(const struct tb_policy *policy, const struct tb_poli
 {
 	const u8 taking = BIT(THREADBOX_RULE_HIDE) | BIT(THREADBOX_RULE_TAINT);
 
-	if (policy->kinds & BIT(THREADBOX_RULE_QUIET))
+	if (policy->kinds & BIT(THREADBOX_RULE_QUIET) || policy->paths.names)
 		return false;
 	return !baseline || !(baseline->kinds & taking);
 }

@@ -12,6 +12,8 @@
 #include "file_access.h"
 #include "socket_access.h"
 
+#define DNS_PORT 53
+
 /* The promise that a socket falls under. A caller's sockaddr never decides it. */
 static u32 promise_for(int family, int protocol)
 {
@@ -43,6 +45,23 @@ static bool has_rules(const struct tb_layer *layer, const struct tb_request *req
 	return layer->policy->reach & request->promise && !request->needs_promise;
 }
 
+/* libc keeps its connection to a name service, which an unconfined thread may have made. */
+static bool has_quiet_peer(const struct tb_layer *layer, struct sock *sk)
+{
+	const struct unix_address *address;
+	struct sock *peer;
+
+	if (!layer->baseline || !sk || sk->sk_family != AF_UNIX)
+		return false;
+	guard(spinlock)(&unix_sk(sk)->lock);
+	peer = unix_sk(sk)->peer;
+	/* Pairs with the release in __unix_set_addr_hash(). */
+	address = peer ? smp_load_acquire(&unix_sk(peer)->addr) : NULL;
+	return address && tb_addresses_match(&layer->baseline->addresses, TB_CONNECT,
+					     (const void *)address->name,
+					     address->len) == TB_MATCH_QUIET;
+}
+
 static enum tb_answer ask_use(const struct tb_layer *layer, struct tb_request *request)
 {
 	if (request->sk && !request->needs_promise &&
@@ -50,7 +69,7 @@ static enum tb_answer ask_use(const struct tb_layer *layer, struct tb_request *r
 		return TB_EXEMPT;
 	if (tb_promised(layer, request->promise) || has_rules(layer, request))
 		return TB_GRANTED;
-	return TB_REFUSED;
+	return has_quiet_peer(layer, request->sk) ? TB_QUIET : TB_REFUSED;
 }
 
 int tb_check_new_socket(int family, int type, int protocol)
@@ -79,7 +98,7 @@ static bool is_watched(const struct sock *sk)
 	       in_task();
 }
 
-static struct tb_request request_for(const struct sock *sk, const char *operation)
+static struct tb_request request_for(struct sock *sk, const char *operation)
 {
 	tb_thread(current)->expected_peer = NULL;
 	return (struct tb_request) {
@@ -161,6 +180,26 @@ static enum tb_answer ask_address(const struct tb_layer *layer, struct tb_reques
 	return tb_ask_baseline(layer, request, granted || match == TB_MATCH_GRANT);
 }
 
+/*
+ * Connecting a datagram socket sends nothing, and libc does it unasked. getaddrinfo() sorts its
+ * results by connecting to each, at the port that the program is about to use. A server that looks
+ * its own name up may try the name servers, and does without them.
+ */
+static enum tb_answer ask_datagram_peer(const struct tb_layer *layer, struct tb_request *request)
+{
+	const struct tb_addresses *rules = &layer->policy->addresses;
+	/* Both families keep the port in the same place. */
+	u16 port = ntohs(((const struct sockaddr_in *)request->address)->sin_port);
+	enum tb_answer answer = ask_address(layer, request);
+
+	if (answer != TB_REFUSED || tb_has_lost(layer, TB_NET))
+		return answer;
+	if (tb_addresses_name_port(rules, TB_CONNECT | TB_BIND, port) ||
+	    (port == DNS_PORT && tb_addresses_name_port(rules, TB_BIND, 0)))
+		return TB_QUIET;
+	return TB_REFUSED;
+}
+
 /* Reads an address as the protocols will. Returns false if they will refuse it. */
 static bool normalize(const struct sock *sk, const struct sockaddr *address, int length,
 		      struct sockaddr_in6 *result)
@@ -197,9 +236,12 @@ static int check_inet(struct tb_request *request, const struct sockaddr *address
 		return tb_check(request);
 	request->address = (const void *)&normal;
 	request->address_length = sizeof(normal);
-	/* getaddrinfo() sorts its results by connecting to them; nothing can be sent to port 0. */
-	request->probe = request->sk->sk_type == SOCK_DGRAM && request->access == TB_CONNECT &&
-			 !normal.sin6_port;
+	if (request->sk->sk_type == SOCK_DGRAM && request->access == TB_CONNECT) {
+		/* getaddrinfo() connects to port 0 if it is given none. Nothing can be sent there. */
+		request->probe = !normal.sin6_port;
+		if (!strcmp(request->operation, "connect"))
+			request->ask = ask_datagram_peer;
+	}
 	return tb_check(request);
 }
 

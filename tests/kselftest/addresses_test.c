@@ -124,6 +124,13 @@ static void local_server(void)
 	grant(BIND, "run", "mine", SHALLOW);
 }
 
+static void quiet_peer(const char *connected_to)
+{
+	held = must(stream(connected_to, -1));
+	in_baseline();
+	address_rule(CONNECT, "@good", 0)->kind = THREADBOX_RULE_QUIET;
+}
+
 static struct address unspecified(int port)
 {
 	struct address address = at(HERE, port);
@@ -194,6 +201,13 @@ STOPPED(send_past_peer, client(), send_to(dial(SOCK_DGRAM, HERE, GOOD), 0, at(HE
 STOPPED(udp_connect_other, client(), dial(SOCK_DGRAM, HERE, BAD));
 ALLOWED(udp_disconnect, client(), connect_to(dial(SOCK_DGRAM, HERE, GOOD), unspecified(0)));
 QUIET(udp_route_probe, client(), dial(SOCK_DGRAM, HERE, 0), EPERM);
+QUIET(udp_sorting_probe, client(), dial(SOCK_DGRAM, THERE, GOOD), EPERM);
+QUIET(udp_sorting_probe_of_a_server, server(), dial(SOCK_DGRAM, "::", FREE), EPERM);
+QUIET(name_server_of_a_server, server(), dial(SOCK_DGRAM, HERE, 53), EPERM);
+STOPPED(name_server_of_a_client, client(), dial(SOCK_DGRAM, HERE, 53));
+STOPPED(sending_is_no_probe, client(), datagram(THERE, GOOD));
+QUIET(earlier_connection_to_a_quiet_peer, quiet_peer("@good"), write(held, "x", 1), EPERM);
+STOPPED(earlier_connection_to_another_peer, quiet_peer("@good2"), write(held, "x", 1));
 STOPPED(source_route, client(), setsockopt(udp(), SOL_IP, IP_OPTIONS, route, sizeof(route)));
 STOPPED(source_route_v6, client(),
 	setsockopt(udp6(), SOL_IPV6, IPV6_RTHDR, route6, sizeof(route6)));

@@ -32,6 +32,39 @@ static void open_file(void)
 	held = must(open("file", O_RDWR));
 }
 
+static void file_stream(void)
+{
+	must(dup2(held, 0));
+}
+
+static void terminal_stream(void)
+{
+	open_terminal();
+	must(dup2(must(open("pts/0", O_RDWR | O_NOCTTY)), 0));
+}
+
+static pthread_t sibling;
+
+static void *rest(void *unused)
+{
+	pause();
+	return NULL;
+}
+
+static void start_sibling(void)
+{
+	sibling = start_thread(rest, NULL);
+}
+
+static long name_sibling(void)
+{
+	char name[16] = "";
+
+	errno = pthread_setname_np(sibling, "worker") ?:
+		pthread_getname_np(sibling, name, sizeof(name));
+	return errno || strcmp(name, "worker") ? -1 : 0;
+}
+
 static void setuid_file(void)
 {
 	open_file();
@@ -169,6 +202,10 @@ ALWAYS(own_scheduler, nothing, sched_setscheduler(0, SCHED_BATCH, &(struct sched
 ALWAYS(own_limit, nothing, setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 77, 77 }));
 ALWAYS(own_group, nothing, setpgid(0, 0));
 ALWAYS(own_name, nothing, prctl(PR_SET_NAME, "test"));
+ALWAYS(name_of_a_sibling, nothing, name_sibling(), .before = start_sibling);
+ALWAYS(reopen_file_stream, open_file, open("/dev/stdin", O_RDWR | O_CREAT | O_TRUNC, 0644),
+	.before = file_stream);
+ALWAYS(reopen_terminal_stream, nothing, open("/dev/stdin", O_WRONLY), .before = terminal_stream);
 ALWAYS(own_sigio, open_file, fcntl(held, F_SETOWN, getpid()));
 ALWAYS(narrow_by_file, nothing, -promise(" "));
 ALWAYS(narrow_by_policy, nothing, -declare(0, KILL));

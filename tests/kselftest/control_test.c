@@ -177,4 +177,25 @@ TEST(bad_declarations_change_nothing)
 	EXPECT_EQ(0, prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0));
 }
 
+TEST(a_mapping_stands_for_a_descriptor)
+{
+	struct threadbox_enter policy = policy_of(RPATH, DENY);
+	int fd = policy.policy_fd, blank = must(open(CONTROL "policy", O_RDONLY));
+	char *mapping = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
+
+	ASSERT_NE(MAP_FAILED, mapping);
+	EXPECT_EQ(MAP_FAILED, mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0));
+	EXPECT_EQ(MAP_FAILED, mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, blank, 0));
+	close(fd);
+	policy.policy_fd = THREADBOX_FD_MAPPED;
+	EXPECT_EQ(EBADF, enter(THREADBOX_DECLARE, &policy));
+	policy.policy_id = (uintptr_t)shared_memory(1);
+	EXPECT_EQ(EBADF, enter(THREADBOX_DECLARE, &policy));
+	policy.policy_id = (uintptr_t)mapping;
+	EXPECT_EQ(0, enter(THREADBOX_DECLARE, &policy));
+	EXPECT_EQ(RPATH, state().promises);
+	must(munmap(mapping, 1));
+	EXPECT_EQ(EBADF, enter(THREADBOX_CHECK_POLICY, &policy));
+}
+
 TEST_HARNESS_MAIN

@@ -88,6 +88,21 @@ static long write_to(int fd)
 	return fd < 0 ? fd : write(fd, "longer", 6);
 }
 
+static void read_only_stream(void)
+{
+	must(dup2(held, 0));
+}
+
+static void write_only_stream(void)
+{
+	must(dup2(must(open("file", O_WRONLY)), 0));
+}
+
+static void master_stream(void)
+{
+	must(dup2(must(open("/dev/ptmx", O_RDWR | O_NOCTTY)), 0));
+}
+
 #define WAS_READ	(outcome->data[0] != '\0')
 #define RESIZED		(status_of("file").st_size != 4)
 
@@ -98,13 +113,26 @@ NEEDS(RPATH, reopen_through_proc, files,
 NEEDS(RPATH, read_half_of_rdwr, files, read_from(open("file", O_RDWR)), WAS_READ, .also = WPATH);
 NEEDS(RPATH, read_half_of_rdwr_creat, files, read_from(open("file", O_RDWR | O_CREAT, 0644)),
 	WAS_READ, .also = WPATH);
+NEEDS(RPATH, rdwr_where_truncating_keeps_the_text, nothing,
+	read_from(open("/proc/self/oom_score_adj", O_RDWR | O_TRUNC)), WAS_READ, .also = WPATH);
+NEEDS(RPATH, name_of_another_process, nothing,
+	read_from(open(format("/proc/%d/comm", getppid()), O_RDONLY)), WAS_READ);
+NEEDS(RPATH, read_own_output, files, read_from(open("/proc/self/fd/0", O_RDONLY)), WAS_READ,
+	.before = write_only_stream);
 NEEDS(RPATH, read_xattr, files, getxattr("file", "user.old", outcome->data, 4), WAS_READ);
 NEEDS(RPATH, watch, files, inotify_add_watch(inotify_init(), "dir", IN_CREATE), SUCCEEDED);
 
 NEEDS(WPATH, open_to_write, files, write_to(open("file", O_WRONLY)), RESIZED);
 NEEDS(WPATH, write_half_of_rdwr, files, write_to(open("file", O_RDWR)), RESIZED, .also = RPATH);
+NEEDS(WPATH, write_own_input, files, write_to(open("/proc/self/fd/0", O_WRONLY)), RESIZED,
+	.before = read_only_stream);
+NEEDS(WPATH, truncate_own_input, files, open("/proc/self/fd/0", O_RDONLY | O_TRUNC), RESIZED,
+	.before = read_only_stream, .also = RPATH);
+NEEDS(WPATH, second_terminal_master, nothing, open("/proc/self/fd/0", O_WRONLY), SUCCEEDED,
+	.before = master_stream);
 NEEDS(WPATH, access_mode_3, files, open("file", O_ACCMODE), SUCCEEDED, .also = RPATH);
 NEEDS(WPATH, open_to_truncate, files, open("file", O_RDONLY | O_TRUNC), RESIZED, .also = RPATH);
+NEEDS(WPATH, overwrite_rdwr, files, open("file", O_RDWR | O_CREAT | O_TRUNC, 0644), RESIZED);
 NEEDS(WPATH, create, files, creat("new", 0644), exists("new"));
 NEEDS(WPATH, create_rdwr, files, open("new", O_RDWR | O_CREAT, 0644), exists("new"));
 NEEDS(WPATH, create_read_only, files, open("new", O_RDONLY | O_CREAT, 0644), exists("new"),

@@ -63,6 +63,8 @@
 #define THREADBOX_PATH_SHALLOW		(1U << 1)
 /* Only what was created after the thread entered the policy matches. */
 #define THREADBOX_PATH_NEWER		(1U << 2)
+/* In a baseline, and not with NEWER: the rule also covers whatever later takes the same path. */
+#define THREADBOX_PATH_BY_NAME		(1U << 3)
 
 /* A condition, beside the promises: see THREADBOX_SET_COLLECTING. */
 #define THREADBOX_WHEN_COLLECTING	(1U << 31)
@@ -146,9 +148,15 @@ struct threadbox_policy_attr {
 /* Turns an open "policy" file into an immutable policy, once. */
 #define THREADBOX_IOC_COMPILE		_IOWR(0xB9, 0x40, struct threadbox_policy_attr)
 
+/*
+ * A compiled "policy" file can be mapped with PROT_NONE, and then closed. This stands for its
+ * descriptor, and the address of the mapping for its id.
+ */
+#define THREADBOX_FD_MAPPED		(-2)
+
 /**
  * struct threadbox_enter - names the policy to enter
- * @policy_fd: A compiled "policy" file.
+ * @policy_fd: A compiled "policy" file, or THREADBOX_FD_MAPPED.
  * @baseline_fd: Another, asked about what the first would refuse; or -1. To declare
  *	the same policy again, with whatever baseline, keeps the earlier one.
  * @policy_id: The id of @policy_fd. If it is not, the call fails with EBADF.
