@@ -40,3 +40,14 @@ need_packages() {
 		install --no-install-recommends "${missing[@]}" >&2 ||
 		die "could not install ${missing[*]}: install them as root and run this again"
 }
+
+# unpack_package PACKAGE DIRECTORY: gets a Debian package's files without installing it.
+unpack_package() (
+	cd "$2" || exit
+	if ! apt-get -qq download "$1" 2>/dev/null; then
+		# A fresh machine may have no package lists yet.
+		if ((EUID)); then sudo apt-get -qq update; else apt-get -qq update; fi
+		apt-get -qq download "$1" || die "could not download $1"
+	fi
+	dpkg-deb -x "$1"_*.deb .
+)

@@ -63,8 +63,44 @@ CASE(environment_opens_no_data)
 	setenv("SSL_CERT_DIR", ".", 1);
 	setenv("SSL_CERT_FILE", ".", 1);
 	setenv("LD_LIBRARY_PATH", ".", 1);
+	setenv("TZDIR", ".", 1);
 	setenv("TMPDIR", ".", 1);
 	CHECK(threadbox_policy_apply(denying("")) == 0);
 	for (int i = 0; i < 3; i++)
 		CHECK(can_read(granted[i]) && !can_read(refused[i]));
+}
+
+static bool reads_in_a_scope(const char *path)
+{
+	struct threadbox_scope scope;
+	bool result;
+
+	CHECK(threadbox_scope_enter(denying(""), &scope) == 0);
+	result = can_read(path);
+	CHECK(threadbox_scope_leave(&scope) == 0);
+	return result;
+}
+
+CASE(each_owner_replaces_its_own_part_of_the_baseline)
+{
+	const struct threadbox_baseline_entry entries[] = {
+		{ "read", "first", NULL }, { "read", "second", NULL }, { "reed", "first", NULL },
+	};
+
+	create("first");
+	create("second");
+	CHECK(threadbox_baseline_replace(1, &entries[0], 1) == 0);
+	CHECK(threadbox_baseline_replace(2, &entries[1], 1) == 0);
+	CHECK(threadbox_baseline_replace(1, &entries[1], 2) == -1 && errno == EINVAL);
+	CHECK(reads_in_a_scope("first") && reads_in_a_scope("second"));
+	CHECK(threadbox_baseline_replace(1, NULL, 0) == 0);
+	CHECK(!reads_in_a_scope("first") && reads_in_a_scope("second"));
+}
+
+CASE(time_zones_may_be_elsewhere)
+{
+	create("UTC");
+	create("Zone");
+	setenv("TZDIR", ".", 1);
+	CHECK(reads_in_a_scope("Zone"));
 }

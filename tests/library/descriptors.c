@@ -53,3 +53,19 @@ CASE(replaced_path)
 	CHECK(rename("old", "data") == 0 && threadbox_policy_apply(policy) == 0);
 	CHECK(can_read("data") && !can_read("."));
 }
+
+/* The last policy is beyond the descriptors, and must still follow its directory. */
+CASE(thousands_of_policies_take_few_descriptors)
+{
+	struct threadbox_policy *policy = NULL;
+
+	closefrom(3);
+	CHECK(mkdir("data", 0700) == 0);
+	for (int i = 0; i < 2000; i++) {
+		policy = denying("");
+		CHECK(threadbox_policy_set(policy, "read", "data") == 0);
+		CHECK(threadbox_policy_compile(policy) == 0);
+	}
+	CHECK(dup(STDOUT_FILENO) < 70 && rename("data", "moved") == 0);
+	CHECK(threadbox_policy_apply(policy) == 0 && can_read("moved") && !can_read("."));
+}

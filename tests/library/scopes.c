@@ -65,3 +65,17 @@ CASE(fork_in_an_inherited_scope)
 	CHECK(threadbox_policy_set(policy, "inherit", "true") == 0);
 	fork_inside(policy, false);
 }
+
+/* In complain mode a wrong key is refused, and does not kill. */
+CASE(a_refused_leave_keeps_the_key)
+{
+	struct threadbox_policy *complaining = threadbox_policy_new("", NULL);
+	struct threadbox_scope outer, inner;
+
+	CHECK(threadbox_policy_set(complaining, "complain", "true") == 0);
+	CHECK(threadbox_scope_enter(denying(""), &outer) == 0);
+	CHECK(threadbox_scope_enter(complaining, &inner) == 0);
+	CHECK(threadbox_scope_leave(&outer) == -1 && errno == EPERM);
+	CHECK(threadbox_scope_leave(&inner) == 0);
+	CHECK(threadbox_scope_leave(&outer) == 0 && unconfined());
+}

@@ -114,7 +114,8 @@ int threadbox_scope_enter(struct threadbox_policy *policy, struct threadbox_scop
 /*
  * Leaves the thread's innermost scope. Any other key kills the process. In a child
  * of fork(), leaving the parent's scope succeeds and does nothing. EINVAL: it was
- * left already. EBUSY: the thread has used io_uring in the scope, and stays in it.
+ * left already. EBUSY: the thread has used io_uring in the scope, and stays in it
+ * for good. After any other failure the key is as it was, and can be used again.
  */
 int threadbox_scope_leave(struct threadbox_scope *scope);
 
@@ -128,9 +129,25 @@ void threadbox_policy_free(struct threadbox_policy *policy);
  * For a language binding: adds what its runtime opens unasked to the baseline of
  * sandboxes entered from now on. @action is "read", "list", "use" (read and write),
  * "quiet-read" or "quiet-write". It covers @path and all beneath it or, with a glob
- * for @pattern, the files there whose names match. A missing @path is passed over.
+ * for @pattern, the files there whose names match, and whatever is later
+ * renamed to @path. A missing @path is passed over.
  */
 int threadbox_baseline_add(const char *action, const char *path, const char *pattern);
+
+/* The arguments of one threadbox_baseline_add(). */
+struct threadbox_baseline_entry {
+	const char *action;
+	const char *path;
+	const char *pattern;
+};
+
+/*
+ * For a runtime whose needs change: puts @entries in the place of those that were last given
+ * with the same @owner, which is any number that the caller chooses. Sandboxes that are in
+ * force keep the baseline that they have.
+ */
+int threadbox_baseline_replace(uintptr_t owner, const struct threadbox_baseline_entry *entries,
+			       size_t count);
 
 /* The baseline as text, a rule a line. The caller frees it. */
 char *threadbox_baseline_describe(void);

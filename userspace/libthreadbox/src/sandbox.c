@@ -70,14 +70,19 @@ int threadbox_scope_leave(struct threadbox_scope *scope)
 	if (!token)
 		return tb_fail(EINVAL,
 			       "this scope is not open: leave a scope once, after entering it");
-	scope->token = 0;
 	/* A child has no scopes: it is unconfined, or has inherited them for good. */
-	if (scope->forks != tb_forks)
-		return 0;
-	if (!backend_in_use || !backend_in_use->leave)
-		return tb_fail(EINVAL,
-			       "no scope has been entered: leave a scope after entering it");
-	return backend_in_use->leave(token);
+	if (scope->forks == tb_forks) {
+		if (!backend_in_use || !backend_in_use->leave)
+			return tb_fail(EINVAL, "no scope has been entered: enter one first");
+		if (backend_in_use->leave(token) < 0) {
+			/* The scope has become permanent, and the kernel would kill for its token. */
+			if (errno == EBUSY)
+				scope->token = 0;
+			return -1;
+		}
+	}
+	scope->token = 0;
+	return 0;
 }
 
 int threadbox_permissions(const char *promises, const char *name, bool complain)

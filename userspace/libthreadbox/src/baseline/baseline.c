@@ -14,8 +14,17 @@
 
 #define READ_AND_LIST (THREADBOX_ACCESS_READ | THREADBOX_ACCESS_LIST)
 
+/* The rules that one owner gave to threadbox_baseline_replace(). */
+struct part {
+	struct part *next;
+	uintptr_t owner;
+	struct tb_rules rules;
+};
+
 atomic_ulong tb_baseline_revision = 1;
-static struct tb_rules baseline;
+/* The system's rules, and those from threadbox_baseline_add(). */
+static struct tb_rules lasting;
+static struct part *parts;
 
 static const struct action {
 	const char *name;
@@ -36,27 +45,17 @@ static bool is_same(const struct tb_path_rule *a, const struct tb_path_rule *b)
 	       !strcmp(a->path, b->path);
 }
 
-static int add_once(struct tb_rules *rules, struct tb_path_rule rule,
-		    int (*add)(struct tb_rules *rules, const struct tb_path_rule *rule))
+static struct tb_path_rule as_baseline_rule(struct tb_path_rule rule)
 {
-	size_t count = rules->path_count;
-
 	rule.kind = rule.error ? THREADBOX_RULE_QUIET : THREADBOX_RULE_GRANT;
 	rule.flags |= THREADBOX_PATH_OPTIONAL;
-	if (add(rules, &rule) < 0)
-		return -1;
-	for (size_t i = 0; i < count; i++) {
-		if (is_same(&rules->paths[i], &rules->paths[count])) {
-			tb_rules_truncate(rules, count, rules->address_count);
-			break;
-		}
-	}
-	return 0;
+	return rule;
 }
 
 int tb_baseline_add_tree(struct tb_rules *rules, struct tb_path_rule rule)
 {
-	return add_once(rules, rule, tb_rules_add_path);
+	rule = as_baseline_rule(rule);
+	return tb_rules_add_path(rules, &rule);
 }
 
 /* The rule goes by name, because such files are updated by renaming a new one over them. */
@@ -64,43 +63,76 @@ int tb_baseline_add_file(struct tb_rules *rules, struct tb_path_rule rule)
 {
 	char target[PATH_MAX];
 
+	rule = as_baseline_rule(rule);
 	rule.access &= ~THREADBOX_ACCESS_LIST;
 	if (!rule.access || !*basename(rule.path))
 		return 0;
-	if (*rule.path == '/' && add_once(rules, rule, tb_add_name) < 0)
+	if (*rule.path == '/' && tb_add_name(rules, &rule) < 0)
 		return -1;
 	/* The kernel judges the file that a link leads to, so that name needs a rule too. */
-	if (!realpath(rule.path, target) || !*basename(target))
+	if (!realpath(rule.path, target) || !*basename(target) || !strcmp(target, rule.path))
 		return 0;
 	rule.path = target;
-	return add_once(rules, rule, tb_add_name);
+	return tb_add_name(rules, &rule);
+}
+
+/* Adds the rules of @more, but no path rule twice. On failure it adds none. */
+static int add_lasting(const struct tb_rules *more)
+{
+	size_t before = lasting.path_count, addresses_before = lasting.address_count;
+	int result = 0;
+
+	for (size_t i = 0; result == 0 && i < more->path_count; i++) {
+		size_t twin = 0;
+
+		while (twin < lasting.path_count && !is_same(&lasting.paths[twin], &more->paths[i]))
+			twin++;
+		if (twin == lasting.path_count)
+			result = tb_rules_add_path(&lasting, &more->paths[i]);
+	}
+	for (size_t i = 0; result == 0 && i < more->address_count; i++)
+		result = tb_rules_add_address(&lasting, &more->addresses[i]);
+	if (result < 0)
+		tb_rules_truncate(&lasting, before, addresses_before);
+	else if (lasting.path_count > before)
+		tb_baseline_revision++;
+	return result;
 }
 
 /* The environment is read once, so that sandboxed code cannot widen a later baseline by it. */
-const struct tb_rules *tb_baseline_rules(void)
+static int load_system_rules(void)
 {
-	if (!baseline.path_count && tb_baseline_add_system(&baseline) < 0) {
-		tb_rules_truncate(&baseline, 0, 0);
-		return NULL;
-	}
-	return &baseline;
+	struct tb_rules rules = { 0 };
+	int result = 0;
+
+	if (!lasting.path_count)
+		result = tb_baseline_add_system(&rules) < 0 ? -1 : add_lasting(&rules);
+	tb_rules_truncate(&rules, 0, 0);
+	return result;
 }
 
-static int extend(const struct tb_path_rule *rule, bool directory)
+const struct tb_rules *tb_baseline_rules(void)
 {
-	size_t count;
-	int result;
+	static struct tb_rules whole;
+	static unsigned long revision_of_whole;
 
-	if (!tb_baseline_rules())
-		return -1;
-	count = baseline.path_count;
-	result = directory ? tb_baseline_add_tree(&baseline, *rule) :
-			     tb_baseline_add_file(&baseline, *rule);
-	if (result < 0)
-		tb_rules_truncate(&baseline, count, baseline.address_count);
-	else if (baseline.path_count > count)
-		tb_baseline_revision++;
-	return result;
+	if (load_system_rules() < 0)
+		return NULL;
+	if (!parts)
+		return &lasting;
+	if (revision_of_whole == tb_baseline_revision)
+		return &whole;
+	tb_rules_truncate(&whole, 0, 0);
+	if (tb_rules_add_all(&whole, &lasting) < 0)
+		return NULL;
+	for (const struct part *part = parts; part; part = part->next) {
+		if (tb_rules_add_all(&whole, &part->rules) < 0) {
+			tb_fail_within("the baseline");
+			return NULL;
+		}
+	}
+	revision_of_whole = tb_baseline_revision;
+	return &whole;
 }
 
 static const struct action *find_action(const char *name)
@@ -111,30 +143,81 @@ static const struct action *find_action(const char *name)
 	return NULL;
 }
 
-int threadbox_baseline_add(const char *action, const char *path, const char *pattern)
+static int add_entry(struct tb_rules *rules, const struct threadbox_baseline_entry *entry)
 {
+	const struct action *action = entry->action ? find_action(entry->action) : NULL;
+	const char *pattern = entry->pattern;
 	struct tb_path_rule rule = {
-		.pattern = pattern, .source.option = "the language's runtime",
+		.pattern = pattern,
+		.flags = THREADBOX_PATH_BY_NAME,
+		.source.option = "the language's runtime",
 	};
-	const struct action *found = action ? find_action(action) : NULL;
 	char absolute[PATH_MAX];
 	struct stat status;
-	int result;
 
-	if (!found || !path)
+	if (!action || !entry->path)
 		return tb_fail(EINVAL,
 			       "bad baseline entry \"%.64s\": give a path, and one of read, list, "
-			       "use, quiet-read and quiet-write", action ? action : "");
+			       "use, quiet-read and quiet-write", entry->action ?: "");
 	if (pattern && (!*pattern || strchr(pattern, '/') || strlen(pattern) > NAME_MAX))
 		return tb_fail(EINVAL, "bad pattern \"%.64s\": use a glob for one file name",
 			       pattern);
-	rule.path = *path == '/' ? path : realpath(path, absolute);
+	rule.path = *entry->path == '/' ? entry->path : realpath(entry->path, absolute);
 	if (!rule.path || stat(rule.path, &status) < 0 || (pattern && !S_ISDIR(status.st_mode)))
 		return 0;
-	rule.access = found->access;
-	rule.error = found->error;
+	rule.access = action->access;
+	rule.error = action->error;
+	return S_ISDIR(status.st_mode) ? tb_baseline_add_tree(rules, rule) :
+					 tb_baseline_add_file(rules, rule);
+}
+
+int threadbox_baseline_add(const char *action, const char *path, const char *pattern)
+{
+	struct tb_rules rules = { 0 };
+	int result = add_entry(&rules, &(struct threadbox_baseline_entry) { action, path, pattern });
+
 	tb_lock();
-	result = extend(&rule, S_ISDIR(status.st_mode));
+	if (result == 0 && (load_system_rules() < 0 || add_lasting(&rules) < 0))
+		result = -1;
 	tb_unlock();
+	tb_rules_truncate(&rules, 0, 0);
+	return result;
+}
+
+/* Exchanges @rules with those that @owner has. The caller holds the lock. */
+static int exchange_part(uintptr_t owner, struct tb_rules *rules)
+{
+	struct part *part = parts;
+	struct tb_rules old;
+
+	while (part && part->owner != owner)
+		part = part->next;
+	if (!part) {
+		part = malloc(sizeof(*part));
+		if (!part)
+			return tb_fail_no_memory();
+		*part = (struct part) { .next = parts, .owner = owner };
+		parts = part;
+	}
+	old = part->rules;
+	part->rules = *rules;
+	*rules = old;
+	tb_baseline_revision++;
+	return 0;
+}
+
+int threadbox_baseline_replace(uintptr_t owner, const struct threadbox_baseline_entry *entries,
+			       size_t count)
+{
+	struct tb_rules rules = { 0 };
+	int result = 0;
+
+	for (size_t i = 0; result == 0 && i < count; i++)
+		result = add_entry(&rules, &entries[i]);
+	tb_lock();
+	if (result == 0 && (load_system_rules() < 0 || exchange_part(owner, &rules) < 0))
+		result = -1;
+	tb_unlock();
+	tb_rules_truncate(&rules, 0, 0);
 	return result;
 }

@@ -20,7 +20,7 @@ bool tb_is_system_library_path(const char *path);
 
 /* Adds what libc and its usual companions need. */
 int tb_baseline_add_system(struct tb_rules *rules);
-/* These two add a rule unless it is there already: one for a tree, and one for a single file. */
+/* Each makes @rule optional, and quiet if it has an error. The second is for a single file. */
 int tb_baseline_add_tree(struct tb_rules *rules, struct tb_path_rule rule);
 int tb_baseline_add_file(struct tb_rules *rules, struct tb_path_rule rule);
 

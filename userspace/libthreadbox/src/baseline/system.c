@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "baseline/baseline.h"
 #include "common/text.h"
@@ -33,6 +34,8 @@ struct entry {
 	 * path.
 	 */
 	const char *names;
+	/* If set, a directory counts only if it holds a file of this name. */
+	const char *marker;
 	/* The paths are single files. */
 	bool files;
 	uint32_t access;
@@ -55,6 +58,7 @@ static const struct entry entries[] = {
 	  "/usr/lib/locale:/usr/share/locale:/usr/share/locale-langpack", .access = READ | LIST },
 	{ "locale names", "/etc/locale.alias", .files = true, .access = READ },
 	{ "time zones", "/usr/share/zoneinfo", .access = READ | LIST },
+	{ "time zones kept elsewhere", NULL, "TZDIR", .marker = "UTC", .access = READ | LIST },
 	{ "the local time zone", "/etc/localtime:/etc/timezone", .files = true, .access = READ },
 	{ "every look-up through NSS", "/etc/nsswitch.conf", .files = true, .access = READ },
 	{ "OpenSSL's settings", "/etc/ssl/openssl.cnf:/etc/pki/tls/openssl.cnf", .files = true,
@@ -116,6 +120,14 @@ static const struct {
 	{ "NSS does without userdb", "/run/systemd/userdb/io.systemd.DynamicUser" },
 	{ "NSS does without userdb", "/run/systemd/userdb/io.systemd.Machine" },
 	{ "NSS does without userdb", "/run/systemd/userdb/io.systemd.Home" },
+	{ "NSS does without userdb", "/run/systemd/userdb/io.systemd.NamespaceResource" },
+	{ "NSS does without SSSD", "/var/lib/sss/pipes/nss" },
+	{ "NSS does without nslcd", "/var/run/nslcd/socket" },
+	{ "NSS does without nslcd", "/run/nslcd/socket" },
+	{ "NSS does without winbind", "/var/run/samba/winbindd/pipe" },
+	{ "NSS does without winbind", "/run/samba/winbindd/pipe" },
+	{ "NSS does without Avahi", "/var/run/avahi-daemon/socket" },
+	{ "NSS does without Avahi", "/run/avahi-daemon/socket" },
 };
 
 /* Copies the next item of @list, and moves on. An item that does not fit becomes "". */
@@ -129,6 +141,13 @@ static bool next_item(const char **list, const char *separators, char *item, siz
 	tb_copy(item, *list, length < size ? length : 0);
 	*list += length;
 	return true;
+}
+
+static bool holds(const char *directory, const char *name)
+{
+	char path[PATH_MAX];
+
+	return snprintf(path, sizeof(path), "%s/%s", directory, name) < PATH_MAX && !access(path, F_OK);
 }
 
 static int add_path(struct tb_rules *rules, const struct entry *entry, const char *path)
@@ -148,7 +167,7 @@ static int add_path(struct tb_rules *rules, const struct entry *entry, const cha
 		return strlen(basename(path)) > NAME_MAX ? 0 : tb_baseline_add_file(rules, rule);
 	if (*path != '/')
 		rule.path = realpath(path, absolute);
-	if (!rule.path)
+	if (!rule.path || (entry->marker && !holds(rule.path, entry->marker)))
 		return 0;
 	if (!names)
 		return tb_baseline_add_tree(rules, rule);

@@ -70,6 +70,8 @@ static int compile_policy(struct threadbox_policy *policy)
 
 	if (published && tb_handle_is_open(published))
 		return 0;
+	if (published)
+		tb_handle_close(published);
 	memcpy(attr.name, policy->name, sizeof(attr.name));
 	if (tb_handle_compile(&handle, &attr, &policy->rules) < 0)
 		return attr.failed_rule < 0 ? -1 :

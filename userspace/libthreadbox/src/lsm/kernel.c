@@ -6,10 +6,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "common/error.h"
 #include "lsm/kernel.h"
+
+/* Beyond this many, a compiled policy is held by a mapping, which takes no descriptor. */
+#define DESCRIPTORS_MAX 64
+
+static atomic_uint descriptors_held;
 
 const char *tb_kernel_why_unavailable(void)
 {
@@ -59,6 +65,38 @@ int tb_kernel_open(const char *name, int flags)
 			       "let this process reach it");
 }
 
+/* The module of release 0.1.0 has no rules by name, so there they follow objects alone. */
+static int compile_into(int fd, struct threadbox_policy_attr *attr)
+{
+	struct threadbox_path_rule *paths = (void *)(uintptr_t)attr->paths;
+
+	if (ioctl(fd, THREADBOX_IOC_COMPILE, attr) == 0)
+		return 0;
+	if (errno != EINVAL || attr->failed_rule < 0 ||
+	    !(paths[attr->failed_rule].flags & THREADBOX_PATH_BY_NAME))
+		return -1;
+	for (uint32_t i = 0; i < attr->path_count; i++)
+		paths[i].flags &= ~THREADBOX_PATH_BY_NAME;
+	return ioctl(fd, THREADBOX_IOC_COMPILE, attr);
+}
+
+/* A descriptor is quicker to enter, and it is all that the module of release 0.1.0 offers. */
+static void hold(struct tb_handle *handle, int fd, uint64_t id)
+{
+	void *mapping = descriptors_held < DESCRIPTORS_MAX ? MAP_FAILED :
+		mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
+
+	if (mapping == MAP_FAILED) {
+		descriptors_held++;
+		handle->fd = fd;
+		handle->id = id;
+	} else {
+		close(fd);
+		handle->fd = THREADBOX_FD_MAPPED;
+		handle->id = (uintptr_t)mapping;
+	}
+}
+
 static int compile(struct tb_handle *handle, struct threadbox_policy_attr *attr)
 {
 	int fd = tb_kernel_open("policy", O_RDONLY);
@@ -66,9 +104,8 @@ static int compile(struct tb_handle *handle, struct threadbox_policy_attr *attr)
 
 	if (fd < 0)
 		return -1;
-	if (ioctl(fd, THREADBOX_IOC_COMPILE, attr) == 0) {
-		handle->fd = fd;
-		handle->id = attr->id;
+	if (compile_into(fd, attr) == 0) {
+		hold(handle, fd, attr->id);
 		return 0;
 	}
 	error = errno;
@@ -128,8 +165,15 @@ void tb_handle_close(struct tb_handle *handle)
 {
 	int error = errno;
 
-	if (tb_handle_is_open(handle))
-		close(handle->fd);
+	if (!handle->id)
+		return;
+	if (handle->fd == THREADBOX_FD_MAPPED) {
+		munmap((void *)(uintptr_t)handle->id, 1);
+	} else {
+		if (tb_handle_is_open(handle))
+			close(handle->fd);
+		descriptors_held--;
+	}
 	handle->id = 0;
 	errno = error;
 }

@@ -13,7 +13,7 @@
 
 /*
  * This refers to a compiled policy. If the program closes @fd without telling the library, @id no
- * longer matches it.
+ * longer matches it. The two may also be THREADBOX_FD_MAPPED and an address.
  */
 struct tb_handle {
 	atomic_int fd;

@@ -13,8 +13,8 @@ import java.util.function.Consumer;
 import java.util.function.ToIntFunction;
 
 /**
- * Promises and rules, compiled once, for any number of threads. It holds a file descriptor until
- * it is closed or collected.
+ * Promises and rules, compiled once, for any number of threads. It holds kernel memory, and
+ * perhaps a file descriptor, until it is closed or collected.
  */
 public final class Policy implements AutoCloseable {
     private final Handle handle;
@@ -61,7 +61,7 @@ public final class Policy implements AutoCloseable {
         return name;
     }
 
-    /** Frees the descriptor. Sandboxes made from the policy stay, and no more can be made. */
+    /** Frees the policy. Sandboxes made from the policy stay, and no more can be made. */
     @Override
     public void close() {
         cleanable.clean();

@@ -12,7 +12,9 @@ import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -120,6 +122,20 @@ class PolicyTest {
             Thread.sleep(100);
         }
         assertTrue(descriptors() <= before + 10);
+    }
+
+    @Test
+    void thousandsOfPoliciesTakeFewDescriptors() {
+        int before = descriptors();
+        Policy[] policies = new Policy[2000];
+        try {
+            Arrays.setAll(policies, i -> Policy.builder("rpath").name("Policy " + i).build());
+            assertTrue(descriptors() <= before + 64);
+            assertEquals("Policy 1999",
+                Threadbox.call(policies[1999], Threadbox::current).orElseThrow().name());
+        } finally {
+            Arrays.stream(policies).filter(Objects::nonNull).forEach(Policy::close);
+        }
     }
 
     private static int descriptors() {
