@@ -65,6 +65,10 @@ static bool grants_access(const struct tb_grant *grant, const struct tb_query *q
 /* Whether @grant answers @query for a file @depth steps beneath it, if its pattern matches. */
 bool tb_grant_fits(const struct tb_grant *grant, const struct tb_query *query, unsigned int depth)
 {
+	/* A directory named x.py must not pass for readable, or it could be moved anywhere. */
+	if (grant->pattern[0] && query->access == TB_READ && !query->for_contents &&
+	    d_is_dir(query->path->dentry))
+		return false;
 	return (!grant->when || grant->when & query->conditions) &&
 	       (!(grant->flags & THREADBOX_PATH_SHALLOW) || depth + query->for_contents == 1) &&
 	       grants_access(grant, query);

@@ -192,7 +192,8 @@ static enum tb_answer ask_datagram_peer(const struct tb_layer *layer, struct tb_
 	u16 port = ntohs(((const struct sockaddr_in *)request->address)->sin_port);
 	enum tb_answer answer = ask_address(layer, request);
 
-	if (answer != TB_REFUSED || tb_has_lost(layer, TB_NET))
+	/* Complain mode reports it, as it may be a real use that enforcing would break. */
+	if (answer != TB_REFUSED || !tb_enforces(layer) || tb_has_lost(layer, TB_NET))
 		return answer;
 	if (tb_addresses_name_port(rules, TB_CONNECT | TB_BIND, port) ||
 	    (port == DNS_PORT && tb_addresses_name_port(rules, TB_BIND, 0)))

@@ -59,6 +59,10 @@ QUIET(link_into_pattern, (promising(WPATH), base(READ, "*.py", 0)),
 	link("out/file", "ro/new.py"), EXDEV);
 QUIET(directory_into_pattern, (promising(WPATH), make_file("out/c.py"), base(READ, "*.py", 0)),
 	rename("out", "ro/new"), EXDEV);
+QUIET(directory_named_like_a_pattern,
+	(promising(WPATH), must(mkdir("ro/x.py", 0755)), make_file("ro/x.py/secret"),
+	 base(READ, "*.py", 0), grant(READ, "out", NULL, 0)),
+	rename("ro/x.py", "out/readable"), EXDEV);
 ALLOWED(list_only, base(LIST, NULL, 0), list("ro/sub"));
 STOPPED(list_is_no_read, base(LIST, NULL, 0), read_file("ro/file"));
 STOPPED(read_is_no_list, base(READ, NULL, 0), list("ro/sub"));

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 """Programs that run for long: their search path changes, and their code is replaced."""
 
+import zipfile
+
 import pytest
 
 from support import run_python
@@ -120,3 +122,40 @@ def test_thousands_of_decorators_leave_descriptors_for_the_program(app):
         print(len(os.listdir("/proc/self/fd")) < 80, all(handler() for handler in handlers))
     """)
     assert_prints(result, "True True")
+
+
+@pytest.mark.parametrize("entry", ["bundle.zip", "vendor/site-packages"])
+def test_a_loaded_package_outlives_its_entry(app, entry):
+    files = {"kept/__init__.py": "", "kept/late.py": "", "kept/data.txt": "data"}
+    with zipfile.ZipFile(app.write("bundle.zip", ""), "w") as bundle:
+        for name, text in files.items():
+            bundle.writestr(name, text)
+            app.write(f"vendor/site-packages/{name}", text)
+    setup = (
+        f"import os, sys; sys.path.append(os.path.abspath({entry!r})); import kept; sys.path.pop()"
+    )
+    body = "import kept.late, pkgutil; return pkgutil.get_data('kept', 'data.txt')"
+    assert_prints(app.call("", setup, body), "b'data'")
+
+
+def test_a_linked_module_does_not_open_its_targets_directory(app):
+    target = app.write("../home/settings.py", "")
+    neighbour = app.write("../home/secret.py", "")
+    app.write("main.py", "").with_name("settings.py").symlink_to(target)
+    result = app.call("", "import settings", f"open(settings.__file__); open('{neighbour}')")
+    assert result.killed, result
+    assert f"path={neighbour}" in result.log[0]
+
+
+def test_the_baseline_does_not_follow_the_working_directory(app):
+    stranger = app.write("../elsewhere/settings.py", "")
+    setup = f"""
+        import os, sys
+        sys.path.append("")
+        threadbox.sandbox_function("")(int)()
+        os.chdir("{stranger.parent}")
+        import colorsys
+    """
+    result = app.call("", setup, "open('settings.py')")
+    assert result.killed, result
+    assert f"path={stranger}" in result.log[0]

@@ -56,7 +56,9 @@ def test_a_cut_or_forged_line_makes_the_report_incomplete(rest):
 def test_every_operation_of_the_kernel_is_known_whole_and_cut():
     in_hooks = set()
     for path in (ROOT / "security" / "threadbox").glob("*.c"):
-        code = re.sub(r"(?s)/\*.*?\*/|(?:strcmp|memcmp|str_has_prefix)\(.*?\)", "", path.read_text())
+        code = re.sub(
+            r"(?s)/\*.*?\*/|(?:strcmp|memcmp|str_has_prefix)\(.*?\)", "", path.read_text()
+        )
         if re.search(r"LSM_HOOK_INIT|\.operation =|tb_kill_for", code):
             in_hooks |= set(re.findall(r'"([a-z_]+)"', code))
     source = (ROOT / "tools" / "tbctl" / "events" / "event.c").read_text()

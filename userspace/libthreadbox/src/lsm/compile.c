@@ -12,7 +12,7 @@
 #include "lsm/kernel.h"
 #include "policy/paths.h"
 
-static struct tb_handle baseline_handle;
+static struct tb_handle baseline_handle = { .is_replaced = true };
 /* The value of tb_baseline_revision when baseline_handle was compiled. */
 static atomic_ulong compiled_revision;
 
@@ -77,7 +77,7 @@ static int compile_policy(struct threadbox_policy *policy)
 		return attr.failed_rule < 0 ? -1 :
 			explain_rule(policy, &policy->rules.paths[attr.failed_rule]);
 	/* The objects are checked once the kernel holds them, and before any thread can enter. */
-	if (check_objects(policy) < 0 || !(published = published ?: malloc(sizeof(*published)))) {
+	if (check_objects(policy) < 0 || !(published = published ?: calloc(1, sizeof(*published)))) {
 		tb_handle_close(&handle);
 		return errno == ENOMEM ? tb_fail_no_memory() : -1;
 	}

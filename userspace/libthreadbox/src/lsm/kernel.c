@@ -83,7 +83,7 @@ static int compile_into(int fd, struct threadbox_policy_attr *attr)
 /* A descriptor is quicker to enter, and it is all that the module of release 0.1.0 offers. */
 static void hold(struct tb_handle *handle, int fd, uint64_t id)
 {
-	void *mapping = descriptors_held < DESCRIPTORS_MAX ? MAP_FAILED :
+	void *mapping = handle->is_replaced || descriptors_held < DESCRIPTORS_MAX ? MAP_FAILED :
 		mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
 
 	if (mapping == MAP_FAILED) {

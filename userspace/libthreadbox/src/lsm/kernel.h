@@ -18,6 +18,11 @@
 struct tb_handle {
 	atomic_int fd;
 	_Atomic uint64_t id;
+	/*
+	 * It is closed and compiled again while other threads enter it. It then always takes a
+	 * descriptor, because an old address could come to mean another policy and an old id cannot.
+	 */
+	bool is_replaced;
 };
 
 static inline int tb_prctl(unsigned long command, void *argument)

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: MIT
 """What the interpreter needs for its code and its own data, as entries for the library."""
 
+import functools
 import os
 import sys
 from collections.abc import Iterable, Iterator
 
-from .locations import Locations, is_beneath, resolve
+from .locations import Locations, is_beneath, is_install_directory, resolve
 
 # A cache file is written as x.pyc.123 and renamed, and a rename may not gain read access.
 CACHE_FILES = ("*.pyc", "*.pyc.[0-9]*")
@@ -22,7 +23,6 @@ MIME_DIRECTORIES = (
     *("/usr/local/etc", "/usr/local/etc/httpd/conf", "/usr/local/lib/netscape"),
 )
 STANDARD_LIBRARY = resolve(os.path.dirname(getattr(os, "__file__", "/")))
-INSTALL_DIRECTORIES = ("site-packages", "dist-packages")
 # An interpreter outside /usr, such as conda's, brings its own zones. The rest are CPython's.
 ZONE_DIRECTORIES = (
     *(os.path.join(sys.base_prefix, "share", name) for name in ("zoneinfo", "tzinfo")),
@@ -53,11 +53,11 @@ def for_interpreter() -> Iterator[Entry]:
 
 
 def for_code(locations: Locations) -> Iterator[Entry]:
-    libraries = {path for path in locations.searched if _holds_libraries(path)}
+    places = locations.searched | locations.directories
     directories: set[str] = set()
     # A directory sorts before what is beneath it, which then needs no rules of its own.
-    for path in sorted(locations.searched | locations.directories):
-        if path in libraries:
+    for path in sorted(places):
+        if (path == STANDARD_LIBRARY or is_install_directory(path)) and _holds_no_application(path):
             yield "read", path, None
         elif is_beneath(path, directories) or not os.path.isdir(path):
             continue
@@ -66,7 +66,7 @@ def for_code(locations: Locations) -> Iterator[Entry]:
         yield "list", path, None
         yield from _each("quiet-write", path, ("__pycache__", *CACHE_FILES))
         directories.add(path)
-    for path in sorted((locations.searched - directories) | locations.files):
+    for path in sorted((places - directories) | locations.files):
         if file := _file_at(path):
             yield "read", file, None
 
@@ -82,10 +82,12 @@ def _file_at(path: str) -> str | None:
     return path if os.path.isfile(path) else None
 
 
-def _holds_libraries(path: str) -> bool:
-    """Whether all of a directory may be read, as installed packages read their own data."""
-    if path != STANDARD_LIBRARY and os.path.basename(path) not in INSTALL_DIRECTORIES:
-        return False
+@functools.lru_cache(1024)
+def _holds_no_application(path: str) -> bool:
+    """Whether all of a directory of installed packages may be read, as they read their own data.
+
+    The answer is kept, so that a later change of the working directory takes nothing away.
+    """
     main = sys.modules.get("__main__")
     # With `python -m`, __main__ has a spec, and is as likely an installed tool.
     script = None if getattr(main, "__spec__", None) else getattr(main, "__file__", None)

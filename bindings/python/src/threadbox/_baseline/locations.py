@@ -2,7 +2,7 @@
 """Where the interpreter's code lies: on sys.path, and wherever loaded modules came from."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -39,6 +39,10 @@ def identity(path: str) -> tuple[int, int] | None:
     return status.st_dev, status.st_ino
 
 
+def is_install_directory(path: str) -> bool:
+    return os.path.basename(path) in ("site-packages", "dist-packages")
+
+
 def is_beneath(path: str, directories: set[str]) -> bool:
     while path := path.rpartition("/")[0]:
         if path in directories:
@@ -50,6 +54,7 @@ class Finder:
     """Finds the locations again and again. It resolves a path once, for as long as it is in use."""
 
     def __init__(self) -> None:
+        self._search_path: Sequence[object] = ()
         self._real_paths: dict[str, str | None] = {}
         # What each entry of sys.path that goes through a symbolic link led to. A deploy may point
         # the link elsewhere, and the kernel follows only real paths.
@@ -60,38 +65,48 @@ class Finder:
 
     def find(self, search_path: Sequence[object], modules: Mapping[str, object]) -> Locations:
         known = {} if self.links_have_moved() else self._real_paths
+        if search_path != self._search_path:
+            # A relative entry is resolved when sys.path changes, not when the process moves.
+            known = {path: real for path, real in known.items() if os.path.isabs(path)}
         real_paths: dict[str, str | None] = {}
-        links = {}
 
         def real(path: str) -> str | None:
             real_paths[path] = known[path] if path in known else resolve(path)
             return real_paths[path]
 
-        found = Locations(set(), set(), set())
-        for entry in search_path:
-            if not isinstance(entry, str):
-                continue
-            # A relative entry means something else once the working directory changes.
-            path = real(entry) if os.path.isabs(entry) else resolve(entry)
-            if path:
-                found.searched.add(path)
-            if path and os.path.isabs(entry) and path != os.path.normpath(entry):
-                links[entry] = identity(path)
-        lone_directories: set[str] = set()
-        for name, is_package, location in _top_level(modules):
-            path = real(location)
-            if not path or (name != "__main__" and is_beneath(path, found.searched)):
-                continue
-            if is_package:
-                found.directories.add(path)
-            elif os.path.isfile(path):
-                # A script's name need not end in .py.
-                found.files.add(path)
-                if len(lone_directories) < LONE_MODULE_DIRECTORIES:
-                    lone_directories.add(os.path.dirname(path))
-        found.directories.update(lone_directories - {"/"})
-        self._real_paths, self.links = real_paths, links
+        entries = {
+            each: path for each in search_path if isinstance(each, str) and (path := real(each))
+        }
+        found = Locations(set(entries.values()), set(), set())
+        _add_modules(found, modules, real)
+        self._search_path, self._real_paths = search_path, real_paths
+        self.links = {
+            entry: identity(path)
+            for entry, path in entries.items()
+            if os.path.isabs(entry) and path != os.path.normpath(entry)
+        }
         return found
+
+
+def _add_modules(
+    found: Locations, modules: Mapping[str, object], real: Callable[[str], str | None]
+) -> None:
+    lone_directories: set[str] = set()
+    for name, is_package, location in _top_level(modules):
+        path = real(location)
+        if not path or (name != "__main__" and is_beneath(path, found.searched)):
+            continue
+        if is_package:
+            # An installed package may read its data and its metadata, which lies beside it.
+            parent = os.path.dirname(path)
+            found.directories.add(parent if is_install_directory(parent) else path)
+            continue
+        # A script's name need not end in .py, and the file may be a link or lie in an archive.
+        found.files.add(path)
+        has_room = len(lone_directories) < LONE_MODULE_DIRECTORIES
+        if has_room and os.path.isfile(path) and (directory := real(os.path.dirname(location))):
+            lone_directories.add(directory)
+    found.directories.update(lone_directories)
 
 
 def _top_level(modules: Mapping[str, object]) -> Iterator[tuple[str, bool, str]]:
