@@ -63,6 +63,8 @@ struct tb_answer {
 
 int tb_policy_ask(const struct threadbox_policy *policy, const struct tb_use *use,
 		  struct tb_answer *answer);
+/* Returns the path of a write rule that reaches outside @directory, or NULL. */
+const char *tb_policy_write_outside(const struct threadbox_policy *policy, const char *directory);
 
 enum tb_backend_kind { TB_NO_BACKEND, TB_LSM, TB_COMPAT };
 

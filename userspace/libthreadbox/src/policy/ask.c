@@ -194,3 +194,14 @@ int tb_policy_ask(const struct threadbox_policy *policy, const struct tb_use *us
 	answer->allowed = is_allowed(policy, use, nearest, answer);
 	return 0;
 }
+
+const char *tb_policy_write_outside(const struct threadbox_policy *policy, const char *directory)
+{
+	for (size_t i = 0; i < policy->rules.path_count; i++) {
+		const struct tb_path_rule *rule = &policy->rules.paths[i];
+
+		if (rule->kind == THREADBOX_RULE_WRITE && !tb_is_within(rule->path, directory))
+			return rule->path;
+	}
+	return NULL;
+}
