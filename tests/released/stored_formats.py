@@ -58,3 +58,11 @@ def test_a_held_transaction(held):
     assert (held / "link").samefile(held / "new/file")
     assert (held / "new").stat().st_mode & 0o777 == 0o750
     assert [path.name for path in held.parent.iterdir()] == ["top"]
+
+
+def test_a_commit_that_is_stuck_on_a_nearly_full_volume(tmp_path):
+    script = """mount -t tmpfs -o size=256k small "$0"; cd "$0"; head -c 200000 /dev/zero >v2
+        "$1" run -p rpath,proc --transaction . mv v2 v10 || echo $?
+        tbctl commit .; ls -A; wc -c <v10"""
+    done = run(["unshare", "-m", "sh", "-ec", script, tmp_path, RELEASED])
+    assert done.stdout.split() == ["125", "v10", "200000"], done.stderr

@@ -49,6 +49,14 @@ class Caller:
         while "populated 1" in (self.cgroup.parent / "cgroup.events").read_text():
             assert time.monotonic() < deadline
             time.sleep(0.01)
+        # A killed tbctl leaves controllers on in a delegated cgroup, which nobody can then join.
+        (self.cgroup / "cgroup.subtree_control").write_text("-memory -pids")
+
+    def delegate(self):
+        """Hands the caller's own cgroup over to it, as systemd's Delegate=yes does."""
+        os.setxattr(self.cgroup, "user.delegate", b"1")
+        for name in (".", "cgroup.procs", "cgroup.subtree_control"):
+            os.chown(self.cgroup / name, self.user, self.user)
 
     def cgroups_left(self):
         return list(self.cgroup.parent.glob("**/tbctl-run-*"))
@@ -69,7 +77,11 @@ def caller_with(enforced_by, user):
     try:
         with tempfile.TemporaryDirectory() as directory:
             os.chown(directory, user, user)
-            yield Caller(enforced_by, user, Path(directory), own)
+            caller = Caller(enforced_by, user, Path(directory), own)
+            # Only root can see that its cgroup has no BPF programs, and so may go beside it.
+            if enforced_by == "cgroup" and user:
+                caller.delegate()
+            yield caller
     finally:
         own.rmdir()
         parent.rmdir()

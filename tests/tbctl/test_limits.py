@@ -77,10 +77,3 @@ def test_the_command_gets_no_way_to_its_cgroup_or_stats(caller):
     assert (entries == "0") == (caller.enforced_by == "cgroup")
     assert descriptors == "4"
     assert caller.user == 0 or int(capabilities, 16) == 0
-
-
-def test_a_cgroup_beside_the_callers_keeps_the_callers_limits():
-    with caller_with("cgroup", 0) as caller:
-        (caller.cgroup / "pids.max").write_text("4")
-        script = "for i in 1 2 3 4 5 6; do sleep 999 & done"
-        assert_ends_as("processes", caller, "100", script)

@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 from support import run
+from support.transactions import START, Site, tree
 
 NOBODY = 65534
-START = "mkdir -p d/e ro; echo 1 >a; echo 2 >d/e/b; echo 3 >ro/c; chmod 555 ro"
 CHANGES = """echo x >>a; ln a h; rm -r d; mkdir d; ln -s ../a d/e; mkfifo p
 chmod 755 ro; rm ro/c; mkdir ro/c; chmod 0 ro/c ro; touch -d @1.000000002 a"""
 KILLER = """
@@ -28,44 +28,12 @@ static int calls;
     if (++calls == atoi(getenv("KILL_AT"))) getenv("CTRL_C") ? kill(0, 2) : raise(9); \\
     return ((long (*)(long, long, long, long, long))dlsym(RTLD_NEXT, #f))(a, b, c, d, e); }
 WRAP(renameat) WRAP(unlinkat) WRAP(mkdirat) WRAP(linkat) WRAP(symlinkat) WRAP(mknodat)
-WRAP(fchmodat) WRAP(utimensat) WRAP(sendfile)
+WRAP(fchmodat) WRAP(utimensat) WRAP(sendfile) WRAP(renameat2)
 """
-
-
-def tree(top):
-    found = {}
-    for path in [top, *top.rglob("*")]:
-        state = path.lstat()
-        data = path.read_bytes() if stat.S_ISREG(state.st_mode) else None
-        links = 0 if stat.S_ISDIR(state.st_mode) else state.st_nlink
-        target = path.is_symlink() and path.readlink()
-        found[str(path.relative_to(top))] = (state.st_mode, state.st_uid, links, data, target)
-    return found
 
 
 def times(top):
     return {path: path.lstat().st_ctime_ns for path in [top, *top.rglob("*")]}
-
-
-class Site:
-    def __init__(self, parent, user, **options):
-        self.top = Path(tempfile.mkdtemp(dir=parent))
-        self.who = {"user": user, "group": user, "extra_groups": [], **options}
-        os.chown(self.top, user, user)
-
-    def make(self, name, script=START):
-        path = self.top / name
-        path.mkdir()
-        os.chown(path, self.who["user"], self.who["group"])
-        assert run(["sh", "-ec", script], cwd=path, **self.who).status == 0
-        return path
-
-    def transact(self, path, script, *flags):
-        argv = ["tbctl", "run", "-p", "rpath,proc", "--transaction", path, *flags]
-        return run([*argv, "sh", "-ec", script], cwd=path, **self.who)
-
-    def commit(self, path, *flags, **options):
-        return run(["tbctl", "commit", *flags, path], **self.who, **options)
 
 
 # A store cannot live on /tmp, an overlay, so a commit there copies; on /dev/shm it renames.

@@ -2,6 +2,7 @@
 /* tbctl run: an unmodified program, and all that it starts, under a policy. */
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <threadbox_tool.h>
@@ -43,8 +44,8 @@ static const char help[] =
 	"  --file-size SIZE       limit the size of each file that they write\n"
 	"  --stats FILE           write the outcome, times and peak memory there, as JSON\n"
 	"  --transaction DIR      allow writing there, but apply it only after a clean success\n"
-	"  --dry-run              list the transaction's changes, and apply none\n"
-	"  --check COMMAND        let a shell command see the pending tree, and veto it\n"
+	"  --dry-run              list the changes in DIR and apply none; the rest is real\n"
+	"  --check COMMAND        let a shell command veto the pending tree, within the limits\n"
 	"\n"
 	"-p and the rules may repeat. The exit status is the command's (137 in a shell if a\n"
 	"violation killed it, or 159 under the compat backend), 125 if tbctl fails or holds the\n"
@@ -62,6 +63,8 @@ enum {
 	NO_BASELINE,
 	POLICY_FD,
 	ENVIRONMENT,
+	NOTES_FD,
+	CHANGES_FD,
 	STATS,
 	TRANSACTION,
 	DRY_RUN,
@@ -104,6 +107,8 @@ static const struct option flags[] = {
 	/* The help leaves these out: they are for threadbox.run(), which brings its own tbctl. */
 	{ "internal-policy-fd", required_argument, NULL, POLICY_FD },
 	{ "internal-environment-fd", required_argument, NULL, ENVIRONMENT },
+	{ "internal-notes-fd", required_argument, NULL, NOTES_FD },
+	{ "internal-changes-fd", required_argument, NULL, CHANGES_FD },
 	{ "help", no_argument, NULL, 'h' },
 	{ 0 },
 };
@@ -115,6 +120,28 @@ static void set_once(const char **setting, const char *flag)
 	if (*setting)
 		die("--%s was given twice: a run has only one", flag);
 	*setting = optarg;
+}
+
+/*
+ * Reads "FD" or "FD,quiet", which names a file to record something in, as well as or instead of
+ * printing it. The command does not inherit the descriptor.
+ */
+static int read_record_flag(const char *text, bool *quiet)
+{
+	int fd = atoi(text);
+
+	if (fd <= STDERR_FILENO || fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
+		die("%s is not a descriptor to record in", text);
+	*quiet = strstr(text, ",quiet");
+	return fd;
+}
+
+static void record_notes(const char *text)
+{
+	bool quiet;
+	int fd = read_record_flag(text, &quiet);
+
+	record_messages(fd, quiet);
 }
 
 /* Makes the first pass over the flags, which reads those that are not part of the policy. */
@@ -130,6 +157,11 @@ static void read_arguments(struct arguments *arguments)
 			arguments->policy_fd = optarg;
 		else if (flag == ENVIRONMENT)
 			arguments->environment = optarg;
+		else if (flag == NOTES_FD)
+			record_notes(optarg);
+		else if (flag == CHANGES_FD)
+			containment->listing.fd =
+				read_record_flag(optarg, &containment->listing.quiet);
 		else if (flag == STATS)
 			set_once(&containment->stats, "stats");
 		else if (flag == TRANSACTION)

@@ -17,6 +17,12 @@
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Prints a message as say() does, and exits with EXIT_TBCTL_FAILED. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Writes @line to standard error, and waits for as long as that takes. */
+void print_line(const char *line);
+/* Makes say() and die() hand their lines to @print, in place of print_line(). */
+void print_messages_with(void (*print)(const char *line));
+/* Writes every later message to the file @fd too, as a line; or only there, if @quiet. */
+void record_messages(int fd, bool quiet);
 /* Dies if anything printed to standard output was lost. */
 void flush_output(void);
 /* Returns @pointer, or dies if it is NULL. */

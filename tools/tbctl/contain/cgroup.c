@@ -12,9 +12,11 @@
 #include <sys/file.h>
 #include <sys/mount.h>
 #include <sys/vfs.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "common/output.h"
+#include "contain/binding.h"
 #include "contain/cgroup.h"
 
 #define HIERARCHY "/sys/fs/cgroup"
@@ -67,7 +69,7 @@ static bool can_create_in(DIR *parent)
 
 static struct cgroup *make_beneath(const char *parent)
 {
-	struct cgroup *cgroup = allocated(malloc(sizeof(*cgroup)));
+	struct cgroup *cgroup = allocated(calloc(1, sizeof(*cgroup)));
 
 	/*
 	 * This retries because another run may remove the new cgroup as abandoned before it is
@@ -119,66 +121,86 @@ static bool write_setting(const struct cgroup *cgroup, const char *file, const c
 	return written;
 }
 
-/*
- * Copies the limits of the caller's cgroup, so that a command in a sibling cgroup does not escape
- * them.
- */
-static bool copy_limits(const struct cgroup *cgroup, const char *own)
+static struct cgroup *try_beside(const char *own, bool *stays)
 {
-	static const char *const files[] = { "memory.max", "memory.high", "memory.swap.max",
-					     "pids.max", "cpu.max" };
-	bool copied = true;
+	char *parent = formatted("%s/..", own);
+	struct cgroup *cgroup = try_beneath(parent);
 
-	for (size_t i = 0; i < COUNT_OF(files); i++) {
-		char *path = formatted("%s/%s", own, files[i]), text[64];
-		FILE *file = fopen(path, "re");
-
-		free(path);
-		if (!file)
-			continue;
-		copied &= fgets(text, sizeof(text), file) && write_setting(cgroup, files[i], text);
-		fclose(file);
-	}
-	return copied;
+	free(parent);
+	*stays = cgroup && cgroup_binds(own, cgroup->directory);
+	if (!*stays)
+		return cgroup;
+	cgroup_remove(cgroup);
+	return NULL;
 }
 
-static bool lower_limit(const struct cgroup *cgroup, const char *file, uint64_t value)
+/* Returns whether tbctl is alone in its cgroup, and systemd's mark allows rearranging that. */
+static bool is_delegated_to_us(const char *own)
 {
-	uint64_t present = read_keyed_number(cgroup->directory, file, "");
+	char mark, members[TEXT_SIZE], *path = formatted("%s/cgroup.procs", own), *rest;
+	bool alone = read_text(AT_FDCWD, path, members) > 0 &&
+		     strtol(members, &rest, 10) == getpid() && !strcmp(rest, "\n");
+
+	free(path);
+	return alone && getxattr(own, "user.delegate", &mark, 1) == 1 && mark == '1';
+}
+
+static void leave_refuge(struct cgroup *refuge)
+{
+	write_setting(refuge, "../cgroup.subtree_control", "-memory -pids");
+	write_setting(refuge, "../cgroup.procs", "0");
+	cgroup_remove(refuge);
+}
+
+/*
+ * Only the root cgroup can have both processes and children with controllers, so tbctl first moves
+ * into a child of its own cgroup.
+ */
+static struct cgroup *try_beneath_delegated(const char *own)
+{
+	struct cgroup *refuge = is_delegated_to_us(own) ? make_beneath(own) : NULL, *cgroup = NULL;
+
+	if (!refuge)
+		return NULL;
+	if (write_setting(refuge, "cgroup.procs", "0") &&
+	    write_setting(refuge, "../cgroup.subtree_control", "+memory +pids"))
+		cgroup = try_beneath(own);
+	if (cgroup)
+		cgroup->refuge = refuge;
+	else
+		leave_refuge(refuge);
+	return cgroup;
+}
+
+static bool set_limit(const struct cgroup *cgroup, const char *file, uint64_t value)
+{
 	char text[32];
 
 	snprintf(text, sizeof(text), "%" PRIu64, value);
-	return !value || (present && present < value) || write_setting(cgroup, file, text);
+	return !value || write_setting(cgroup, file, text);
 }
 
 static bool set_limits(const struct cgroup *cgroup, const struct limits *limits)
 {
-	if (!lower_limit(cgroup, "pids.max", limits->value[LIMIT_PROCESSES]))
+	if (!set_limit(cgroup, "pids.max", limits->value[LIMIT_PROCESSES]))
 		return false;
 	if (!limits->value[LIMIT_MEMORY])
 		return true;
-	return lower_limit(cgroup, "memory.max", limits->value[LIMIT_MEMORY]) &&
+	return set_limit(cgroup, "memory.max", limits->value[LIMIT_MEMORY]) &&
 	       write_setting(cgroup, "memory.oom.group", "1") &&
 	       (!can_write(cgroup, "memory.swap.max") ||
 		write_setting(cgroup, "memory.swap.max", "0"));
 }
 
-struct cgroup *cgroup_create(const struct limits *limits)
+struct cgroup *cgroup_create(const struct limits *limits, bool *stays)
 {
 	char *own = own_cgroup();
 	struct cgroup *cgroup;
 
 	if (!own)
 		return NULL;
-	cgroup = try_beneath(own);
-	/* Only the root cgroup can have both processes and children with controllers. */
-	if (!cgroup) {
-		char *parent = formatted("%s/..", own);
-
-		cgroup = try_beneath(parent);
-		free(parent);
-	}
-	if (cgroup && !(copy_limits(cgroup, own) && set_limits(cgroup, limits))) {
+	cgroup = try_beneath(own) ?: try_beside(own, stays) ?: try_beneath_delegated(own);
+	if (cgroup && !set_limits(cgroup, limits)) {
 		cgroup_remove(cgroup);
 		cgroup = NULL;
 	}
@@ -227,6 +249,8 @@ void cgroup_remove(struct cgroup *cgroup)
 {
 	if (rmdir(cgroup->path) < 0)
 		say("cannot remove the cgroup %s: %s", cgroup->path, strerror(errno));
+	if (cgroup->refuge)
+		leave_refuge(cgroup->refuge);
 	close(cgroup->members);
 	close(cgroup->directory);
 	free(cgroup->path);

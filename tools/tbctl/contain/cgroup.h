@@ -10,13 +10,16 @@ struct cgroup {
 	int directory;
 	/* A process joins by writing "0" here. */
 	int members;
+	/* If tbctl had to move out of the parent's way, this is the cgroup that it moved to. */
+	struct cgroup *refuge;
 };
 
 /*
- * Creates a cgroup beneath or beside the caller's own. Returns NULL if none with the memory and
- * pids controllers can be made.
+ * Creates a cgroup beneath the caller's own, or beside it if that restricts nothing. Returns NULL
+ * if none with the memory and pids controllers can be made. Sets @stays if one could have been made
+ * only by leaving restrictions behind.
  */
-struct cgroup *cgroup_create(const struct limits *limits);
+struct cgroup *cgroup_create(const struct limits *limits, bool *stays);
 /* Covers every cgroup2 mount, or dies. The caller must be in a new mount namespace. */
 void cgroup_hide(void);
 /* Updates the CPU times, and which limits the kernel has enforced. */

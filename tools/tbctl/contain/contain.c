@@ -15,8 +15,8 @@
 #include "common/namespaces.h"
 #include "common/output.h"
 #include "contain/contain.h"
+#include "contain/leaks.h"
 #include "contain/stats.h"
-#include "transaction/transaction.h"
 
 /* timeout(1) uses the same exit status. */
 #define EXIT_LIMIT 124
@@ -27,11 +27,24 @@ static const char *const transaction_ends[] = {
 	[TRANSACTION_HELD] = "held",
 };
 
+/* A run has a stage for the command, and may have one for the check. Each has its own keeper. */
+struct stage {
+	const struct containment *containment;
+	struct limits limits;
+	struct report *report;
+	/* This is NULL unless the stage's use is measured for --stats. */
+	struct stats_file *stats;
+	bool in_cgroup, stays_in_callers_cgroup;
+	/* The keeper calls this to mount what the stage needs, and to learn what to start. */
+	struct launch (*prepare)(const struct stage *stage);
+};
+
 /* tbctl has to release these, even if it dies before the command starts. */
 static struct {
 	pid_t owner;
 	struct cgroup *cgroup;
 	struct transaction *transaction;
+	const struct report *report;
 } resources;
 
 static void release_resources(void)
@@ -41,13 +54,42 @@ static void release_resources(void)
 	if (resources.cgroup)
 		cgroup_remove(resources.cgroup);
 	if (resources.transaction)
-		transaction_finish(resources.transaction, false, false, NULL);
+		transaction_discard(resources.transaction, "the changes were discarded",
+				    resources.report->started && resources.report->leaky);
+	resources.transaction = NULL;
 }
 
-static _Noreturn void become_keeper(const struct containment *containment, struct keeper *keeper)
+static struct launch prepare_command(const struct stage *stage)
 {
+	const struct containment *containment = stage->containment;
 	const char *writable =
 		resources.transaction ? transaction_directory(resources.transaction) : NULL;
+	struct launch run;
+
+	if (writable)
+		transaction_mount(resources.transaction);
+	run = containment->prepare(containment->context, writable);
+	stage->report->mode = tb_policy_mode(run.policy);
+	stage->report->leaky = writable && find_leaks(run.policy, writable, containment->dry_run);
+	if (containment->dry_run && containment->check)
+		say("warning: --check is not confined, so it can really change files outside %s",
+		    writable);
+	if (!stage->in_cgroup)
+		limits_warn_no_cgroup(&stage->limits, stage->stays_in_callers_cgroup);
+	return run;
+}
+
+static struct launch prepare_check(const struct stage *stage)
+{
+	static char *argv[] = { "/bin/sh", "-c", NULL, NULL };
+
+	argv[2] = (char *)stage->containment->check;
+	transaction_mount_for_check(resources.transaction);
+	return (struct launch){ .argv = argv };
+}
+
+static _Noreturn void become_keeper(const struct stage *stage, struct keeper *keeper)
+{
 	struct launch run;
 
 	if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
@@ -56,11 +98,7 @@ static _Noreturn void become_keeper(const struct containment *containment, struc
 		    strerror(errno));
 	if (keeper->cgroup)
 		cgroup_hide();
-	if (resources.transaction)
-		transaction_mount(resources.transaction);
-	run = containment->prepare(containment->context, writable);
-	if (!keeper->cgroup)
-		limits_warn_no_cgroup(keeper->limits);
+	run = stage->prepare(stage);
 	keeper_run(keeper, &run);
 	_exit(EXIT_SUCCESS);
 }
@@ -87,14 +125,14 @@ static int wait_for_keeper(struct relay *relay, int stops)
  * Returns the keeper's wait status. The kernel reports it only when no process is left in the
  * keeper's pid namespace.
  */
-static int run_keeper(const struct containment *containment, struct report *report)
+static int run_keeper(const struct stage *stage)
 {
 	struct relay relay;
 	struct keeper keeper = {
-		.limits = &containment->limits,
+		.limits = &stage->limits,
 		.cgroup = resources.cgroup,
-		.measures = containment->stats,
-		.report = report,
+		.measures = stage->stats,
+		.report = stage->report,
 		.relay = &relay,
 	};
 	int stops[2], status;
@@ -105,12 +143,15 @@ static int run_keeper(const struct containment *containment, struct report *repo
 	relay.child = fork_into_namespaces(CLONE_NEWNS | CLONE_NEWPID);
 	if (!relay.child) {
 		relay.stops = stops[1];
+		/* The check must not inherit the SIGPIPE that is blocked below. */
+		if (stage->prepare == prepare_check)
+			sigemptyset(&relay.mask);
 		/*
 		 * The keeper must not release tbctl's resources. Comparing pids is not enough,
 		 * because the keeper's pid is 1, and tbctl's may be too.
 		 */
 		resources.owner = 0;
-		become_keeper(containment, &keeper);
+		become_keeper(stage, &keeper);
 	}
 	status = wait_for_keeper(&relay, stops[0]);
 	close(stops[0]);
@@ -119,7 +160,9 @@ static int run_keeper(const struct containment *containment, struct report *repo
 	if (resources.cgroup)
 		cgroup_remove(resources.cgroup);
 	resources.cgroup = NULL;
-	/* The user must be able to interrupt --check. A closed stderr must not end a commit. */
+	if (stage->stats)
+		stats_reclaim(stage->stats);
+	/* The user must be able to interrupt a listing. A closed stderr must not end a commit. */
 	sigaddset(&relay.mask, SIGPIPE);
 	if (resources.transaction)
 		sigprocmask(SIG_SETMASK, &relay.mask, NULL);
@@ -130,16 +173,6 @@ static bool succeeded(const struct report *report)
 {
 	return report->finished && !report->wait_status && report->limit == LIMIT_NONE &&
 	       !report->interrupted && (report->mode == THREADBOX_MODE_DENY || !report->violations);
-}
-
-static enum transaction_end end_transaction(const struct containment *containment,
-					    const struct report *report)
-{
-	struct transaction *transaction = resources.transaction;
-
-	resources.transaction = NULL;
-	return transaction_finish(transaction, succeeded(report), containment->dry_run,
-				  containment->check);
 }
 
 static struct report *shared_report(void)
@@ -153,40 +186,107 @@ static struct report *shared_report(void)
 	return report;
 }
 
-static bool wants_cgroup(const struct containment *containment)
+/* Fills in the stage's report. If the stage's program cannot be started, tbctl exits. */
+static void run_stage(struct stage *stage)
 {
-	const uint64_t *value = containment->limits.value;
+	int status;
 
-	return containment->stats || value[LIMIT_CPU_TIME] || value[LIMIT_MEMORY] ||
-	       value[LIMIT_PROCESSES];
+	if (stage->stats || limits_want_cgroup(&stage->limits))
+		resources.cgroup = cgroup_create(&stage->limits, &stage->stays_in_callers_cgroup);
+	stage->in_cgroup = resources.cgroup;
+	status = run_keeper(stage);
+	if (!stage->report->started)
+		exit_like(status);
+	if (!stage->report->finished)
+		stage->report->wait_status = status;
+}
+
+static void name_limit(const char *who, const struct stage *stage)
+{
+	enum limit limit = stage->report->limit;
+
+	if (limit != LIMIT_NONE)
+		say("the %s reached its limit of --%s %s", who, limit_name(limit),
+		    stage->limits.text[limit]);
+}
+
+/* The check has the command's limits, less the time that the command used. */
+static bool passes_check(const struct stage *command)
+{
+	struct stage check = {
+		.containment = command->containment,
+		.limits = limits_left(&command->limits, &command->report->usage),
+		.report = shared_report(),
+		.prepare = prepare_check,
+	};
+	int status;
+
+	command->report->leaky = true;
+	transaction_prepare_check(resources.transaction);
+	run_stage(&check);
+	name_limit("check", &check);
+	command->report->limit = check.report->limit;
+	status = check.report->wait_status;
+	if (check.report->interrupted && WIFSIGNALED(status)) {
+		release_resources();
+		exit_like(status);
+	}
+	if (status && check.report->limit == LIMIT_NONE)
+		say("the check ended with status %d",
+		    WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status));
+	return succeeded(check.report);
+}
+
+static enum transaction_end end_transaction(const struct stage *command)
+{
+	const struct containment *containment = command->containment;
+	struct transaction *transaction = resources.transaction;
+	bool success = succeeded(command->report), vetoed;
+
+	if (containment->dry_run)
+		transaction_list(transaction, containment->listing);
+	vetoed = success && containment->check && !passes_check(command);
+	resources.transaction = NULL;
+	if (vetoed) {
+		transaction_discard(transaction, "the changes were vetoed", command->report->leaky);
+		return TRANSACTION_VETOED;
+	}
+	if (containment->dry_run) {
+		transaction_discard(transaction,
+				    success ? "this was a dry run" : "this dry run did not succeed",
+				    command->report->leaky);
+		return TRANSACTION_DRY_RUN;
+	}
+	if (success)
+		return transaction_commit(transaction);
+	transaction_discard(transaction, "the changes were discarded", command->report->leaky);
+	return TRANSACTION_DISCARDED;
 }
 
 void contain(const struct containment *containment)
 {
-	int stats = containment->stats ? stats_open(containment->stats) : -1, status;
+	struct stats_file *stats = containment->stats ? stats_open(containment->stats) : NULL;
 	enum transaction_end end = TRANSACTION_COMMITTED;
 	struct report *report = shared_report();
-	bool in_cgroup;
+	struct stage command = {
+		.containment = containment,
+		.limits = containment->limits,
+		.report = report,
+		.stats = stats,
+		.prepare = prepare_command,
+	};
 
 	resources.owner = getpid();
+	resources.report = report;
 	atexit(release_resources);
 	if (containment->transaction)
 		resources.transaction = transaction_begin(containment->transaction);
-	if (wants_cgroup(containment))
-		resources.cgroup = cgroup_create(&containment->limits);
-	in_cgroup = resources.cgroup;
-	status = run_keeper(containment, report);
-	if (!report->started)
-		exit_like(status);
-	if (!report->finished)
-		report->wait_status = status;
-	if (report->limit != LIMIT_NONE)
-		say("the command reached its limit of --%s %s", limit_name(report->limit),
-		    containment->limits.text[report->limit]);
+	run_stage(&command);
+	name_limit("command", &command);
 	if (containment->transaction)
-		end = end_transaction(containment, report);
-	if (stats >= 0)
-		stats_write(stats, report, in_cgroup,
+		end = end_transaction(&command);
+	if (stats)
+		stats_write(stats, report, command.in_cgroup,
 			    containment->transaction ? transaction_ends[end] : NULL);
 	if (report->limit != LIMIT_NONE)
 		exit(EXIT_LIMIT);

@@ -5,11 +5,13 @@
 
 #include "contain/limits.h"
 #include "launch/launch.h"
+#include "transaction/transaction.h"
 
 struct containment {
 	struct limits limits;
 	const char *stats, *transaction, *check;
 	bool dry_run;
+	struct listing listing;
 	/*
 	 * The keeper calls this after everything is mounted, because a rule is tied to a file and
 	 * not to its path, and the overlay's files are new ones. @writable is the transaction's

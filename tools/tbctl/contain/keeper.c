@@ -2,6 +2,7 @@
 /* The first process of a contained run: it starts the command, watches it, and ends the tree. */
 
 #include <linux/capability.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -9,6 +10,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "common/backlog.h"
 #include "contain/keeper.h"
 #include "contain/quantity.h"
 
@@ -60,12 +62,25 @@ static void kill_the_tree(void)
 		kill(-1, SIGKILL);
 }
 
+/* Printing may wait for a reader, and no limit is enforced meanwhile, so the tree dies first. */
+static void stop_and_print(void)
+{
+	kill_the_tree();
+	backlog_finish();
+}
+
+static void begin_run(void *context)
+{
+	const struct keeper *keeper = context;
+
+	keeper->report->started = true;
+	backlog_start();
+	atexit(stop_and_print);
+}
+
 static bool needs_sampling(const struct keeper *keeper)
 {
-	const uint64_t *value = keeper->limits->value;
-
-	return value[LIMIT_CPU_TIME] || value[LIMIT_MEMORY] || value[LIMIT_PROCESSES] ||
-	       (keeper->measures && !keeper->cgroup);
+	return limits_want_cgroup(keeper->limits) || (keeper->measures && !keeper->cgroup);
 }
 
 /* Updates the usage in the report, and returns how long to wait before the next sample. */
@@ -88,7 +103,6 @@ static int enforce_limits(void *context, bool signalled)
 	uint64_t now = read_clock(CLOCK_MONOTONIC) - keeper->start_time;
 	uint64_t timeout = keeper->limits->value[LIMIT_TIMEOUT];
 
-	report->started = true;
 	report->usage.wall_time = now;
 	if (report->limit != LIMIT_NONE)
 		return -1;
@@ -147,25 +161,28 @@ static void count_and_advise(const struct event *event, void *context)
 
 void keeper_run(struct keeper *keeper, struct launch *run)
 {
-	const struct watch watch = { keeper->relay, enter_limits, enforce_limits, finish_run };
+	const struct watch watch = { keeper->relay, enter_limits, begin_run, enforce_limits,
+				     finish_run };
 	struct report *report = keeper->report;
 	int status;
 
 	keeper->advice.policy = run->policy;
-	report->mode = tb_policy_mode(run->policy);
 	run->watch = &watch;
 	run->on_event = count_and_advise;
 	run->context = keeper;
 	status = launch(run);
 	run->watch = NULL;
-	advice_finish(&keeper->advice);
-	advise_on_status(status);
-	if (was_killed_by_compat(status))
-		report->violations++;
 	if (report->limit == LIMIT_NONE && keeper->limits->value[LIMIT_FILE_SIZE] &&
 	    ended_by(status, SIGXFSZ))
 		report->limit = LIMIT_FILE_SIZE;
 	report->interrupted = run->interrupted;
 	report->wait_status = status;
 	report->finished = true;
+	if (run->policy) {
+		advice_finish(&keeper->advice);
+		advise_on_status(status);
+		if (was_killed_by_compat(status))
+			report->violations++;
+	}
+	backlog_finish();
 }

@@ -14,6 +14,8 @@ struct report {
 	bool started, finished;
 	/* The command was asked to stop, so it may not have finished even if it exited with 0. */
 	bool interrupted;
+	/* The policy let the command cause changes that the transaction does not hold. */
+	bool leaky;
 	int wait_status;
 	enum limit limit;
 	unsigned long violations;

@@ -34,18 +34,45 @@ void limits_set(struct limits *limits, enum limit limit, const char *text)
 		    quantity_hint(table[limit].kind));
 }
 
-void limits_warn_no_cgroup(const struct limits *limits)
+bool limits_want_cgroup(const struct limits *limits)
+{
+	const uint64_t *value = limits->value;
+
+	return value[LIMIT_CPU_TIME] || value[LIMIT_MEMORY] || value[LIMIT_PROCESSES];
+}
+
+void limits_warn_no_cgroup(const struct limits *limits, bool stays)
 {
 	const uint64_t *value = limits->value;
 	const char *tasks = getuid() ? "; a brief excess of processes may only fail a fork" :
 				       "; no rlimit holds back root's forks between polls";
 
-	if (!value[LIMIT_CPU_TIME] && !value[LIMIT_MEMORY] && !value[LIMIT_PROCESSES])
+	if (!limits_want_cgroup(limits))
 		return;
 	say("no delegated cgroup, so limits rest on rlimits and polling%s%s%s",
 	    value[LIMIT_MEMORY] ? "; memory can overshoot, and only mapped pages count" : "",
 	    value[LIMIT_CPU_TIME] ? "; CPU time misses children that nobody waits for" : "",
 	    value[LIMIT_PROCESSES] ? tasks : "");
+	if (stays)
+		say("  the command stays in tbctl's cgroup, which may restrict it: for a cgroup "
+		    "beneath, start tbctl with systemd-run%s --scope -p Delegate=yes",
+		    getuid() ? " --user" : "");
+}
+
+/* A limit never becomes 0, which would mean that there is none. */
+static uint64_t remainder_of(uint64_t limit, uint64_t used)
+{
+	return limit > used ? limit - used : MIN(limit, 1);
+}
+
+struct limits limits_left(const struct limits *limits, const struct usage *used)
+{
+	struct limits left = *limits;
+
+	left.value[LIMIT_TIMEOUT] = remainder_of(left.value[LIMIT_TIMEOUT], used->wall_time);
+	left.value[LIMIT_CPU_TIME] =
+		remainder_of(left.value[LIMIT_CPU_TIME], used->user_time + used->system_time);
+	return left;
 }
 
 static int lower_rlimit(int resource, rlim_t value)
@@ -75,8 +102,8 @@ int limits_set_rlimits(const struct limits *limits, bool in_cgroup)
 	if (value[LIMIT_CPU_TIME] &&
 	    lower_rlimit(RLIMIT_CPU, value[LIMIT_CPU_TIME] / MICROSECONDS + 2) < 0)
 		return -1;
-	/* The keeper itself counts as one process towards this rlimit. */
-	return value[LIMIT_PROCESSES] ? lower_rlimit(RLIMIT_NPROC, value[LIMIT_PROCESSES] + 2) : 0;
+	/* The keeper's two threads count towards this rlimit. */
+	return value[LIMIT_PROCESSES] ? lower_rlimit(RLIMIT_NPROC, value[LIMIT_PROCESSES] + 3) : 0;
 }
 
 enum limit limits_exceeded(const struct limits *limits, const struct usage *usage)

@@ -25,8 +25,12 @@ struct limits {
 const char *limit_name(enum limit limit);
 /* Dies if @text does not parse. */
 void limits_set(struct limits *limits, enum limit limit, const char *text);
-/* Warns about each of these limits that is enforced less strictly without a cgroup. */
-void limits_warn_no_cgroup(const struct limits *limits);
+/* Returns whether any of these limits is enforced less strictly without a cgroup. */
+bool limits_want_cgroup(const struct limits *limits);
+/* Warns about each such limit. @stays is what cgroup_create() found. */
+void limits_warn_no_cgroup(const struct limits *limits, bool stays);
+/* Returns the limits with the time in @used taken off. */
+struct limits limits_left(const struct limits *limits, const struct usage *used);
 /*
  * Sets the rlimits in the command's process, before its exec. Returns -1 with errno set if it
  * fails. It is safe after vfork().

@@ -5,9 +5,17 @@
 
 #include "contain/keeper.h"
 
-/* Empties the file, and returns a descriptor that the command does not inherit; or dies. */
-int stats_open(const char *path);
-/* Writes the stats and closes @fd, or dies. @transaction may be NULL. */
-void stats_write(int fd, const struct report *report, bool in_cgroup, const char *transaction);
+struct stats_file;
+
+/* Empties the file, and opens it so that the command does not inherit it; or dies. */
+struct stats_file *stats_open(const char *path);
+/*
+ * Undoes whatever the command did to the file, so that its path leads to nothing but tbctl's own
+ * words. Dies if the path now leads elsewhere. No process of the command may be alive.
+ */
+void stats_reclaim(struct stats_file *stats);
+/* Writes the stats and frees @stats, or dies. @transaction may be NULL. */
+void stats_write(struct stats_file *stats, const struct report *report, bool in_cgroup,
+		 const char *transaction);
 
 #endif

@@ -14,22 +14,20 @@
 #include "contain/quantity.h"
 #include "contain/usage.h"
 
-#define TEXT_SIZE 4096
-
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum { STATE = 3, UTIME = 14, STIME, CUTIME, CSTIME, THREADS = 20, RSS = 24 };
 
-static bool read_text(int directory, const char *file, char text[TEXT_SIZE])
+ssize_t read_text(int directory, const char *file, char text[TEXT_SIZE])
 {
 	int fd = openat(directory, file, O_RDONLY | O_CLOEXEC);
 	ssize_t length;
 
 	if (fd < 0)
-		return false;
+		return -1;
 	length = read(fd, text, TEXT_SIZE - 1);
 	close(fd);
 	text[MAX(length, 0)] = '\0';
-	return length > 0;
+	return length;
 }
 
 uint64_t read_keyed_number(int directory, const char *file, const char *key)
@@ -37,7 +35,7 @@ uint64_t read_keyed_number(int directory, const char *file, const char *key)
 	char text[TEXT_SIZE], *rest = text;
 	const char *line;
 
-	if (!read_text(directory, file, text))
+	if (read_text(directory, file, text) <= 0)
 		return 0;
 	while ((line = strsep(&rest, "\n")))
 		if (!strncmp(line, key, strlen(key)))
@@ -51,7 +49,7 @@ static bool read_stat(int directory, int id, uint64_t fields[RSS + 1])
 
 	snprintf(file, sizeof(file), "%d/stat", id);
 	/* The process name may hold any character, so parsing starts at the last parenthesis. */
-	rest = read_text(directory, file, text) ? strrchr(text, ')') : NULL;
+	rest = read_text(directory, file, text) > 0 ? strrchr(text, ')') : NULL;
 	if (!rest)
 		return false;
 	rest += strlen(") S");

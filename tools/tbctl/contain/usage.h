@@ -5,6 +5,9 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
+
+#define TEXT_SIZE 4096
 
 /* Times are in microseconds, and memory in bytes. */
 struct usage {
@@ -23,6 +26,8 @@ void usage_from_proc(struct usage *usage);
 /* Stores the CPU time and the largest peak memory of the processes that the caller has reaped. */
 void usage_from_reaped(struct usage *usage);
 
+/* Reads a small file. Returns the text's length, or -1. */
+ssize_t read_text(int directory, const char *file, char text[TEXT_SIZE]);
 /* Returns the number that follows @key at the start of a line in a small file, or 0. */
 uint64_t read_keyed_number(int directory, const char *file, const char *key);
 

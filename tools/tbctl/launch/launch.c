@@ -37,6 +37,7 @@ struct child {
 static _Noreturn void become_command(struct child *child)
 {
 	const struct watch *watch = child->launch->watch;
+	const struct threadbox_policy *policy = child->launch->policy;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != child->parent)
@@ -45,14 +46,17 @@ static _Noreturn void become_command(struct child *child)
 		child->enter_error = errno;
 		_exit(EXIT_TBCTL_FAILED);
 	}
-	if (tb_start_run(child->launch->policy, child->events, child->launch->flags) < 0) {
+	if (policy && tb_start_run(policy, child->events, child->launch->flags) < 0) {
 		child->refused = true;
 		_exit(EXIT_TBCTL_FAILED);
 	}
 	if (child->launch->output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	relay_restore(&child->relay);
-	program_exec(&child->program, child->launch->policy);
+	if (policy)
+		program_exec(&child->program, policy);
+	else
+		execv(child->program.path, child->launch->argv);
 	child->exec_error = errno;
 	_exit(EXIT_CANNOT_RUN);
 }
@@ -110,6 +114,8 @@ static int supervise(struct child *child)
 	size_t total = 0, length;
 	int status;
 
+	if (watch)
+		watch->begin(context);
 	do {
 		int timeout = watch ? watch->check(context, false) : -1;
 
@@ -132,11 +138,14 @@ static int supervise(struct child *child)
 int launch(struct launch *launch)
 {
 	struct child child = { .launch = launch, .parent = getpid() };
-	bool has_events = tb_backend_kind() == TB_LSM;
+	bool has_events = launch->policy && tb_backend_kind() == TB_LSM;
 	int status;
 
-	program_find(launch->argv, &child.program);
-	if (threadbox_policy_compile(launch->policy) < 0)
+	if (launch->policy)
+		program_find(launch->argv, &child.program);
+	else
+		child.program.path = launch->argv[0];
+	if (launch->policy && threadbox_policy_compile(launch->policy) < 0)
 		die("%s", threadbox_error());
 	child.events = has_events ? tb_module_open("events", O_RDONLY | O_NONBLOCK) : -1;
 	if (has_events && child.events < 0)

@@ -19,6 +19,8 @@ struct watch {
 	 * errno set if it fails.
 	 */
 	int (*enter)(void *context);
+	/* Runs once the command has started. */
+	void (*begin)(void *context);
 	/* Runs before each wait, and before signals are handled. Returns a timeout for poll(). */
 	int (*check)(void *context, bool signalled);
 	/* Runs when the command has ended, before the last events are read. */
@@ -29,7 +31,8 @@ struct launch {
 	char **argv;
 	/*
 	 * The policy must not be compiled yet, because launch() first adds to the baseline the
-	 * files that the command needs to start.
+	 * files that the command needs to start. If it is NULL the command is not confined, and
+	 * argv[0] must be its path.
 	 */
 	struct threadbox_policy *policy;
 	/* THREADBOX_RUN_* bits. */

@@ -1,190 +1,137 @@
 // SPDX-License-Identifier: MIT
 /* Carrying out a journal. Any step may be repeated, so recovery starts again from the first. */
 
-#include <errno.h>
-#include <fcntl.h>
-#include <stdint.h>
+#include <search.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/escape.h"
 #include "common/output.h"
-#include "transaction/plan.h"
+#include "transaction/step.h"
 
-struct commit {
-	struct plan plan;
-	int upper, directory;
-	char *scratch; /* a copy has this name until it is complete */
-	bool force;
-};
-
-static void place_close(struct place place)
+static int by_old_inode(const void *left, const void *right)
 {
-	if (place.parent >= 0)
-		close(place.parent);
+	ino_t first = ((const struct step *)left)->before.st_ino;
+	ino_t second = ((const struct step *)right)->before.st_ino;
+
+	return (first > second) - (first < second);
 }
 
-/*
- * Opens the parent of @path. In the result, .parent is -1 if a directory on the way is gone, or is
- * no longer a directory.
- */
-static struct place open_parent(int top, const char *path)
+static void find_shared_inodes(struct plan *plan)
 {
-	struct place place = place_open(top, path);
+	void *seen = NULL;
 
-	if (place.parent < 0 && errno != ENOENT && errno != ENOTDIR && errno != ELOOP)
-		or_die(-1, "reach", path);
-	return place;
-}
+	for (size_t i = 0; i < plan->count; i++) {
+		struct step *step = &plan->steps[i], *first;
 
-static struct stat state_of(int top, const char *path)
-{
-	struct place place = open_parent(top, path);
-	struct stat state = stat_place(place);
-
-	place_close(place);
-	return state;
-}
-
-static bool is_done(const struct commit *commit, const struct step *step, const struct stat *now)
-{
-	switch (step->action) {
-	case REMOVE:
-		/* A later step may have put a file where a directory was, or the reverse. */
-		return !now->st_mode || S_ISDIR(now->st_mode) != S_ISDIR(step->before.st_mode);
-	case MAKE_DIRECTORY:
-		return S_ISDIR(now->st_mode);
-	case PUT:
-		return !state_of(commit->upper, step->path).st_mode;
-	default:
-		return false;
+		if ((step->action != REMOVE && step->action != PUT) || !step->before.st_mode)
+			continue;
+		first = *(struct step **)allocated(tsearch(step, &seen, by_old_inode));
+		if (first != step)
+			first->shares_inode = step->shares_inode = true;
 	}
+	tdestroy(seen, free_nothing);
 }
 
-/* Finds changes that were made to the directory after a commit was interrupted. */
-static void find_late_conflicts(struct commit *commit)
+static struct timespec journal_time(const struct transaction *transaction)
 {
-	for (size_t i = 0; i < commit->plan.count; i++) {
-		const struct step *step = &commit->plan.steps[i];
-		struct stat now = state_of(commit->directory, step->path);
-
-		if (step->action != SET_ATTRIBUTES && now.st_mode && !is_done(commit, step, &now) &&
-		    !same_metadata(&now, &step->before) && !same_metadata(&now, &step->after))
-			plan_conflict(&commit->plan, step->path);
-	}
-}
-
-static int link_to_earlier(const struct commit *commit, const struct step *step, struct place to)
-{
-	struct place earlier =
-		place_open(commit->directory, commit->plan.steps[step->link - 1].path);
-	int result = earlier.parent < 0
-			     ? -1
-			     : linkat(earlier.parent, earlier.name, to.parent, to.name, 0);
-
-	place_close(earlier);
-	return result;
-}
-
-/* Copies a file out of the store, and removes the original only once the copy is on disk. */
-static int put_copy(const struct commit *commit, const struct step *step, struct place staged,
-		    struct place target)
-{
-	struct place scratch = { target.parent, commit->scratch };
-	int result, error;
-
-	unlinkat(scratch.parent, scratch.name, 0);
-	result = step->link ? link_to_earlier(commit, step, scratch) :
-			      copy_object(staged, scratch, &step->after);
-	result = result ?: renameat(scratch.parent, scratch.name, target.parent, target.name);
-	error = errno;
-	/*
-	 * This is needed after a success too, because renaming one link of a file onto another
-	 * leaves both.
-	 */
-	unlinkat(scratch.parent, scratch.name, 0);
-	errno = error;
-	return result ?: fsync(target.parent) ?: unlinkat(staged.parent, staged.name, 0);
-}
-
-static int move_into_place(const struct commit *commit, const struct step *step,
-			   struct place staged, struct place target)
-{
-	if (commit->force && S_ISDIR(stat_place(target).st_mode) && remove_tree(target) < 0)
-		return -1;
-	if (strip_overlay_xattrs(staged) < 0)
-		return -1;
-	if (!renameat(staged.parent, staged.name, target.parent, target.name))
-		return 0;
-	return errno == EXDEV ? put_copy(commit, step, staged, target) : -1;
-}
-
-static int apply_step(const struct commit *commit, const struct step *step, struct place target)
-{
-	struct place staged;
-	int result;
-
-	if (target.parent < 0)
-		return -1;
-	if (step->action == REMOVE && commit->force)
-		return remove_tree(target);
-	if (step->action == REMOVE)
-		return unlinkat(target.parent, target.name,
-				S_ISDIR(step->before.st_mode) ? AT_REMOVEDIR : 0);
-	if (step->action == MAKE_DIRECTORY && commit->force && remove_tree(target) < 0)
-		return -1;
-	if (step->action == MAKE_DIRECTORY)
-		return mkdirat(target.parent, target.name, 0700);
-	staged = place_open(commit->upper, step->path);
-	if (staged.parent < 0)
-		return -1;
-	result = step->action == PUT ? move_into_place(commit, step, staged, target) :
-				       copy_attributes(staged, target, &step->after);
-	place_close(staged);
-	return result;
-}
-
-static void take_step(const struct commit *commit, const struct step *step)
-{
-	struct place target = open_parent(commit->directory, step->path);
-	struct stat now = stat_place(target);
-
-	if (!is_done(commit, step, &now))
-		or_die(apply_step(commit, step, target),
-		       step->action == REMOVE ? "remove" : "commit", step->path);
-	place_close(target);
+	return stat_place((struct place){ transaction->store_fd, "journal" }).st_mtim;
 }
 
 static struct commit commit_open(const struct transaction *transaction)
 {
 	bool resumed = store_state(transaction) == STORE_COMMITTING;
-
-	return (struct commit){
+	struct commit commit = {
 		.plan = resumed ? plan_read(transaction, "journal") : plan_make(transaction),
 		.upper = or_die(open_directory(transaction->store_fd, "upper"), "open",
 				transaction->store),
 		.directory = transaction->directory_fd,
+		.begun = journal_time(transaction),
+		.resumed = resumed,
 	};
-}
 
-/*
- * Returns a temporary name that is the same in every attempt to commit. The command cannot know it,
- * because the command ended before the journal was written.
- */
-static char *scratch_name(const struct transaction *transaction)
-{
-	struct timespec time =
-		stat_place((struct place){ transaction->store_fd, "journal" }).st_mtim;
-
-	return formatted(".tbctl-%jd.%09ld", (intmax_t)time.tv_sec, time.tv_nsec);
+	find_shared_inodes(&commit.plan);
+	return commit;
 }
 
 static int commit_close(struct commit *commit, int status)
 {
 	plan_free(&commit->plan);
-	free(commit->scratch);
 	close(commit->upper);
 	return status;
+}
+
+static void recover(const struct commit *commit)
+{
+	for (size_t i = 0; i < commit->plan.count; i++)
+		step_recover(commit, &commit->plan.steps[i]);
+}
+
+/* Finds changes that were made to the directory after a commit was interrupted. */
+static void find_late_conflicts(struct commit *commit)
+{
+	for (size_t i = 0; i < commit->plan.count; i++)
+		if (step_is_disputed(commit, &commit->plan.steps[i]))
+			plan_conflict(&commit->plan, commit->plan.steps[i].path);
+}
+
+static int by_text(const void *left, const void *right)
+{
+	return strcmp(left, right);
+}
+
+/* Returns whether @path, or a directory above it, is in the search tree @paths. */
+static bool is_at_or_beneath(const char *path, void *const *paths)
+{
+	char *ancestor = strdupa(path), *slash;
+
+	while (!tfind(ancestor, paths, by_text)) {
+		slash = strrchr(ancestor, '/');
+		if (!slash)
+			return false;
+		*slash = '\0';
+	}
+	return true;
+}
+
+/* The steps that free space come first, so that a nearly full volume has room for the others. */
+enum round { REMOVALS, SHRINKING_FILES, THE_REST, ROUNDS };
+
+static enum round round_of(const struct commit *commit, const struct step *step)
+{
+	bool shrinks = step->action == PUT && !step->link && S_ISREG(step->before.st_mode) &&
+		       step->after.st_size < step->before.st_size;
+	struct place place;
+
+	if (!shrinks)
+		return step->action == REMOVE ? REMOVALS : THE_REST;
+	/* If the file's directory was removed outside, a step of the last round makes it again. */
+	place = place_open(commit->directory, step->path);
+	place_close(place);
+	return place.parent < 0 ? THE_REST : SHRINKING_FILES;
+}
+
+/* A conflict holds back only the steps at or beneath its path. */
+static void take_steps(struct commit *commit)
+{
+	void *disputed = NULL;
+
+	commit->plan.conflicts = 0;
+	for (enum round round = 0; round < ROUNDS; round++) {
+		for (size_t i = 0; i < commit->plan.count; i++) {
+			struct step *step = &commit->plan.steps[i];
+
+			if (step->tried || round_of(commit, step) > round)
+				continue;
+			step->tried = true;
+			if (is_at_or_beneath(step->path, &disputed) || step_take(commit, step))
+				continue;
+			plan_conflict(&commit->plan, step->path);
+			allocated(tsearch(step->path, &disputed, by_text));
+		}
+	}
+	tdestroy(disputed, free_nothing);
 }
 
 /*
@@ -203,23 +150,24 @@ static void expect_in_place(const struct transaction *transaction)
 
 static int apply(const struct transaction *transaction, bool force)
 {
-	bool resumed = store_state(transaction) == STORE_COMMITTING;
 	struct commit commit;
 
 	expect_in_place(transaction);
 	commit = commit_open(transaction);
 	commit.force = force;
-	if (resumed)
+	if (commit.resumed) {
+		recover(&commit);
 		find_late_conflicts(&commit);
+	}
 	if (commit.plan.conflicts && !force)
 		return commit_close(&commit, EXIT_FAILURE);
-	if (!resumed)
+	if (!commit.resumed)
 		plan_write(transaction, "journal", &commit.plan);
-	commit.scratch = scratch_name(transaction);
-	for (size_t i = 0; i < commit.plan.count; i++)
-		take_step(&commit, &commit.plan.steps[i]);
+	commit.begun = journal_time(transaction);
+	take_steps(&commit);
 	or_die(syncfs(commit.directory), "sync", transaction->directory);
-	return commit_close(&commit, store_remove(transaction));
+	return commit_close(&commit,
+			    commit.plan.conflicts ? EXIT_FAILURE : store_remove(transaction));
 }
 
 int changes_commit(const struct transaction *transaction)
@@ -234,28 +182,17 @@ int changes_force(const struct transaction *transaction)
 
 int changes_abandon(const struct transaction *transaction)
 {
-	int fd = transaction->directory_fd;
-	struct plan plan;
-	char *scratch;
-
 	if (store_state(transaction) != STORE_COMMITTING)
 		return store_remove(transaction);
-	scratch = scratch_name(transaction);
 	/* A child reads the journal, so that tbctl survives a damaged one and can discard it. */
 	fflush(NULL);
 	if (!or_die(fork(), "tidy", transaction->directory)) {
-		plan = plan_read(transaction, "journal");
-		for (size_t i = 0; i < plan.count; i++) {
-			struct place target = place_open(fd, plan.steps[i].path);
+		struct commit commit = commit_open(transaction);
 
-			if (target.parent >= 0)
-				unlinkat(target.parent, scratch, 0);
-			place_close(target);
-		}
-		_exit(EXIT_SUCCESS);
+		recover(&commit);
+		_exit(commit_close(&commit, EXIT_SUCCESS));
 	}
 	wait_for_exit_status(-1);
-	free(scratch);
 	return store_remove(transaction);
 }
 
@@ -277,24 +214,31 @@ static const char *verb(const struct step *step)
 	}
 }
 
+static void list_step(const struct listing *listing, const struct step *step)
+{
+	mode_t mode = step->action == REMOVE ? step->before.st_mode : step->after.st_mode;
+	const char *slash = S_ISDIR(mode) ? "/" : "";
+	char *path = as_text(step->path);
+
+	if (!listing->quiet)
+		printf("%-8s%s%s\n", verb(step), path, slash);
+	if (listing->fd)
+		or_die(dprintf(listing->fd, "%s %s%s%c", verb(step), step->path, slash, '\0'),
+		       "record", "the changes");
+	free(path);
+}
+
 int changes_list(const struct transaction *transaction)
 {
 	struct commit commit = commit_open(transaction);
-	bool resumed = store_state(transaction) == STORE_COMMITTING;
 
-	if (resumed)
+	if (commit.resumed)
 		find_late_conflicts(&commit);
 	for (size_t i = 0; i < commit.plan.count; i++) {
 		const struct step *step = &commit.plan.steps[i];
-		mode_t mode = step->action == REMOVE ? step->before.st_mode : step->after.st_mode;
-		struct stat now = state_of(commit.directory, step->path);
-		char *path;
 
-		if (!verb(step) || (resumed && is_done(&commit, step, &now)))
-			continue;
-		path = as_text(step->path);
-		printf("%-8s%s%s\n", verb(step), path, S_ISDIR(mode) ? "/" : "");
-		free(path);
+		if (verb(step) && !(commit.resumed && step_is_done(&commit, step)))
+			list_step(&transaction->listing, step);
 	}
 	or_die(fflush(stdout), "write to", "standard output");
 	return commit_close(&commit, commit.plan.conflicts ? EXIT_FAILURE : EXIT_SUCCESS);

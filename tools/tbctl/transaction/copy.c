@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sendfile.h>
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 #include "transaction/files.h"
+#include "transaction/owner.h"
 
 #define PLACE_PATH_MAX (sizeof("/proc/self/fd/2147483647/") + NAME_MAX)
 #define for_each_xattr(name, list, size) \
@@ -67,19 +69,57 @@ static bool has_xattrs_of(struct place one, struct place other)
 	if (size < 0)
 		return !is_real_failure(size);
 	for_each_xattr(name, list, size) {
-		ssize_t length = lgetxattr(path, name, value, sizeof(value));
+		ssize_t length = get_xattr(path, name, value);
 
 		if (length >= 0 && !is_overlay_xattr(name) &&
-		    (lgetxattr(other_path, name, other_value, sizeof(other_value)) != length ||
+		    (get_xattr(other_path, name, other_value) != length ||
 		     memcmp(value, other_value, length)))
 			return false;
 	}
 	return true;
 }
 
+/* This is FNV-1a. */
+static uint64_t hash_bytes(uint64_t hash, const char *bytes, ssize_t length)
+{
+	for (ssize_t i = 0; i < length; i++)
+		hash = (hash ^ (unsigned char)bytes[i]) * 0x100000001b3;
+	return hash;
+}
+
+/* The hashes of the xattrs are added up, because they are listed in no fixed order. */
+off_t xattrs_digest(struct place place)
+{
+	char path[PLACE_PATH_MAX], list[XATTR_LIST_MAX], value[XATTR_SIZE_MAX];
+	uint64_t sum = 0;
+	ssize_t size;
+
+	path_of(place, path);
+	size = llistxattr(path, list, sizeof(list));
+	for_each_xattr(name, list, size > 0 ? size : 0) {
+		ssize_t length = get_xattr(path, name, value);
+
+		sum += hash_bytes(hash_bytes(0xcbf29ce484222325, name, strlen(name) + 1), value,
+				  length);
+	}
+	return -1 - (off_t)(sum % INT32_MAX);
+}
+
+bool same_default_acl(struct place left, struct place right)
+{
+	char path[PLACE_PATH_MAX], value[XATTR_SIZE_MAX], other_value[XATTR_SIZE_MAX];
+	ssize_t length;
+
+	path_of(left, path);
+	length = get_xattr(path, DEFAULT_ACL, value);
+	path_of(right, path);
+	return get_xattr(path, DEFAULT_ACL, other_value) == length &&
+	       (length < 0 || !memcmp(value, other_value, length));
+}
+
 /*
- * The overlay's top directory may lack ACLs that name other users, so the real top directory keeps
- * its own xattrs.
+ * The overlay's top directory lacks any xattr that its maker could not set, so the real top
+ * directory keeps its own xattrs.
  */
 static bool keeps_own_xattrs(struct place place)
 {
@@ -110,20 +150,26 @@ static int copy_xattrs(struct place from, struct place to)
 	if (size < 0)
 		return is_real_failure(size) ? -1 : 0;
 	for_each_xattr(name, list, size) {
-		ssize_t length = lgetxattr(source, name, value, sizeof(value));
+		ssize_t length = get_xattr(source, name, value);
 
 		if (is_overlay_xattr(name))
 			continue;
-		if (is_real_failure(length < 0 ? -1 : lsetxattr(target, name, value, length, 0)))
+		if (is_real_failure(length < 0 ? -1 : set_xattr(target, name, value, length)))
 			return -1;
 	}
 	return 0;
 }
 
+int copy_times(struct place to, const struct stat *state)
+{
+	const struct timespec times[] = { state->st_atim, state->st_mtim };
+
+	return is_real_failure(utimensat(to.parent, to.name, times, AT_SYMLINK_NOFOLLOW)) ? -1 : 0;
+}
+
 /* The owner comes first, since changing it clears set-id bits and file capabilities. */
 int copy_attributes(struct place from, struct place to, const struct stat *state)
 {
-	const struct timespec times[] = { state->st_atim, state->st_mtim };
 	const int flags = AT_SYMLINK_NOFOLLOW;
 	struct stat now = stat_place(to);
 
@@ -135,7 +181,7 @@ int copy_attributes(struct place from, struct place to, const struct stat *state
 	if (!S_ISLNK(state->st_mode) && stat_place(to).st_mode != state->st_mode &&
 	    is_real_failure(fchmodat(to.parent, to.name, state->st_mode & ALLPERMS, flags)))
 		return -1;
-	return is_real_failure(utimensat(to.parent, to.name, times, flags)) ? -1 : 0;
+	return copy_times(to, state);
 }
 
 /* Copies only the data, so that a sparse file stays sparse. */

@@ -54,6 +54,17 @@ struct place place_open(int top, const char *path)
 	return (struct place){ parent, path };
 }
 
+void place_close(struct place place)
+{
+	if (place.parent >= 0)
+		close(place.parent);
+}
+
+bool is_out_of_room(int error)
+{
+	return error == ENOSPC || error == EDQUOT;
+}
+
 struct stat stat_place(struct place place)
 {
 	struct stat state;

@@ -25,6 +25,7 @@ int open_directory(int parent, const char *name);
  * a component on the way is not a directory.
  */
 struct place place_open(int top, const char *path);
+void place_close(struct place place);
 /* Returns the file's status, with an st_mode of 0 if it does not exist. Dies on other errors. */
 struct stat stat_place(struct place place);
 /* Returns the sorted names in @directory, without "." and "..", as a list that ends with NULL. */
@@ -33,11 +34,17 @@ void names_free(char **names);
 
 /* Returns whether copy_attributes() would change the xattrs of @to. */
 bool would_change_xattrs(struct place from, struct place to);
+/* Returns a negative number that changes when the file's xattrs do. */
+off_t xattrs_digest(struct place place);
+bool same_default_acl(struct place left, struct place right);
+/* Returns whether the errno value @error means that a volume or a quota is full. */
+bool is_out_of_room(int error);
 
 /* Each returns -1 with errno if it fails. */
 int remove_tree(struct place place);
 int copy_object(struct place from, struct place to, const struct stat *state);
 int copy_attributes(struct place from, struct place to, const struct stat *state);
+int copy_times(struct place to, const struct stat *state);
 int strip_overlay_xattrs(struct place place);
 
 #endif

@@ -36,7 +36,7 @@ bool same_metadata(const struct stat *left, const struct stat *right)
 		(left->st_size == right->st_size && same_time(left->st_mtim, right->st_mtim)));
 }
 
-static bool is_untouched(const struct stat *then, const struct stat *now)
+bool is_untouched(const struct stat *then, const struct stat *now)
 {
 	return same_metadata(then, now) &&
 	       (S_ISDIR(now->st_mode) ||
@@ -227,6 +227,8 @@ static void plan_entry(struct planner *planner, struct place staged, struct plac
 		return;
 	}
 	if (S_ISDIR(now.st_mode) && S_ISDIR(after.st_mode)) {
+		/* A directory's size is of no use, so the field holds a digest of its xattrs. */
+		now.st_size = xattrs_digest(target);
 		merge_access(planner, path, &now, &after);
 		if (planner->plan.conflicts == conflicts &&
 		    has_disputed_xattrs(planner, staged, target, path))
@@ -253,7 +255,7 @@ static int by_inode(const void *left, const void *right)
 	return (first > second) - (first < second);
 }
 
-static void free_nothing(void *node)
+void free_nothing(void *node)
 {
 	(void)node;
 }

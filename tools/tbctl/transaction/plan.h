@@ -20,6 +20,9 @@ struct step {
 	char *path;
 	struct stat before, after;
 	size_t link; /* the number, from 1, of an earlier step that puts the same file; or 0 */
+	/* The journal does not record these. */
+	bool shares_inode; /* another step replaces or removes another name of the old file */
+	bool tried;
 };
 
 struct plan {
@@ -45,6 +48,10 @@ void plan_conflict(struct plan *plan, const char *path);
  * one of several links.
  */
 bool same_metadata(const struct stat *left, const struct stat *right);
+/* Compares the inode number and the ctime too, unless the file is a directory. */
+bool is_untouched(const struct stat *then, const struct stat *now);
 bool same_access(const struct stat *left, const struct stat *right);
+/* Lets tdestroy() free a search tree that does not own its keys. */
+void free_nothing(void *node);
 
 #endif

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "common/output.h"
+#include "transaction/owner.h"
 #include "transaction/plan.h"
 
 #define STORE_VERSION "1\n"
@@ -179,6 +180,12 @@ static void make_directories(char *path)
 	mkdir(path, 0700);
 }
 
+static bool lacks_needed_acls(const struct transaction *transaction, const char *path)
+{
+	return fgetxattr(transaction->directory_fd, DEFAULT_ACL, NULL, 0) > 0 &&
+	       lgetxattr(path, DEFAULT_ACL, NULL, 0) < 0 && errno == EOPNOTSUPP;
+}
+
 static bool create_in(struct transaction *transaction, char *home)
 {
 	char *path;
@@ -194,7 +201,7 @@ static bool create_in(struct transaction *transaction, char *home)
 	 * xattr tests for user xattrs, which the overlay needs.
 	 */
 	if (lchown(path, -1, getegid()) || chmod(path, 0700) ||
-	    lsetxattr(path, "user.threadbox", "", 0, 0)) {
+	    lsetxattr(path, "user.threadbox", "", 0, 0) || lacks_needed_acls(transaction, path)) {
 		rmdir(path);
 		free(path);
 		return false;
@@ -218,7 +225,7 @@ void store_create(struct transaction *transaction)
 			return;
 	}
 	die("there is nowhere to hold changes to %s: set XDG_STATE_HOME to a directory outside it, "
-	    "on a local file system with user xattrs", transaction->directory);
+	    "on a local file system with user xattrs and ACLs", transaction->directory);
 }
 
 static void write_file(const struct transaction *transaction, const char *name, const char *text)
@@ -229,8 +236,9 @@ static void write_file(const struct transaction *transaction, const char *name, 
 	       transaction->store);
 }
 
-void store_add_layer(const struct transaction *transaction, const char *upper, const char *work,
-		     int like)
+/* Makes an empty upper layer that looks like the top of @like, a directory. */
+static void add_layer(const struct transaction *transaction, const char *upper, const char *work,
+		      int like)
 {
 	struct place model = { like, "." }, top = { transaction->store_fd, upper };
 	struct stat state = stat_place(model);
@@ -238,13 +246,27 @@ void store_add_layer(const struct transaction *transaction, const char *upper, c
 	or_die(mkdirat(transaction->store_fd, work, 0700), "write in", transaction->store);
 	or_die(mkdirat(transaction->store_fd, upper, 0700), "write in", transaction->store);
 	or_die(copy_attributes(model, top, &state), "write in", transaction->store);
+	if (!same_default_acl(model, top))
+		die("%s cannot hold the default ACL of %s, so new files would get the wrong "
+		    "permissions: run where each user and group in the ACL has an id, or without "
+		    "--transaction", transaction->store, transaction->directory);
+}
+
+int store_prepare_check(const struct transaction *transaction)
+{
+	int held = or_die(open_directory(transaction->store_fd, "upper"), "open",
+			  transaction->store);
+
+	add_layer(transaction, "check-upper", "check-work", held);
+	close(held);
+	return EXIT_SUCCESS;
 }
 
 int store_prepare(const struct transaction *transaction)
 {
 	write_file(transaction, "version", STORE_VERSION);
 	write_file(transaction, "directory", transaction->directory);
-	store_add_layer(transaction, "upper", "work", transaction->directory_fd);
+	add_layer(transaction, "upper", "work", transaction->directory_fd);
 	snapshot_take(transaction);
 	write_file(transaction, "running", "");
 	return EXIT_SUCCESS;

@@ -3,11 +3,12 @@
 #ifndef THREADBOX_TRANSACTION_STORE_H
 #define THREADBOX_TRANSACTION_STORE_H
 
-#include <stdbool.h>
+#include "transaction/transaction.h"
 
 struct transaction {
 	char *directory, *store;
 	int directory_fd, store_fd;
+	struct listing listing;
 };
 
 enum store_state {
@@ -35,6 +36,7 @@ int wait_for_exit_status(int child);
 
 /* These are the jobs that run_as_owner() can run. */
 int store_prepare(const struct transaction *transaction);
+int store_prepare_check(const struct transaction *transaction);
 int store_remove(const struct transaction *transaction);
 int changes_list(const struct transaction *transaction);
 int changes_commit(const struct transaction *transaction);
@@ -43,10 +45,5 @@ int changes_abandon(const struct transaction *transaction);
 
 /* Commits, and says how it went. Returns the exit status for `tbctl commit`. */
 int commit_and_advise(const struct transaction *transaction, bool force);
-/* Makes an empty upper layer that looks like the top of @like, a directory. */
-void store_add_layer(const struct transaction *transaction, const char *upper, const char *work,
-		     int like);
-/* Runs @command on the pending tree, and returns its exit status. */
-int run_check(const struct transaction *transaction, const char *command);
 
 #endif

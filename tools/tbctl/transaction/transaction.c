@@ -91,15 +91,30 @@ const char *transaction_directory(const struct transaction *transaction)
 	return transaction->directory;
 }
 
-static enum transaction_end discard(const struct transaction *transaction, enum transaction_end end,
-				    const char *reason)
+void transaction_list(struct transaction *transaction, struct listing listing)
 {
-	discard_unfinished();
-	say("%s: %s is unchanged", reason, transaction->directory);
-	return end;
+	transaction->listing = listing;
+	if (run_as_owner(changes_list, transaction) > EXIT_FAILURE)
+		die("cannot list the changes to %s", transaction->directory);
 }
 
-static enum transaction_end commit(const struct transaction *transaction)
+void transaction_prepare_check(const struct transaction *transaction)
+{
+	if (run_as_owner(store_prepare_check, transaction))
+		exit(EXIT_TBCTL_FAILED);
+}
+
+void transaction_discard(const struct transaction *transaction, const char *reason, bool leaky)
+{
+	discard_unfinished();
+	if (leaky)
+		say("%s: nothing was applied to %s, but whatever the command did outside it stands",
+		    reason, transaction->directory);
+	else
+		say("%s: %s is unchanged", reason, transaction->directory);
+}
+
+enum transaction_end transaction_commit(const struct transaction *transaction)
 {
 	unfinished = NULL;
 	store_hold(transaction);
@@ -143,30 +158,11 @@ int commit_and_advise(const struct transaction *transaction, bool force)
 	    state == STORE_HELD ? "nothing was applied" : "the commit is unfinished",
 	    transaction->store);
 	if (status == EXIT_FAILURE)
-		say("overwrite the conflicts with tbctl commit --force %s, or drop the changes "
-		    "with --discard", word);
+		say("overwrite the conflicts with tbctl commit --force %s, or drop the %s", word,
+		    state == STORE_HELD ? "changes with --discard" :
+					  "changes that are left with --discard --force");
 	else
 		say("once the cause is mended, finish with tbctl commit %s", word);
 	free(word);
 	return status == EXIT_FAILURE ? status : EXIT_TBCTL_FAILED;
-}
-
-enum transaction_end transaction_finish(struct transaction *transaction, bool succeeded,
-					bool dry_run, const char *check)
-{
-	int status;
-
-	if (dry_run && run_as_owner(changes_list, transaction) > EXIT_FAILURE)
-		die("cannot list the changes: %s is unchanged", transaction->directory);
-	status = succeeded && check ? run_check(transaction, check) : 0;
-	if (status) {
-		say("the check ended with status %d", status);
-		return discard(transaction, TRANSACTION_VETOED, "the changes were vetoed");
-	}
-	if (dry_run)
-		return discard(transaction, TRANSACTION_DRY_RUN,
-			       succeeded ? "this was a dry run" : "this dry run did not succeed");
-	if (!succeeded)
-		return discard(transaction, TRANSACTION_DISCARDED, "the changes were discarded");
-	return commit(transaction);
 }

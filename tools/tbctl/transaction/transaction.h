@@ -15,6 +15,13 @@ enum transaction_end {
 	TRANSACTION_HELD,
 };
 
+/* Where a list of changes goes. By default it goes to standard output alone. */
+struct listing {
+	/* Unless it is 0, this descriptor gets "VERB PATH" and a NUL for each change. */
+	int fd;
+	bool quiet;
+};
+
 /* Begins a transaction, or dies. tbctl calls this before the keeper starts. */
 struct transaction *transaction_begin(const char *directory);
 /* Returns the directory's absolute path. */
@@ -24,11 +31,16 @@ const char *transaction_directory(const struct transaction *transaction);
  * calls this.
  */
 void transaction_mount(struct transaction *transaction);
-/*
- * Commits or discards the changes, and says which. tbctl calls this once every process of the
- * command is dead. @check may be NULL.
- */
-enum transaction_end transaction_finish(struct transaction *transaction, bool succeeded,
-					bool dry_run, const char *check);
+
+/* tbctl calls the rest once every process of the command is dead. */
+void transaction_list(struct transaction *transaction, struct listing listing);
+/* Makes a layer for the check's own changes, or dies. */
+void transaction_prepare_check(const struct transaction *transaction);
+/* Overlays the directory with the pending tree, and enters it. The check's keeper calls this. */
+void transaction_mount_for_check(struct transaction *transaction);
+/* Commits the changes or leaves them held, and says which. */
+enum transaction_end transaction_commit(const struct transaction *transaction);
+/* Drops the changes, and gives @reason. @leaky means that the command could also act elsewhere. */
+void transaction_discard(const struct transaction *transaction, const char *reason, bool leaky);
 
 #endif

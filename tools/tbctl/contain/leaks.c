@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: MIT
+/* The ways in which a command can cause changes that its transaction does not hold. */
+
+#include <stdlib.h>
+
+#include "common/escape.h"
+#include "common/output.h"
+#include "contain/leaks.h"
+
+static bool allows_sockets(const struct threadbox_policy *policy, uint32_t promise)
+{
+	const struct tb_use use = { .promise = promise, .operation = "socket" };
+	struct tb_answer answer;
+
+	if (tb_policy_ask(policy, &use, &answer) < 0)
+		die("%s", threadbox_error());
+	free(answer.value);
+	return answer.allowed;
+}
+
+/* Returns the widest way to write outside @directory, which the caller frees; or NULL. */
+static char *outside_writes(const struct threadbox_policy *policy, const char *directory)
+{
+	const char *path = tb_policy_write_outside(policy, directory);
+	char *word, *text;
+
+	if (tb_policy_mode(policy) == THREADBOX_MODE_COMPLAIN)
+		return formatted("--complain lets the command really change files anywhere else");
+	if (tb_policy_promises(policy) & THREADBOX_PROMISE_WPATH)
+		return formatted("wpath lets the command really change files anywhere else");
+	if (!path)
+		return NULL;
+	word = as_shell_word(path);
+	text = formatted("--write %s lets the command really change files there", word);
+	free(word);
+	return text;
+}
+
+bool find_leaks(const struct threadbox_policy *policy, const char *directory, bool warn)
+{
+	char *writes = outside_writes(policy, directory);
+	bool sends = allows_sockets(policy, THREADBOX_PROMISE_NET) ||
+		     allows_sockets(policy, THREADBOX_PROMISE_UNIX);
+	bool leaks = writes || sends;
+
+	if (warn && writes)
+		say("warning: --dry-run holds back only the changes in %s, and %s", directory,
+		    writes);
+	if (warn && sends)
+		say("warning: the command may use sockets, and --dry-run does not hold back what "
+		    "it sends");
+	free(writes);
+	return leaks;
+}
