@@ -4,6 +4,7 @@
 import pickle
 import signal
 import subprocess
+import tempfile
 
 import pytest
 
@@ -97,6 +98,47 @@ def test_a_transaction(tmp_path, options, end):
     done = threadbox.run(["touch", tmp_path / "new"], transaction=tmp_path, **options)
     assert done.stats.transaction == end
     assert (tmp_path / "new").exists() == (end == "committed")
+
+
+def test_notes_and_changes_are_apart_from_the_output(tmp_path):
+    (tmp_path / "old").touch()
+    script = "echo out; rm old; mkdir d; echo >'d/a b\n\udcff'; echo >../outside"
+    options = {"transaction": tmp_path, "cwd": tmp_path, "on_violation": "deny", "dry_run": True}
+    argv = ["sh", "-c", f"{{ {script}; }} 2>&-; echo err >&2"]
+    done = threadbox.run(argv, "rpath proc", capture_output=True, **options)
+    assert (done.stdout, done.stderr) == (b"out\n", b"err\n")
+    assert done.changes == [
+        ("added", "d", True),
+        ("added", "d/a b\n\udcff", False),
+        ("removed", "old", False),
+    ]
+    assert any("was refused" in note for note in done.notes)
+    assert done.notes[-1] == f"this was a dry run: {tmp_path} is unchanged"
+
+
+def test_a_stream_that_is_not_redirected_still_shows_notes_and_changes(tmp_path, capfd):
+    done = threadbox.run(["touch", tmp_path / "new"], transaction=tmp_path, dry_run=True)
+    assert "dry run" in done.notes[-1]
+    assert capfd.readouterr() == ("added   new\n", "".join(f"tbctl: {n}\n" for n in done.notes))
+
+
+def test_exceptions_have_stats_and_notes():
+    with pytest.raises(subprocess.TimeoutExpired) as expired:
+        threadbox.run(["sleep", "600"], timeout=0.2, capture_output=True)
+    with pytest.raises(subprocess.CalledProcessError) as failed:
+        threadbox.run(["cat", "/etc/passwd"], check=True, capture_output=True)
+    for raised, outcome, note in (expired, "timeout", "limit"), (failed, "violation", "refused"):
+        error = pickle.loads(pickle.dumps(raised.value))
+        assert (error.stats.outcome, error.stderr, error.changes) == (outcome, b"", None)
+        assert note in error.notes[0]
+
+
+def test_the_command_cannot_reach_the_stats(tmp_path, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    script = 'ls -A "$0"; for fd in /proc/1/fd/[3-9] /proc/1/fd/??; do echo forged >$fd; done'
+    argv = ["sh", "-c", script, tmp_path]
+    done = threadbox.run(argv, "rpath wpath proc", on_violation="deny", capture_output=True)
+    assert (done.stdout, done.stats.outcome, "forged" in done.notes) == (b"", "exit", False)
 
 
 def test_after_read(tmp_path):

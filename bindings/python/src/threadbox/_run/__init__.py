@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Running commands through the copy of tbctl that the package carries."""
 
-from .run import CompletedRun, Stats, run
+from .result import Change, CompletedRun, Stats
+from .run import run
 
-__all__ = ["CompletedRun", "Stats", "run"]
+__all__ = ["Change", "CompletedRun", "Stats", "run"]

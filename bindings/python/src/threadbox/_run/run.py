@@ -5,17 +5,16 @@ from __future__ import annotations
 
 import errno
 import fcntl
-import json
 import os
 import subprocess
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import IO, TYPE_CHECKING, Any, NamedTuple
+from typing import IO, TYPE_CHECKING, Any
 
 from .._native import TBCTL
 from .._native.errors import ArgumentError, PolicyError, ThreadboxError, to_c
 from .._policy import Entry, Name, Options, Policy, as_policy
+from .result import CompletedRun, parse_changes, parse_notes, parse_stats, with_details
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -23,29 +22,6 @@ if TYPE_CHECKING:
 START_ERRORS = {126: errno.EACCES, 127: errno.ENOENT}
 
 Stream = int | IO[Any] | None
-
-
-class Stats(NamedTuple):
-    """How a run ended, and what it used. Times are seconds, and memory is bytes."""
-
-    outcome: str
-    exit_code: int | None
-    signal: int | None
-    violations: int
-    wall_time: float
-    user_time: float
-    system_time: float
-    peak_memory: int
-    enforced_by: str
-    transaction: str | None
-
-
-class CompletedRun(subprocess.CompletedProcess[Any]):
-    """A CompletedProcess that has `stats` too."""
-
-    __module__ = "threadbox"
-
-    stats: Stats
 
 
 def run(
@@ -102,11 +78,17 @@ def run(
         {} if env is None else {"environment": _environment(env)}
     )
     with ExitStack() as files:
-        report = files.enter_context(tempfile.NamedTemporaryFile(prefix="threadbox-stats-"))
         fds = {name: files.enter_context(_memory_file(data)) for name, data in inputs.items()}
         flags += [_flag(f"internal-{name}-fd", fd) for name, fd in fds.items()]
+        # These files have no names, so the command cannot replace them.
+        stats_fd, notes_fd, changes_fd = (files.enter_context(_memory_file(b"")) for _ in range(3))
+        records = [
+            _record_flag("notes", notes_fd, quiet=capture_output or stderr is not None),
+            _record_flag("changes", changes_fd, quiet=capture_output or stdout is not None),
+            _flag("stats", f"/proc/self/fd/{stats_fd}"),
+        ]
         done = subprocess.run(
-            [TBCTL, "run", *flags, _flag("stats", report.name), "--", *argv],
+            [TBCTL, "run", *records, *flags, "--", *argv],
             input=input,
             stdin=stdin,
             stdout=stdout,
@@ -116,19 +98,21 @@ def run(
             encoding=encoding,
             errors=errors,
             cwd=cwd,
-            pass_fds=list(fds.values()),
+            pass_fds=[*fds.values(), stats_fd, notes_fd, changes_fd],
             check=False,
         )
-        figures = report.read()
-    if not figures:
-        raise _failure_to_start(argv[0], done)
+        stats, notes, changes = map(_content, (stats_fd, notes_fd, changes_fd))
+    if not stats:
+        raise _failure_to_start(argv[0], done, parse_notes(notes))
 
     result = CompletedRun(argv, done.returncode, done.stdout, done.stderr)
-    fields = json.loads(figures)
-    result.stats = Stats(*(fields[name] for name in Stats._fields))
+    result.stats = parse_stats(stats)
+    result.notes = parse_notes(notes)
+    result.changes = parse_changes(changes) if dry_run else None
     if result.stats.outcome == "timeout":
         seconds = timeout if isinstance(timeout, int | float) else result.stats.wall_time
-        raise subprocess.TimeoutExpired(argv, seconds, done.stdout, done.stderr)
+        expired = subprocess.TimeoutExpired(argv, seconds, done.stdout, done.stderr)
+        raise with_details(expired, result)
     if check:
         result.check_returncode()
     return result
@@ -147,7 +131,7 @@ def _environment(env: Mapping[str, str]) -> bytes:
 
 @contextmanager
 def _memory_file(content: bytes) -> Iterator[int]:
-    """A descriptor from which tbctl can read `content`, which may be too large for an argument."""
+    """A descriptor to share with tbctl. It holds `content`, which may not fit in an argument."""
     with open(os.memfd_create("threadbox"), "w+b") as file:
         file.write(content)
         file.seek(0)
@@ -157,6 +141,17 @@ def _memory_file(content: bytes) -> Iterator[int]:
         yield fd
     finally:
         os.close(fd)
+
+
+def _content(fd: int) -> bytes:
+    with open(fd, "rb", closefd=False) as file:
+        file.seek(0)
+        return file.read()
+
+
+def _record_flag(name: str, fd: int, *, quiet: bool) -> bytes:
+    """Unless it is quiet tbctl prints too, so that a user at a terminal sees warnings in time."""
+    return _flag(f"internal-{name}-fd", f"{fd},quiet" if quiet else fd)
 
 
 def _flag(name: str, value: object) -> bytes:
@@ -174,8 +169,10 @@ def _absolute(what: str, path: Entry) -> bytes:
     return raw and os.path.join(os.getcwdb(), raw)
 
 
-def _failure_to_start(program: Entry, done: subprocess.CompletedProcess[Any]) -> Exception:
+def _failure_to_start(
+    program: Entry, done: subprocess.CompletedProcess[Any], notes: list[str]
+) -> Exception:
     if code := START_ERRORS.get(done.returncode):
         return OSError(code, os.strerror(code), program)
-    said = os.fsdecode(done.stderr or "").strip()
+    said = "\n".join(f"tbctl: {note}" for note in notes) or os.fsdecode(done.stderr or "").strip()
     return ThreadboxError(said or f"tbctl ended with status {done.returncode}: see standard error")
