@@ -18,12 +18,13 @@ from ._sandbox.decorator import sandbox_function
 from ._sandbox.scope import Scope, scope
 
 if TYPE_CHECKING:
-    from ._run import CompletedRun, Stats, run
+    from ._run import Change, CompletedRun, Stats, run
 
 __version__ = version()
 
 __all__ = [
     "ArgumentError",
+    "Change",
     "CompletedRun",
     "Policy",
     "PolicyError",
@@ -46,7 +47,7 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         """Import run() lazily, so that programs that do not use it never load subprocess."""
-        if name not in ("CompletedRun", "Stats", "run"):
+        if name not in ("Change", "CompletedRun", "Stats", "run"):
             raise AttributeError(f"module 'threadbox' has no attribute {name!r}")
         from . import _run
 
