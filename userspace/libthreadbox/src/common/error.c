@@ -107,6 +107,19 @@ int tb_fail_no_memory(void)
 	return tb_fail(ENOMEM, "out of memory: free some, or raise the limit");
 }
 
+bool tb_is_shortage(int error)
+{
+	return error == EMFILE || error == ENFILE || error == ENOMEM;
+}
+
+int tb_fail_short(int error)
+{
+	if (error == ENOMEM)
+		return tb_fail_no_memory();
+	return tb_fail(error, "cannot build the sandbox: %s: close some, or raise the limit",
+		       tb_describe(error));
+}
+
 const char *tb_describe(int error)
 {
 	const char *text = strerrordesc_np(error);

@@ -10,6 +10,10 @@ int tb_fail(int error, const char *format, ...) __attribute__((format(printf, 2,
 /* Prefixes the current message with the place where the error happened. */
 int tb_fail_within(const char *format, ...) __attribute__((format(printf, 1, 2)));
 int tb_fail_no_memory(void);
+/* Returns whether @error is a lack of descriptors or memory, which says nothing about a file. */
+bool tb_is_shortage(int error);
+/* Fails with such an error. */
+int tb_fail_short(int error);
 
 /* Unlike strerror(), it opens no message catalogue, which a sandbox might forbid. */
 const char *tb_describe(int error);
