@@ -32,6 +32,8 @@ uint32_t tb_policy_mode(const struct threadbox_policy *policy);
 int tb_policy_add_promises(struct threadbox_policy *policy, const char *text);
 /* Adds "PATH:PROMISES": the whole run loses those once it opens anything beneath PATH. */
 int tb_policy_after_read(struct threadbox_policy *policy, const char *text);
+/* Stores the path of a read rule that a write rule on the same object makes idle, or NULL. */
+int tb_policy_overruled_read(const struct threadbox_policy *policy, const char **path);
 
 /* One thing that a program does, in the words of the kernel's log. */
 struct tb_use {

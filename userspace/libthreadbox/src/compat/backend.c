@@ -9,6 +9,7 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "common/error.h"
@@ -20,6 +21,8 @@
 #include "compat/support.h"
 
 #define LANDLOCK_ABI_WITH_TRUNCATE 3
+/* A thread that is ending gets this many pauses of a millisecond in which to go. */
+#define EXIT_PAUSES 2000
 
 /* These are the capabilities that the module lets a confined root keep, except for chroot. */
 #define ORDINARY_CAPS \
@@ -65,12 +68,14 @@ static struct tb_filter_key key_for(const struct threadbox_policy *policy,
 {
 	bool ceiling = extent != TB_THREAD;
 	bool truncates = tb_landlock_abi() >= LANDLOCK_ABI_WITH_TRUNCATE;
+	bool signals = !(policy->promises & THREADBOX_PROMISE_PROC) && tb_landlock_scopes_signals();
 	struct tb_filter_key key = {
 		.identity = identity_of(policy, ceiling),
 		/* Only a run gets the key, because confined code in this program could read it. */
 		.exec_key = extent == TB_NEXT_PROGRAM ? exec_key : 0,
 		.allowed = policy->promises | (policy->rules.address_count ? TB_CALLS_PORTS : 0) |
-			   (truncates ? TB_CALLS_LANDLOCK_TRUNCATES : 0),
+			   (truncates ? TB_CALLS_LANDLOCK_TRUNCATES : 0) |
+			   (signals ? TB_CALLS_LANDLOCK_SIGNALS : 0),
 		.deny = policy->deny,
 		.pid = getpid(),
 	};
@@ -122,7 +127,7 @@ static int confine(const struct threadbox_policy *policy, const struct threadbox
 		return tb_fail(errno, "cannot get a random number: %s", tb_describe(errno));
 	key = key_for(policy, before, extent);
 	filter = tb_filter_for(&key);
-	ruleset = filter ? tb_landlock_ruleset(policy) : -1;
+	ruleset = filter ? tb_landlock_ruleset(policy, key.allowed & TB_CALLS_LANDLOCK_SIGNALS) : -1;
 	if (ruleset < 0)
 		return -1;
 	result = restrict_self(ruleset, filter);
@@ -144,6 +149,22 @@ static bool is_only_thread(void)
 	return errno != EINVAL && stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3;
 }
 
+/*
+ * A thread is still listed for a moment after it has been joined, and nothing tells it from one
+ * that will go on running. So the others get some time to go.
+ */
+static bool becomes_only_thread(void)
+{
+	const struct timespec pause = { .tv_nsec = 1000 * 1000 };
+
+	for (int pauses = 0; !is_only_thread(); pauses++) {
+		if (pauses == EXIT_PAUSES)
+			return false;
+		nanosleep(&pause, NULL);
+	}
+	return true;
+}
+
 static int apply(const struct threadbox_policy *policy, enum tb_extent extent)
 {
 	struct threadbox_state before = {
@@ -158,7 +179,7 @@ static int apply(const struct threadbox_policy *policy, enum tb_extent extent)
 	if (extent == TB_PROCESS ? before.layers : !ceiling && policy->promises & ~before.declared)
 		return tb_fail_not_narrower(policy, &before, extent);
 	if (!tb_compat_has_filter(identity_of(policy, ceiling))) {
-		if (extent == TB_PROCESS && !is_only_thread())
+		if (extent == TB_PROCESS && !becomes_only_thread())
 			return tb_compat_refuse("a ceiling over threads that are running",
 						"restrict the process before it starts any");
 		tb_lock();

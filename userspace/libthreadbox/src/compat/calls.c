@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/audit.h>
 #include <linux/netlink.h>
 #include <linux/sockios.h>
 #include <linux/threadbox.h>
@@ -32,6 +33,9 @@
 #define FROM(argument, value) { argument, TB_GE, value, 0 }
 #define ALWAYS { { 0 } }
 
+/* The kernel's generic table of calls has newer forms in place of these. */
+#define OLD_CALLS " chmod chown lchown utime utimes futimesat open fork vfork "
+
 #define SOCKET_TYPE 0xf
 #define FAMILY(family) { NEVER, VIOLATION, "socket socketpair", { IS(0, family) } }
 #define NAMESPACE(flag) { NEVER, VIOLATION, "clone unshare", { HAS(0, flag) } }
@@ -41,8 +45,7 @@ const struct tb_refusal tb_refusals[] = {
 	{ WPATH, EPERM,
 	  "chmod fchmod fchmodat chown fchown lchown fchownat utime utimes futimesat utimensat "
 	  "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr", ALWAYS },
-	/* fchmodat2 */
-	{ WPATH, EPERM, "452", ALWAYS },
+	{ WPATH, EPERM, "fchmodat2=452", ALWAYS },
 	/* These are the filesystems' ioctls that pass data in, and one that is marked as a read. */
 	{ WPATH, EPERM, "ioctl", { BITS(1, 0x4000ff00, 0x40006600) } },
 	{ WPATH, EPERM, "ioctl", { BITS(1, 0x4000ff00, 0x40005800) } },
@@ -96,8 +99,10 @@ const struct tb_refusal tb_refusals[] = {
 	 * These are not violations, because the id may be that of one of the process's own threads.
 	 */
 	{ PROC, EPERM,
-	  "tkill sched_setaffinity sched_setattr sched_setparam sched_setscheduler prlimit64 "
-	  "setpgid migrate_pages move_pages", { NOT(0, 0) } },
+	  "sched_setaffinity sched_setattr sched_setparam sched_setscheduler prlimit64 setpgid "
+	  "migrate_pages move_pages", { NOT(0, 0) } },
+	/* musl's raise(), abort() and pthread_kill() name a thread without its process. */
+	{ PROC | TB_CALLS_LANDLOCK_SIGNALS, EPERM, "tkill", { NOT(0, TB_OWN_PID) } },
 	{ PROC, EPERM, "setpriority", { NOT(0, PRIO_PROCESS) } },
 	{ PROC, EPERM, "ioprio_set", { NOT(0, 1) } },
 	{ PROC, EPERM, "setpriority ioprio_set", { NOT(1, 0) } },
@@ -118,8 +123,8 @@ const struct tb_refusal tb_refusals[] = {
 	  ALWAYS },
 
 	{ NEVER, VIOLATION,
-	  "ptrace process_vm_readv process_vm_writev pidfd_getfd process_madvise mount chroot bpf "
-	  "perf_event_open syslog", ALWAYS },
+	  "ptrace process_vm_readv process_vm_writev pidfd_getfd process_madvise=440 mount chroot "
+	  "bpf perf_event_open syslog", ALWAYS },
 	NAMESPACE(CLONE_NEWNS), NAMESPACE(CLONE_NEWCGROUP), NAMESPACE(CLONE_NEWUTS),
 	NAMESPACE(CLONE_NEWIPC), NAMESPACE(CLONE_NEWUSER), NAMESPACE(CLONE_NEWPID),
 	NAMESPACE(CLONE_NEWNET),
@@ -148,3 +153,25 @@ const struct tb_refusal tb_port_refusals[] = {
 };
 
 const size_t tb_port_refusal_count = TB_COUNT(tb_port_refusals);
+
+/*
+ * The tables above were checked against these architectures alone. Others reach sockets and IPC
+ * through socketcall() and ipc(), order clone()'s arguments differently, or encode ioctls
+ * differently, and the tables would leave all of that open.
+ */
+static const struct tb_architecture architectures[] = {
+	{ AUDIT_ARCH_X86_64, "" },
+	{ AUDIT_ARCH_AARCH64, OLD_CALLS },
+	{ AUDIT_ARCH_RISCV64, OLD_CALLS },
+};
+
+const struct tb_architecture *tb_architecture(uint32_t token)
+{
+	/* An ILP32 or big-endian arm64 program has the same token as an ordinary one. */
+	if (sizeof(long) < sizeof(uint64_t) || __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__)
+		return NULL;
+	for (size_t i = 0; i < TB_COUNT(architectures); i++)
+		if (architectures[i].token == token)
+			return &architectures[i];
+	return NULL;
+}

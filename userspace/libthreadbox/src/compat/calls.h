@@ -12,6 +12,7 @@
 /* These bits share a mask with the THREADBOX_PROMISE_* bits. */
 #define TB_CALLS_PORTS (1U << 8)
 #define TB_CALLS_LANDLOCK_TRUNCATES (1U << 9)
+#define TB_CALLS_LANDLOCK_SIGNALS (1U << 10)
 
 /* In a condition, these stand for values that are known only when a filter is made. */
 #define TB_OWN_PID UINT64_MAX
@@ -23,8 +24,8 @@ struct tb_refusal {
 	/* If not 0, the call fails with it in any mode. */
 	int error;
 	/*
-	 * The calls are separated by spaces. Each is a name, or a number that is the same on every
-	 * architecture.
+	 * The calls are separated by spaces. One that libseccomp 2.5.1 does not know is written
+	 * NAME=NUMBER: calls that new have the same number on every supported architecture.
 	 */
 	const char *calls;
 	/*
@@ -39,5 +40,15 @@ extern const size_t tb_refusal_count;
 /* These refusals are added for a policy that has rules on ports. */
 extern const struct tb_refusal tb_port_refusals[];
 extern const size_t tb_port_refusal_count;
+
+struct tb_architecture {
+	/* This is an AUDIT_ARCH_* value. */
+	uint32_t token;
+	/* The architecture lacks these calls of the tables. Each has a space on both sides. */
+	const char *absent_calls;
+};
+
+/* Returns NULL unless the tables are known to be right for the architecture. */
+const struct tb_architecture *tb_architecture(uint32_t token);
 
 #endif

@@ -2,6 +2,7 @@
 /* Finding the files that the baseline names by pattern, as Landlock has no patterns. */
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <stdbool.h>
@@ -10,6 +11,7 @@
 #include <sys/stat.h>
 
 #include "baseline/baseline.h"
+#include "common/error.h"
 #include "common/text.h"
 #include "compat/code_search.h"
 #include "compat/state.h"
@@ -36,19 +38,20 @@ static bool wants_search(const struct tb_path_rule *rule)
 	       !tb_is_within(rule->path, "/sys");
 }
 
-/* Takes ownership of @path. If memory runs out, the file is left out and stays unreadable. */
-static void append(struct tb_file_list *list, char *path)
+/* Returns 0 or an errno. */
+static int append(struct tb_file_list *list, const char *directory, const char *name)
 {
 	char **paths = list->paths;
 
 	if (!(list->count & (list->count - 1)))
 		paths = reallocarray(paths, list->count ? 2 * list->count : 1, sizeof(*paths));
-	if (!paths) {
-		free(path);
-		return;
-	}
+	if (!paths)
+		return ENOMEM;
 	list->paths = paths;
-	paths[list->count++] = path;
+	if (asprintf(&paths[list->count], "%s/%s", directory, name) < 0)
+		return ENOMEM;
+	list->count++;
+	return 0;
 }
 
 static void clear(struct tb_file_list *list)
@@ -61,7 +64,7 @@ static void clear(struct tb_file_list *list)
 
 struct search {
 	/* These are the rules on the directory that is being searched. */
-	const struct tb_path_rule *rules[64];
+	const struct tb_path_rule *const *rules;
 	size_t rule_count;
 	bool deep;
 	size_t entries;
@@ -78,77 +81,111 @@ static bool matches(const struct search *search, const char *name, bool top)
 	return false;
 }
 
-/* Links are not followed: x.py may point at a secret. */
-static unsigned char type_of(DIR *directory, const struct dirent *entry)
+/* Returns 0 or an errno. Links are not followed: x.py may point at a secret. */
+static int visit(struct search *search, DIR *directory, const char *path,
+		 const struct dirent *entry, bool top)
 {
+	unsigned char type = entry->d_type;
 	struct stat status;
 
-	if (entry->d_type != DT_UNKNOWN ||
-	    fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-		return entry->d_type;
-	return IFTODT(status.st_mode);
+	if (type == DT_UNKNOWN) {
+		if (fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+			return errno;
+		type = IFTODT(status.st_mode);
+	}
+	if (type == DT_DIR && search->deep && entry->d_name[0] != '.')
+		return append(&search->directories, path, entry->d_name);
+	if (type == DT_REG && matches(search, entry->d_name, top))
+		return append(search->found, path, entry->d_name);
+	return 0;
 }
 
-static void scan(struct search *search, const char *path, bool top)
+/* Fails only for a shortage. What is gone, or closed to this user, has no code to grant. */
+static int scan(struct search *search, const char *path, bool top)
 {
 	DIR *directory = opendir(path);
-	const struct dirent *entry;
+	int error = directory ? 0 : errno;
 
-	if (!directory)
-		return;
-	/* cppcheck-suppress readdirCalled ; no other thread has this stream */
-	while (search->entries++ < ENTRIES_MAX && (entry = readdir(directory))) {
-		unsigned char type = type_of(directory, entry);
-		bool descend = type == DT_DIR && search->deep && entry->d_name[0] != '.';
-		char *child;
+	while (directory && !tb_is_shortage(error) && search->entries++ < ENTRIES_MAX) {
+		const struct dirent *entry;
 
-		if ((descend || (type == DT_REG && matches(search, entry->d_name, top))) &&
-		    asprintf(&child, "%s/%s", path, entry->d_name) >= 0)
-			append(descend ? &search->directories : search->found, child);
+		errno = 0;
+		/* cppcheck-suppress readdirCalled ; no other thread has this stream */
+		entry = readdir(directory);
+		error = entry ? visit(search, directory, path, entry, top) : errno;
+		if (!entry)
+			break;
 	}
-	closedir(directory);
+	if (directory)
+		closedir(directory);
+	return tb_is_shortage(error) ? tb_fail_short(error) : 0;
 }
 
-/* Searches, breadth first, unless an earlier rule has the same directory. */
-static void search_for(const struct tb_rules *baseline, size_t first, struct tb_file_list *found)
+/* Searches the one directory that all of @rules name, breadth first. */
+static int search_directory(const struct tb_path_rule *const *rules, size_t count,
+			    struct tb_file_list *found)
 {
-	const char *root = baseline->paths[first].path;
-	struct search search = { .found = found };
+	struct search search = { .rules = rules, .rule_count = count, .found = found };
+	int result;
 
-	for (size_t i = 0; i < baseline->path_count; i++) {
-		const struct tb_path_rule *rule = &baseline->paths[i];
-
-		if (strcmp(rule->path, root) || !wants_search(rule))
-			continue;
-		if (i < first)
-			return;
-		if (search.rule_count < TB_COUNT(search.rules))
-			search.rules[search.rule_count++] = rule;
-		search.deep |= !(rule->flags & THREADBOX_PATH_SHALLOW);
-	}
-	scan(&search, root, true);
-	for (size_t i = 0; i < search.directories.count && search.entries < ENTRIES_MAX; i++)
-		scan(&search, search.directories.paths[i], false);
+	for (size_t i = 0; i < count; i++)
+		search.deep |= !(rules[i]->flags & THREADBOX_PATH_SHALLOW);
+	result = scan(&search, rules[0]->path, true);
+	for (size_t i = 0; !result && i < search.directories.count && search.entries < ENTRIES_MAX;
+	     i++)
+		result = scan(&search, search.directories.paths[i], false);
 	clear(&search.directories);
+	return result;
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+	const struct tb_path_rule *const *a = left, *const *b = right;
+
+	return strcmp((*a)->path, (*b)->path);
+}
+
+/* The rules are sorted, so that each directory is searched once for all its patterns. */
+static int search_all(const struct tb_rules *baseline, struct tb_file_list *found)
+{
+	const struct tb_path_rule **rules = calloc(baseline->path_count + 1, sizeof(*rules));
+	size_t count = 0, end;
+	int result = 0;
+
+	if (!rules)
+		return tb_fail_no_memory();
+	for (size_t i = 0; i < baseline->path_count; i++)
+		if (wants_search(&baseline->paths[i]))
+			rules[count++] = &baseline->paths[i];
+	qsort(rules, count, sizeof(*rules), compare_paths);
+	for (size_t first = 0; !result && first < count; first = end) {
+		for (end = first; end < count && !compare_paths(&rules[first], &rules[end]);)
+			end++;
+		result = search_directory(rules + first, end - first, found);
+	}
+	free(rules);
+	return result;
 }
 
 const struct tb_file_list *tb_find_code(const struct tb_rules *baseline)
 {
 	static struct tb_file_list found;
-	static size_t rules_searched;
+	/* This is the baseline's revision at the last search that is worth reusing, or 0. */
+	static unsigned long searched;
+	unsigned long revision = tb_baseline_revision;
+	struct tb_file_list fresh = { 0 };
 	struct threadbox_state state;
-	bool confined = tb_compat_get_state(&state);
+	bool sees_all = !tb_compat_get_state(&state) || state.usable & THREADBOX_PROMISE_RPATH;
 
-	/*
-	 * The last result is reused if the baseline, which only grows, has no new rule. A confined
-	 * thread reuses it too, because it may be unable to list what other threads can.
-	 */
-	if (rules_searched == baseline->path_count || (confined && rules_searched))
+	/* A thread without rpath takes an old result, as it may be unable to list what that has. */
+	if (searched == revision || (searched && !sees_all))
 		return &found;
+	if (search_all(baseline, &fresh) < 0) {
+		clear(&fresh);
+		return NULL;
+	}
 	clear(&found);
-	for (size_t i = 0; i < baseline->path_count; i++)
-		if (wants_search(&baseline->paths[i]))
-			search_for(baseline, i, &found);
-	rules_searched = confined && !state.ceilings ? 0 : baseline->path_count;
+	found = fresh;
+	searched = sees_all || !state.layers ? revision : 0;
 	return &found;
 }

@@ -14,7 +14,10 @@ struct tb_file_list {
 
 /* Returns whether the rule's pattern is a plain name in its directory. */
 bool tb_names_one_file(const struct tb_path_rule *rule);
-/* Returns the files that match the remaining pattern rules. The caller holds the lock. */
+/*
+ * Returns the files that match the remaining pattern rules, or fails with NULL. The caller holds
+ * the lock.
+ */
 const struct tb_file_list *tb_find_code(const struct tb_rules *baseline);
 
 #endif

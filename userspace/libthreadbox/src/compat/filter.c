@@ -2,11 +2,11 @@
 /* The compat backend's seccomp filters. */
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/seccomp.h>
 #include <linux/threadbox.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -18,6 +18,7 @@
 /* Calls that came after the table of refusals was written might do anything. */
 #define FIRST_UNKNOWN_CALL 463
 #define LAST_UNKNOWN_CALL 511
+#define CALL_NAME_SIZE 32
 
 struct draft {
 	const struct tb_libseccomp *library;
@@ -25,6 +26,8 @@ struct draft {
 	void *filter;
 	/* This holds the first failure, as a negative errno. */
 	int error;
+	/* This names a call that the filter has to refuse, but that has no number. */
+	char unknown_call[CALL_NAME_SIZE];
 };
 
 static uint32_t action_for(const struct draft *draft, int error)
@@ -41,11 +44,29 @@ static void add(struct draft *draft, int error, int call, const struct tb_condit
 		draft->filter, action_for(draft, error), call, count, conditions);
 }
 
+/*
+ * libseccomp gives a negative number to a call that it does not know, that the architecture lacks,
+ * or that goes through another call. Only a call that is known to be absent may be left out.
+ */
+static void add_named(struct draft *draft, int error, const char *name,
+		      const struct tb_condition *conditions, unsigned int count)
+{
+	const char *number = strchr(name, '=');
+	int call = number ? atoi(number + 1) : draft->library->syscall_resolve_name(name);
+	char word[CALL_NAME_SIZE + 2];
+
+	snprintf(word, sizeof(word), " %s ", name);
+	if (call >= 0)
+		add(draft, error, call, conditions, count);
+	else if (!strstr(tb_architecture(draft->library->arch_native())->absent_calls, word))
+		strcpy(draft->unknown_call, name);
+}
+
 static void add_refusal(struct draft *draft, const struct tb_refusal *refusal)
 {
 	struct tb_condition conditions[TB_COUNT(refusal->conditions)];
 	unsigned int count = 0;
-	char name[32];
+	char name[CALL_NAME_SIZE];
 	int length;
 
 	if (refusal->unless & draft->key->allowed)
@@ -60,16 +81,8 @@ static void add_refusal(struct draft *draft, const struct tb_refusal *refusal)
 	if (refusal->conditions[0].datum_a == TB_EXEC_KEY && !draft->key->exec_key)
 		count = 0;
 	for (const char *calls = refusal->calls; sscanf(calls, "%31s%n", name, &length) == 1;
-	     calls += length) {
-		int call = atoi(name) ?: draft->library->syscall_resolve_name(name);
-
-		/* A libseccomp too old to know a call would leave it open. */
-		if (call == TB_UNKNOWN_CALL)
-			draft->error = -ENOSYS;
-		/* Other negative numbers are calls that this architecture lacks. */
-		else if (call >= 0)
-			add(draft, refusal->error, call, conditions, count);
-	}
+	     calls += length)
+		add_named(draft, refusal->error, name, conditions, count);
 }
 
 static void add_probes(struct draft *draft)
@@ -88,22 +101,36 @@ static void add_probes(struct draft *draft)
 }
 
 /* Returns 0 or a negative errno. */
+static int read_program(int fd, struct sock_fprog *program)
+{
+	const size_t room = BPF_MAXINSNS * sizeof(struct sock_filter);
+	struct sock_filter *code = malloc(room);
+	ssize_t size = code ? read(fd, code, room) : -1;
+
+	/* libseccomp does not report a short write, so a full pipe may hold half a filter. */
+	if (size <= 0 || (size_t)size == room || size >= fcntl(fd, F_GETPIPE_SZ)) {
+		free(code);
+		return -ENOMEM;
+	}
+	free(program->filter);
+	*program = (struct sock_fprog) { size / sizeof(*code), realloc(code, size) ?: code };
+	return 0;
+}
+
+/*
+ * Returns 0 or a negative errno. The filter goes through a pipe, because RLIMIT_FSIZE applies to
+ * every file, even to one in memory.
+ */
 static int export(const struct draft *draft, struct sock_fprog *program)
 {
-	int fd = memfd_create("threadbox", MFD_CLOEXEC);
-	int error = fd < 0 ? -errno : draft->library->export_bpf(draft->filter, fd);
-	off_t size = fd < 0 || error ? 0 : lseek(fd, 0, SEEK_END);
-	struct sock_filter *code = size > 0 ? malloc(size) : NULL;
+	int ends[2], error;
 
-	if (code && pread(fd, code, size, 0) == size) {
-		free(program->filter);
-		*program = (struct sock_fprog) { size / sizeof(*code), code };
-	} else {
-		free(code);
-		error = error ?: -ENOMEM;
-	}
-	if (fd >= 0)
-		close(fd);
+	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
+		return -errno;
+	error = draft->library->export_bpf(draft->filter, ends[1]) ?:
+		read_program(ends[0], program);
+	close(ends[0]);
+	close(ends[1]);
 	return error;
 }
 
@@ -123,8 +150,14 @@ static int build(const struct tb_filter_key *key, struct sock_fprog *program)
 	for (int call = FIRST_UNKNOWN_CALL; call <= LAST_UNKNOWN_CALL; call++)
 		add(&draft, ENOSYS, call, NULL, 0);
 	add_probes(&draft);
-	draft.error = draft.error ?: export(&draft, program);
+	if (!draft.error && !*draft.unknown_call)
+		draft.error = export(&draft, program);
 	draft.library->release(draft.filter);
+	if (*draft.unknown_call)
+		return tb_fail(ENOSYS, "libseccomp has no number for %s(), so a filter would leave "
+			       "it open: install libseccomp 2.5.1 or later", draft.unknown_call);
+	if (tb_is_shortage(-draft.error))
+		return tb_fail_short(-draft.error);
 	if (!draft.error)
 		return 0;
 	return tb_fail(-draft.error, "cannot build a seccomp filter: %s: check that libseccomp is "

@@ -7,22 +7,28 @@
 #include "compat/libseccomp.h"
 
 static struct tb_libseccomp functions;
-static bool loaded;
+static void *_Atomic library;
+static bool complete;
 
-static void load(void)
+static void find_functions(void)
 {
-	void *library = dlopen("libseccomp.so.2", RTLD_NOW | RTLD_LOCAL);
-
 #define FIND(name) (functions.name = dlsym(library, "seccomp_" #name))
-	loaded = library && FIND(init) && FIND(release) && FIND(attr_set) &&
-		 FIND(syscall_resolve_name) && FIND(rule_add_array) && FIND(export_bpf);
-	/* cppcheck-suppress resourceLeak ; the library stays loaded */
+	complete = FIND(init) && FIND(release) && FIND(attr_set) && FIND(arch_native) &&
+		   FIND(syscall_resolve_name) && FIND(rule_add_array) && FIND(export_bpf);
 }
 
 const struct tb_libseccomp *tb_libseccomp(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-	pthread_once(&once, load);
-	return loaded ? &functions : NULL;
+	/* A failure is not remembered, because the process may only be short of descriptors. */
+	if (!library) {
+		void *opened = dlopen("libseccomp.so.2", RTLD_NOW | RTLD_LOCAL);
+
+		if (!opened)
+			return NULL;
+		library = opened;
+	}
+	pthread_once(&once, find_functions);
+	return complete ? &functions : NULL;
 }

@@ -18,19 +18,19 @@ struct tb_condition {
 };
 
 #define TB_ATTRIBUTE_BAD_ARCH 2
-#define TB_UNKNOWN_CALL (-1)
 
 struct tb_libseccomp {
 	void *(*init)(uint32_t default_action);
 	void (*release)(void *filter);
 	int (*attr_set)(void *filter, int attribute, uint32_t value);
+	uint32_t (*arch_native)(void);
 	int (*syscall_resolve_name)(const char *name);
 	int (*rule_add_array)(void *filter, uint32_t action, int call, unsigned int count,
 			      const struct tb_condition *conditions);
 	int (*export_bpf)(void *filter, int fd);
 };
 
-/* Returns NULL if libseccomp is not installed. */
+/* Returns NULL if libseccomp cannot be loaded now. */
 const struct tb_libseccomp *tb_libseccomp(void);
 
 #endif

@@ -5,9 +5,12 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/landlock.h>
+#include <linux/major.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "baseline/baseline.h"
@@ -23,6 +26,14 @@
 #define RULE_NET_PORT 2
 #define NET_BIND_TCP (1ULL << 0)
 #define NET_CONNECT_TCP (1ULL << 1)
+#define SCOPE_SIGNAL (1ULL << 1)
+#define ASK_ERRATA (1U << 1)
+/* With this fix, a thread whose signals are scoped can still signal its own process. */
+#define ERRATUM_OWN_THREADS (1 << 1)
+
+#define QUEUES "/dev/mqueue"
+#define MQUEUE_MAGIC 0x19800202
+#define PTMX makedev(TTYAUX_MAJOR, 2)
 
 #define FS(name) LANDLOCK_ACCESS_FS_##name
 #define READING (FS(READ_FILE) | FS(READ_DIR))
@@ -37,6 +48,8 @@ struct ruleset {
 	uint64_t handled;
 	/* The promises grant this access on every path. */
 	uint64_t everywhere;
+	/* If not 0, a rule was left out for lack of descriptors or memory, and this says which. */
+	int shortage;
 };
 
 int tb_landlock_abi(void)
@@ -44,39 +57,100 @@ int tb_landlock_abi(void)
 	return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
 }
 
+bool tb_landlock_scopes_signals(void)
+{
+	int errata = syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_ERRATA);
+
+	return errata > 0 && errata & ERRATUM_OWN_THREADS;
+}
+
+/* Returns @result, and records a shortage if that is why it is negative. */
+static int noting_shortage(struct ruleset *ruleset, int result)
+{
+	if (result < 0 && tb_is_shortage(errno))
+		ruleset->shortage = errno;
+	return result;
+}
+
+static int grant_descriptor(struct ruleset *ruleset, int fd, uint64_t access)
+{
+	const struct landlock_path_beneath_attr rule = { access & ruleset->handled, fd };
+
+	if (!rule.allowed_access)
+		return 0;
+	return noting_shortage(ruleset, syscall(SYS_landlock_add_rule, ruleset->fd,
+						LANDLOCK_RULE_PATH_BENEATH, &rule, 0));
+}
+
 /*
  * Grants @access to @path, and fills @status. On failure it returns -1 and sets errno, but no
  * message.
  */
-static int grant(const struct ruleset *ruleset, const char *path, uint64_t access, int flags,
+static int grant(struct ruleset *ruleset, const char *path, uint64_t access, int flags,
 		 struct stat *status)
 {
-	struct landlock_path_beneath_attr rule = {
-		.allowed_access = access & ruleset->handled,
-		.parent_fd = open(path, O_PATH | O_CLOEXEC | flags),
-	};
-	int result;
+	int fd = noting_shortage(ruleset, open(path, O_PATH | O_CLOEXEC | flags)), result;
 
-	if (rule.parent_fd < 0)
+	if (fd < 0)
 		return -1;
-	result = fstat(rule.parent_fd, status);
-	if (result == 0 && !S_ISDIR(status->st_mode))
-		rule.allowed_access &= FOR_FILES;
-	if (result == 0 && rule.allowed_access)
-		result = syscall(SYS_landlock_add_rule, ruleset->fd, LANDLOCK_RULE_PATH_BENEATH,
-				 &rule, 0);
-	tb_close(rule.parent_fd);
+	result = noting_shortage(ruleset, fstat(fd, status));
+	if (result == 0)
+		result = grant_descriptor(ruleset, fd,
+					  S_ISDIR(status->st_mode) ? access : access & FOR_FILES);
+	tb_close(fd);
 	return result;
 }
 
-/* Ignores failures, since a path that cannot be granted merely stays inaccessible. */
-static void grant_if_present(const struct ruleset *ruleset, const char *path, uint64_t access,
-			     int flags)
+/* A path that is absent or out of reach stays inaccessible. A shortage fails the whole ruleset. */
+static void grant_if_present(struct ruleset *ruleset, const char *path, uint64_t access, int flags)
 {
 	struct stat status;
 
-	if (access & ~ruleset->everywhere)
+	if (access & ~ruleset->everywhere && !ruleset->shortage)
 		grant(ruleset, path, access, flags, &status);
+}
+
+/* Opening a terminal's master again would make a new terminal, and other devices may do worse. */
+static bool can_reopen(int fd)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) < 0)
+		return false;
+	return S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode) ||
+	       (S_ISCHR(status.st_mode) && status.st_rdev != PTMX && isatty(fd));
+}
+
+/* Lets /dev/stdout and its like be opened, with only the access that each stream already has. */
+static void grant_standard_streams(struct ruleset *ruleset)
+{
+	static const uint64_t by_mode[O_ACCMODE + 1] = {
+		[O_RDONLY] = FS(READ_FILE),
+		[O_WRONLY] = FS(WRITE_FILE) | FS_TRUNCATE,
+		[O_RDWR] = FOR_FILES,
+	};
+
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		int flags = fcntl(fd, F_GETFL);
+
+		/* A descriptor that closes on exec has only taken the number of a closed stream. */
+		if (flags >= 0 && !(flags & O_PATH) && !fcntl(fd, F_GETFD) && can_reopen(fd))
+			grant_descriptor(ruleset, fd, by_mode[flags & O_ACCMODE]);
+	}
+}
+
+/*
+ * mq_open() uses a mount of the kernel's own, which is not beneath "/". Only a rule on the root of
+ * that filesystem covers it, and such a rule can be made only where it is mounted.
+ */
+static void grant_queues(struct ruleset *ruleset)
+{
+	struct statfs filesystem;
+	struct stat status;
+
+	if (noting_shortage(ruleset, statfs(QUEUES, &filesystem)) == 0 &&
+	    filesystem.f_type == MQUEUE_MAGIC)
+		grant(ruleset, QUEUES, FOR_FILES, 0, &status);
 }
 
 static uint64_t access_of(const struct tb_path_rule *rule)
@@ -86,7 +160,7 @@ static uint64_t access_of(const struct tb_path_rule *rule)
 	       ((rule->access & THREADBOX_ACCESS_WRITE) ? WRITING : 0);
 }
 
-static void grant_baseline_rule(const struct ruleset *ruleset, const struct tb_path_rule *rule)
+static void grant_baseline_rule(struct ruleset *ruleset, const struct tb_path_rule *rule)
 {
 	char path[PATH_MAX];
 
@@ -98,7 +172,7 @@ static void grant_baseline_rule(const struct ruleset *ruleset, const struct tb_p
 	}
 }
 
-static int grant_baseline(const struct ruleset *ruleset, uint32_t promises)
+static int grant_baseline(struct ruleset *ruleset, uint32_t promises)
 {
 	const struct tb_rules *baseline = tb_baseline_rules();
 	const struct tb_file_list *code;
@@ -114,6 +188,8 @@ static int grant_baseline(const struct ruleset *ruleset, uint32_t promises)
 	if (promises & THREADBOX_PROMISE_RPATH)
 		return 0;
 	code = tb_find_code(baseline);
+	if (!code)
+		return -1;
 	for (size_t i = 0; i < code->count; i++)
 		grant_if_present(ruleset, code->paths[i], FS(READ_FILE), O_NOFOLLOW);
 	return 0;
@@ -139,10 +215,13 @@ static int grant_promises(struct ruleset *ruleset, uint32_t promises)
 	/* Landlock requires read access to a program in order to run it. */
 	for (size_t i = 0; promises & THREADBOX_PROMISE_PROC && i < TB_COUNT(programs); i++)
 		grant_if_present(ruleset, programs[i], FS(READ_FILE), 0);
+	if (promises & THREADBOX_PROMISE_UNIX)
+		grant_queues(ruleset);
+	grant_standard_streams(ruleset);
 	return 0;
 }
 
-static int grant_rule(const struct ruleset *ruleset, const struct tb_path_rule *rule)
+static int grant_rule(struct ruleset *ruleset, const struct tb_path_rule *rule)
 {
 	uint64_t access = READING | (rule->kind == THREADBOX_RULE_WRITE ? WRITING : 0);
 	struct stat status;
@@ -156,7 +235,7 @@ static int grant_rule(const struct ruleset *ruleset, const struct tb_path_rule *
 		       tb_describe(error ?: ESTALE));
 }
 
-static int grant_rules(const struct ruleset *ruleset, const struct threadbox_policy *policy)
+static int grant_rules(struct ruleset *ruleset, const struct threadbox_policy *policy)
 {
 	for (size_t i = 0; i < policy->rules.path_count; i++)
 		if (grant_rule(ruleset, &policy->rules.paths[i]) < 0)
@@ -170,21 +249,36 @@ static int grant_rules(const struct ruleset *ruleset, const struct threadbox_pol
 	return 0;
 }
 
-int tb_landlock_ruleset(const struct threadbox_policy *policy)
+static int grant_all(struct ruleset *ruleset, const struct threadbox_policy *policy)
+{
+	uint32_t implied = policy->rules.address_count ? THREADBOX_PROMISE_NET : 0;
+	bool failed = grant_promises(ruleset, policy->promises) < 0 ||
+		      grant_rules(ruleset, policy) < 0 ||
+		      (policy->baseline && grant_baseline(ruleset, policy->promises | implied) < 0);
+
+	if (ruleset->shortage)
+		return tb_fail_short(ruleset->shortage);
+	return failed ? -1 : 0;
+}
+
+int tb_landlock_ruleset(const struct threadbox_policy *policy, bool scope_signals)
 {
 	int abi = tb_landlock_abi();
-	bool ports = policy->rules.address_count;
 	struct ruleset ruleset = {
 		.handled = HANDLED & ~(abi < 2 ? FS_REFER : 0) & ~(abi < 3 ? FS_TRUNCATE : 0),
 	};
-	const uint64_t attr[] = { ruleset.handled, ports ? NET_BIND_TCP | NET_CONNECT_TCP : 0 };
+	const uint64_t attr[] = {
+		ruleset.handled,
+		policy->rules.address_count ? NET_BIND_TCP | NET_CONNECT_TCP : 0,
+		scope_signals ? SCOPE_SIGNAL : 0,
+	};
 
 	ruleset.fd = syscall(SYS_landlock_create_ruleset, attr, sizeof(attr), 0);
+	if (ruleset.fd < 0 && tb_is_shortage(errno))
+		return tb_fail_short(errno);
 	if (ruleset.fd < 0)
 		return tb_fail(errno, "cannot make a Landlock ruleset: %s", tb_describe(errno));
-	if (grant_promises(&ruleset, policy->promises) == 0 && grant_rules(&ruleset, policy) == 0 &&
-	    (!policy->baseline ||
-	     grant_baseline(&ruleset, policy->promises | (ports ? THREADBOX_PROMISE_NET : 0)) == 0))
+	if (grant_all(&ruleset, policy) == 0)
 		return ruleset.fd;
 	tb_close(ruleset.fd);
 	return -1;

@@ -2,19 +2,18 @@
 /* What the compat backend needs of the kernel, and what it cannot enforce. */
 
 #include <errno.h>
-#include <limits.h>
 #include <linux/seccomp.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/error.h"
+#include "compat/calls.h"
 #include "compat/libseccomp.h"
 #include "compat/ruleset.h"
 #include "compat/support.h"
+#include "policy/islands.h"
 
 #define LANDLOCK_ABI_WITH_PORTS 4
 #define BOOT_ANOTHER "boot a kernel with \"threadbox\" or \"landlock\" in its lsm= list"
@@ -22,15 +21,18 @@
 const char *tb_compat_why_unavailable(void)
 {
 	uint32_t action = SECCOMP_RET_KILL_PROCESS;
+	const struct tb_libseccomp *library;
 
 	if (tb_landlock_abi() < 1)
 		return "Landlock: " BOOT_ANOTHER;
 	if (syscall(SYS_seccomp, SECCOMP_GET_ACTION_AVAIL, 0, &action) < 0)
 		return "seccomp: " BOOT_ANOTHER;
-	/* The table of refusals lacks the multiplexed and duplicate calls of 32-bit systems. */
-	if (sizeof(long) < sizeof(uint64_t))
-		return "a 64-bit program: " BOOT_ANOTHER;
-	return tb_libseccomp() ? NULL : "libseccomp.so.2: install libseccomp2";
+	library = tb_libseccomp();
+	if (!library)
+		return "libseccomp.so.2: install libseccomp2, or free a descriptor to load it with";
+	if (!tb_architecture(library->arch_native()))
+		return "a 64-bit program for x86-64, arm64 or riscv64: boot a kernel with Threadbox";
+	return NULL;
 }
 
 int tb_compat_refuse(const char *feature, const char *instead)
@@ -39,66 +41,10 @@ int tb_compat_refuse(const char *feature, const char *instead)
 		       "with Threadbox", feature, instead);
 }
 
-struct object {
-	dev_t device;
-	ino_t inode;
-};
-
-/* The objects that have a write rule. They are sorted, because a policy may have thousands. */
-struct writable {
-	struct object *objects;
-	size_t count;
-};
-
-static int compare_objects(const void *left, const void *right)
+static int check_path_rule(const struct tb_writable *writable, const struct tb_path_rule *rule)
 {
-	const struct object *a = left, *b = right;
+	int island;
 
-	if (a->device != b->device)
-		return a->device < b->device ? -1 : 1;
-	return (a->inode > b->inode) - (a->inode < b->inode);
-}
-
-static int list_writable(const struct tb_rules *rules, struct writable *writable)
-{
-	*writable = (struct writable) { calloc(rules->path_count + 1, sizeof(struct object)), 0 };
-	if (!writable->objects)
-		return tb_fail_no_memory();
-	for (size_t i = 0; i < rules->path_count; i++)
-		if (rules->paths[i].kind == THREADBOX_RULE_WRITE)
-			writable->objects[writable->count++] =
-				(struct object) { rules->paths[i].device, rules->paths[i].inode };
-	qsort(writable->objects, writable->count, sizeof(struct object), compare_objects);
-	return 0;
-}
-
-static bool is_writable(const struct writable *writable, dev_t device, ino_t inode)
-{
-	const struct object key = { device, inode };
-
-	return bsearch(&key, writable->objects, writable->count, sizeof(key), compare_objects);
-}
-
-/* Landlock's rules add up, so a read rule beneath a write rule would take nothing away. */
-static bool is_island(const struct writable *writable, const struct tb_path_rule *rule)
-{
-	char path[PATH_MAX], *slash;
-	struct stat status;
-
-	if (!writable->count || is_writable(writable, rule->device, rule->inode) ||
-	    !realpath(rule->path, path))
-		return false;
-	while ((slash = strrchr(path, '/'))) {
-		*slash = '\0';
-		if (stat(*path ? path : "/", &status) == 0 &&
-		    is_writable(writable, status.st_dev, status.st_ino))
-			return true;
-	}
-	return false;
-}
-
-static int check_path_rule(const struct writable *writable, const struct tb_path_rule *rule)
-{
 	if (rule->kind == THREADBOX_RULE_HIDE)
 		return tb_compat_refuse("hide", "grant what is needed with read and write instead");
 	if (rule->kind == THREADBOX_RULE_TAINT)
@@ -107,9 +53,9 @@ static int check_path_rule(const struct writable *writable, const struct tb_path
 		return tb_compat_refuse("execute", "promise proc alone");
 	if (rule->access)
 		return tb_compat_refuse("rules on unix sockets", "promise unix");
-	if (rule->kind == THREADBOX_RULE_READ && is_island(writable, rule))
-		return tb_compat_refuse("read beneath write", "narrow the write rule");
-	return 0;
+	/* Landlock's rules add up, so a read rule beneath a write rule would take nothing away. */
+	island = tb_is_island(writable, rule);
+	return island > 0 ? tb_compat_refuse("read beneath write", "narrow the write rule") : island;
 }
 
 static int check_address_rule(const struct threadbox_address_rule *rule)
@@ -128,12 +74,12 @@ static int check_address_rule(const struct threadbox_address_rule *rule)
 int tb_compat_check_policy(const struct threadbox_policy *policy)
 {
 	const struct tb_rules *rules = &policy->rules;
-	struct writable writable;
+	struct tb_writable writable;
 	int result = 0;
 
 	if (policy->complain)
 		return tb_compat_refuse("complain mode", "use on_violation=deny");
-	if (list_writable(rules, &writable) < 0)
+	if (tb_list_writable(rules, &writable) < 0)
 		return -1;
 	for (size_t i = 0; !result && i < rules->path_count; i++)
 		if (check_path_rule(&writable, &rules->paths[i]) < 0)

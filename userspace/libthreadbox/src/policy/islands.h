@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: MIT */
+/* How read rules lie among write rules. A read rule beneath a write rule is an island. */
+#ifndef THREADBOX_ISLANDS_H
+#define THREADBOX_ISLANDS_H
+
+#include "policy/rules.h"
+
+/* The objects that have a write rule. They are sorted, because a policy may have thousands. */
+struct tb_writable {
+	struct tb_object *objects;
+	size_t count;
+};
+
+/* The caller frees @writable->objects. */
+int tb_list_writable(const struct tb_rules *rules, struct tb_writable *writable);
+/* Returns 1 if @rule is an island, 0 if it is not, and -1 if a shortage hides the answer. */
+int tb_is_island(const struct tb_writable *writable, const struct tb_path_rule *rule);
+
+#endif
