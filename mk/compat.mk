@@ -1,12 +1,30 @@
 # SPDX-License-Identifier: MIT
 .PHONY: run-suite-compat
 
+COMPAT_HELPERS := $(addprefix build/tests/compat/,libseccomp.so.2 shortage.so raise)
+
 # One boot without the module, for tests/compat and the table of cases. The suite has its own
 # check of the kernel, in place of the one in tests/conftest.py that asks for the module.
+# The release's tests, which `make test-released` runs through this target, have no C helpers.
 run-suite-compat: case-runners
-	@scripts/build.sh build/tests/compat-java/Call.class
+	@$(NEED_PACKAGES) libseccomp2 musl-tools
+	@scripts/build.sh build/tests/compat-java/Call.class \
+		$(if $(wildcard tests/compat/*.c),$(COMPAT_HELPERS))
 	scripts/qemu-boot.sh --append lsm=landlock,yama -- python3 -m pytest \
 		--confcutdir=tests/compat $(if $(ONLY),'$(ONLY)',tests/compat tests/cases) </dev/null
 
 build/tests/compat-java/Call.class: tests/compat/Call.java
 	javac -Xlint:all,-path -Werror --release 17 -cp 'build/java/*' -d $(@D) $<
+
+build/tests/compat/libseccomp.so.2: tests/compat/other_libseccomp.c
+	mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) -shared -fPIC -o $@ $< \
+		-DREAL_LIBSECCOMP='"$(realpath $(shell $(CC) -print-file-name=$(@F)))"'
+
+build/tests/compat/shortage.so: tests/compat/shortage.c
+	mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) -shared -fPIC -o $@ $<
+
+build/tests/compat/raise: tests/compat/raise.c
+	mkdir -p $(@D)
+	musl-gcc $(BASE_CFLAGS) -static -o $@ $<

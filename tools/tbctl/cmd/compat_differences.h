@@ -10,7 +10,8 @@ static const struct {
 	{ "Children",
 	  "Threads and processes always inherit the sandbox." },
 	{ "Kills",
-	  "A kill is SIGSYS (159 in a shell), and Threadbox logs nothing." },
+	  "A kill is SIGSYS (159 in a shell), and Threadbox logs nothing. tbctl counts it only "
+	  "in the command itself, not in a child." },
 	{ "Errors, not kills",
 	  "File violations, new unix sockets, ports outside the rules and root's "
 	  "administrative calls fail with an error in any mode." },
@@ -29,8 +30,9 @@ static const struct {
 	{ "Memory and disks",
 	  "rpath and wpath reach /proc/self/mem and, for root, block devices." },
 	{ "O_RDWR",
-	  "It needs read access even when it creates the file, so tempfile needs rpath beside"
-	  " wpath, or a write rule." },
+	  "It needs read access even when it creates or empties the file, as Landlock cannot "
+	  "tell that from reading old data. So tempfile, and the w+b of Pillow's save(), need "
+	  "rpath beside wpath, or a write rule." },
 	{ "Moving files",
 	  "A rename or link into another directory fails with EXDEV if the file would gain "
 	  "access, and always before Linux 5.19." },
@@ -45,17 +47,26 @@ static const struct {
 	  "are added or replaced later, cannot be read." },
 	{ "Socket pairs",
 	  "A datagram socketpair needs unix." },
+	{ "Message queues",
+	  "mq_open works only if /dev/mqueue is mounted." },
 	{ "Ids",
 	  "Calls that set ids need id even when they change nothing." },
 	{ "Thread settings",
 	  "Changing the priority, affinity or limits of a thread named by its id needs proc, "
 	  "even within the process." },
+	{ "Thread names",
+	  "Naming another thread fails without rpath and wpath, as a rule that covered its comm"
+	  " file would cover its mem too." },
+	{ "Signals by thread",
+	  "Without proc, musl's raise() and pthread_kill() reach only the main thread, unless "
+	  "Landlock can scope signals (Linux 6.15, or an updated 6.12)." },
 	{ "32-bit programs",
 	  "They are refused." },
 	{ "Layers",
 	  "A thread takes at most 16 different sandboxes." },
 	{ "Process ceiling",
-	  "restrict_process works only while the process has one thread." },
+	  "restrict_process works only while the process has one thread. It waits about two "
+	  "seconds for the others to end." },
 	{ "Network rules",
 	  "Only connect=*:PORT, for TCP, from Linux 6.7. Such a policy cannot listen or use "
 	  "UDP, which DNS needs." },

@@ -127,7 +127,9 @@ static int confine(const struct threadbox_policy *policy, const struct threadbox
 		return tb_fail(errno, "cannot get a random number: %s", tb_describe(errno));
 	key = key_for(policy, before, extent);
 	filter = tb_filter_for(&key);
-	ruleset = filter ? tb_landlock_ruleset(policy, key.allowed & TB_CALLS_LANDLOCK_SIGNALS) : -1;
+	if (!filter)
+		return -1;
+	ruleset = tb_landlock_ruleset(policy, key.allowed & TB_CALLS_LANDLOCK_SIGNALS);
 	if (ruleset < 0)
 		return -1;
 	result = restrict_self(ruleset, filter);

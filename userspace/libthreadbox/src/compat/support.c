@@ -31,7 +31,8 @@ const char *tb_compat_why_unavailable(void)
 	if (!library)
 		return "libseccomp.so.2: install libseccomp2, or free a descriptor to load it with";
 	if (!tb_architecture(library->arch_native()))
-		return "a 64-bit program for x86-64, arm64 or riscv64: boot a kernel with Threadbox";
+		return "a 64-bit program for x86-64, arm64 or riscv64: boot a kernel with "
+		       "Threadbox";
 	return NULL;
 }
 
@@ -55,7 +56,9 @@ static int check_path_rule(const struct tb_writable *writable, const struct tb_p
 		return tb_compat_refuse("rules on unix sockets", "promise unix");
 	/* Landlock's rules add up, so a read rule beneath a write rule would take nothing away. */
 	island = tb_is_island(writable, rule);
-	return island > 0 ? tb_compat_refuse("read beneath write", "narrow the write rule") : island;
+	if (island > 0)
+		return tb_compat_refuse("read beneath write", "narrow the write rule");
+	return island;
 }
 
 static int check_address_rule(const struct threadbox_address_rule *rule)

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Stands in for libseccomp.so.2, and passes each call to the real one. It answers as on the
+ * architecture that PRETEND_ARCH names, and does not know the call that PRETEND_UNKNOWN names.
+ */
+
+#include <dlfcn.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *real(const char *name)
+{
+	static void *library;
+
+	library = library ?: dlopen(REAL_LIBSECCOMP, RTLD_NOW | RTLD_DEEPBIND);
+	return dlsym(library, name);
+}
+
+#define REAL(function) ((typeof(&function))real(#function))
+
+uint32_t seccomp_arch_resolve_name(const char *name);
+int seccomp_syscall_resolve_name_arch(uint32_t arch, const char *name);
+
+uint32_t seccomp_arch_native(void)
+{
+	const char *name = getenv("PRETEND_ARCH");
+
+	return name ? REAL(seccomp_arch_resolve_name)(name) : REAL(seccomp_arch_native)();
+}
+
+/* The filter runs on this machine, so a call that has a number there gets its number here. */
+int seccomp_syscall_resolve_name(const char *name)
+{
+	int there = REAL(seccomp_syscall_resolve_name_arch)(seccomp_arch_native(), name);
+
+	if (!strcmp(name, getenv("PRETEND_UNKNOWN") ?: ""))
+		return atoi(getenv("PRETEND_NUMBER") ?: "-1");
+	return there < 0 ? there : REAL(seccomp_syscall_resolve_name)(name);
+}
+
+void *seccomp_init(uint32_t action)
+{
+	return REAL(seccomp_init)(action);
+}
+
+void seccomp_release(void *filter)
+{
+	REAL(seccomp_release)(filter);
+}
+
+int seccomp_attr_set(void *filter, int attribute, uint32_t value)
+{
+	return REAL(seccomp_attr_set)(filter, attribute, value);
+}
+
+int seccomp_rule_add_array(void *filter, uint32_t action, int call, unsigned int count,
+			   const void *conditions)
+{
+	return REAL(seccomp_rule_add_array)(filter, action, call, count, conditions);
+}
+
+int seccomp_export_bpf(void *filter, int fd)
+{
+	return REAL(seccomp_export_bpf)(filter, fd);
+}
