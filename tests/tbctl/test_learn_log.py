@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 import json
+import re
 
 import pytest
 
@@ -90,3 +91,13 @@ def test_a_bad_command_line_is_named(arguments, status, cause):
 
     assert (result.status, result.stdout) == (status, "")
     assert cause in result.stderr
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_each_bad_line_is_named_by_its_number(end):
+    result = from_log(end.join([f"\0\0{FORK}", "", READ[:60], "eth0: link up", READ]))
+
+    assert re.findall(r"standard input:(\d+): this line (\w+)", result.stderr) == [
+        ("3", "is"),
+        ("5", "has"),
+    ]

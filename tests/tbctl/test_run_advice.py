@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: MIT
 """tbctl run: what it says after a violation."""
 
+import os
 import re
 import shlex
 import socket
+import subprocess
 import sys
 
 import pytest
@@ -129,3 +131,92 @@ def test_a_sandbox_outside_tbctl():
     done = tbctl_run("-p", "rpath wpath proc", "tbctl", "run", "-p", "rpath net", *command)
     assert done.killed
     assert 'the sandbox "tbctl", outside tbctl' in done.stderr
+
+
+def test_deny_mode_is_offered_first_and_only_after_a_kill():
+    probe = ["bash", "-c", ": >/dev/udp/127.0.0.1/9; echo coped"]
+    problem, first, second = tbctl_run(*probe).stderr.splitlines()
+    assert "create a socket" in problem
+    assert "the safe cure is --on-violation deny" in first
+    assert "-p net" in second
+    denied = tbctl_run("--on-violation", "deny", *probe)
+    assert denied.stdout == "coped\n"
+    assert "--on-violation" not in denied.stderr
+
+
+def test_a_semaphore_needs_unix_and_not_all_of_its_directory():
+    source = "import _multiprocessing as m; m.SemLock(1, 1, 1, '/advice', True)"
+    assert_each_cure_works(["-p", "rpath"], [*PYTHON, source], "-p unix")
+    done = tbctl_run("-p", "rpath", "--no-baseline", *PYTHON, source)
+    assert "add --write /dev/shm or -p wpath" in done.stderr
+
+
+def test_a_number_that_changes_is_left_out():
+    assert_each_cure_works([], ["cat", "/proc/self/status"], "--read /proc or -p rpath")
+    master, slave = os.openpty()
+    with open(master, "rb"), open(slave, "rb"):
+        command = ["sh", "-c", f": >{os.ttyname(slave)}"]
+        assert_each_cure_works([], command, "--write /dev/pts or -p wpath")
+
+
+@pytest.fixture
+def repository(tmp_path):
+    (tmp_path / "top/r/.git").mkdir(parents=True)
+    return tmp_path
+
+
+ISLAND = ["--write", "top", "--read", "top/r/.git"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "command"),
+    [
+        ("--read", "mv top/r/.git top/g"),
+        ("--read", "mv top/r top/g"),
+        ("--read", "rmdir top/r/.git"),
+        ("--hide", "mv top/r top/g"),
+    ],
+)
+def test_what_pins_a_directory_is_named(repository, rule, command):
+    flags = ["--read", "/", "--write", "top"]
+    done = tbctl_run(*flags, rule, "top/r/.git", *command.split(), cwd=repository)
+    assert done.killed
+    assert re.findall("to allow it, (.*)", done.stderr) == [f"drop {rule} {repository}/top/r/.git"]
+    assert tbctl_run(*flags, *command.split(), cwd=repository).status == 0
+
+
+def test_writing_in_an_island_offers_deny_mode_and_no_second_rule(repository):
+    done = tbctl_run(*ISLAND, "mkdir", "top/r/.git/lock", cwd=repository)
+    assert "--on-violation deny" in done.stderr
+    assert f"put --write in place of --read {repository}/top/r/.git\n" in done.stderr
+
+
+def test_reading_beside_an_island_keeps_the_island(repository):
+    expected = "--read /etc/passwd or --read /"
+    assert_each_cure_works(ISLAND, ["cat", "/etc/passwd"], expected, cwd=repository)
+
+
+def test_rpath_beside_an_island_names_the_rule_to_use(repository):
+    done = tbctl_run("-p", "rpath", *ISLAND, "true", cwd=repository)
+    assert done.status == 125
+    assert '--read / in tbctl, read=["/"] in Python' in done.stderr
+
+
+def test_a_rule_whose_file_was_replaced_is_not_suggested_again(tmp_path):
+    (tmp_path / "file").touch()
+    command = ["tbctl", "run", "--write", "file", "sh", "-c", "echo; read x; : >file"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as process:
+        process.stdout.readline()
+        (tmp_path / "new").touch()
+        (tmp_path / "new").replace(tmp_path / "file")
+        _, said = process.communicate("\n")
+    assert "name the directory above it" in said
+    assert "add --write" not in said
+
+
+def test_read_and_write_on_one_path_is_warned_of(tmp_path):
+    (tmp_path / "link").symlink_to(".")
+    done = tbctl_run("--read", ".", "--write", "link", "mkdir", "new", cwd=tmp_path)
+    assert done.status == 0
+    assert f"warning: {tmp_path} has both a read and a write rule" in done.stderr

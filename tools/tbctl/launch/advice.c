@@ -4,12 +4,12 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <threadbox_tool.h>
 
 #include "common/output.h"
 #include "launch/advice.h"
 #include "launch/cure.h"
-#include "launch/relay.h"
 
 static bool detail_is(const char *detail, const char *value)
 {
@@ -27,7 +27,7 @@ static bool is_ours(const struct event *event, const struct threadbox_policy *po
 	       (!event->named || detail_is(event->name, threadbox_policy_name(policy)));
 }
 
-static char *blame_other_sandbox(const struct event *event)
+static void blame_other_sandbox(const struct event *event)
 {
 	const char *place = "inside the command";
 	struct threadbox_sandbox around;
@@ -35,8 +35,8 @@ static char *blame_other_sandbox(const struct event *event)
 	if (threadbox_current(&around) > 0)
 		place = detail_is(event->name, around.name) ? "outside tbctl" :
 							"inside the command or outside tbctl";
-	return formatted("that is the sandbox \"%s\", %s: no flag here can allow it",
-			 event->name ?: "", place);
+	say("  that is the sandbox \"%s\", %s: no flag here can allow it",
+	    event->name ?: "", place);
 }
 
 static char *describe(const struct event *event)
@@ -72,7 +72,7 @@ bool is_violation(const struct event *event, const struct threadbox_policy *poli
 void advise(const struct event *event, void *context)
 {
 	struct advice *advice = context;
-	char *problem, *cure;
+	char *problem;
 
 	if (event->kind == EVENT_DROPPED)
 		say("%lu events were lost, so violations may be missing here", event->dropped);
@@ -89,16 +89,29 @@ void advise(const struct event *event, void *context)
 		return;
 	}
 	advice->given[advice->count++] = problem;
-	cure = is_ours(event, advice->policy) || !event->promise ? cure_for(event, advice->policy) :
-								   blame_other_sandbox(event);
 	say("%s", problem);
-	say("  %s", cure);
-	free(cure);
+	if (is_ours(event, advice->policy) || !event->promise)
+		say_cure(event, advice->policy);
+	else
+		blame_other_sandbox(event);
 }
 
+void advise_on_policy(const struct threadbox_policy *policy)
+{
+	const char *path;
+
+	if (tb_policy_overruled_read(policy, &path) < 0)
+		die("%s", threadbox_error());
+	if (path)
+		say("warning: %s has both a read and a write rule, so it is writable: drop one of "
+		    "them", path);
+}
+
+/* Any command can exit with 159, so only the signal itself counts. */
 bool was_killed_by_compat(int wait_status)
 {
-	return ended_by(wait_status, SIGSYS) && tb_backend_kind() == TB_COMPAT;
+	return WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGSYS &&
+	       tb_backend_kind() == TB_COMPAT;
 }
 
 void advise_on_status(int wait_status)
@@ -106,8 +119,9 @@ void advise_on_status(int wait_status)
 	if (!was_killed_by_compat(wait_status))
 		return;
 	say("the command ended with SIGSYS, which is how the compat backend kills for a violation");
-	say("  it cannot tell which: the command may need net, unix, proc, threading or id in -p");
-	say("  with --on-violation deny the call fails instead, and the command may name it");
+	offer_deny_mode();
+	say("  compat cannot tell which call it was, but in deny mode the command may name it");
+	say("  if it needs that call, it lacks net, unix, proc, threading or id in -p");
 }
 
 void advice_finish(struct advice *advice)

@@ -21,6 +21,8 @@ bool is_violation(const struct event *event, const struct threadbox_policy *poli
 /* Returns whether the command ended in the way that the compat backend kills for a violation. */
 bool was_killed_by_compat(int wait_status);
 
+/* Warns of a rule that does not do what its author must have meant. */
+void advise_on_policy(const struct threadbox_policy *policy);
 /* This is an on_event callback for launch(). @context is a struct advice. */
 void advise(const struct event *event, void *context);
 /* Says how many violations were not shown, and frees the stored messages. */

@@ -17,10 +17,18 @@ static char *flag_with(const char *start, const char *option, const char *value)
 	return text;
 }
 
-/* Returns the flags for the rule in @answer, or NULL if no rule can help. */
+static void say_with_flag(const char *start, const char *option, const char *value)
+{
+	char *text = flag_with(start, option, value);
+
+	say("  %s", text);
+	free(text);
+}
+
+/* Returns the flags for the rule in @answer, or NULL if no new rule can help. */
 static char *rule_flags(const struct tb_answer *answer, bool promised)
 {
-	if (!answer->rule)
+	if (!answer->rule || answer->rule_is_given)
 		return NULL;
 	if (!answer->value)
 		return formatted("--connect or --bind with the address");
@@ -29,35 +37,89 @@ static char *rule_flags(const struct tb_answer *answer, bool promised)
 			 answer->rule, answer->value);
 }
 
-static char *suggest_flags(const struct tb_answer *answer, const char *promise, bool promised)
+static void suggest_additions(const struct tb_answer *answer, const char *promise, bool promised)
 {
-	char *flags, *text;
+	char *flags = rule_flags(answer, promised);
+	const char *either = flags ? " or " : "";
 
-	if (answer->hidden_by)
-		return flag_with("no promise opens what is hidden: to allow it, drop ", "hide",
-				 answer->hidden_by);
-	flags = rule_flags(answer, promised);
 	if (promised && !flags)
-		return formatted("the policy's rules forbid it, and no flag can allow it");
-	if (promised)
-		text = formatted("to allow it, add %s", flags);
+		say("  the policy's rules forbid it, and no flag can allow it");
+	else if (promised)
+		say("  to allow it, add %s", flags);
+	else if (answer->promise_drops_island)
+		say("  to allow it, add %s%s--read /", flags ?: "", either);
 	else
-		text = formatted("to allow it, add %s%s-p %s%s", flags ?: "", flags ? " or " : "",
-				 promise,
-				 answer->promise_replaces_rules ? " in place of its rules" : "");
+		say("  to allow it, add %s%s-p %s%s", flags ?: "", either, promise,
+		    answer->promise_replaces_rules ? " in place of its rules" : "");
 	free(flags);
-	return text;
 }
 
-char *cure_for(const struct event *event, const struct threadbox_policy *policy)
+/*
+ * libc makes shared memory and semaphores as files with names that do not last. A rule would have
+ * to open the whole directory, with all that other programs keep beneath it.
+ */
+static bool is_posix_ipc(const struct threadbox_policy *policy, const struct tb_use *use,
+			 const struct tb_answer *answer)
 {
-	bool promised = event->promise & tb_policy_promises(policy);
-	char promise[TB_PROMISES_SIZE], *path, *cure;
+	return use->promise == THREADBOX_PROMISE_WPATH && answer->value &&
+	       strcmp(answer->value, use->path) && strcmp(use->operation, "mkdir") &&
+	       tb_baseline_opens_with(policy, THREADBOX_PROMISE_UNIX, use->path);
+}
+
+static void explain(const struct threadbox_policy *policy, const struct tb_use *use,
+		    const struct tb_answer *answer)
+{
+	bool promised = use->promise & tb_policy_promises(policy);
+	char promise[TB_PROMISES_SIZE];
+
+	tb_format_promises(use->promise, promise);
+	/* The log does not say why, so a rule that could have taken the promise away is named. */
+	if (answer->lost_after) {
+		say("  --after-read takes %s away once %s has been opened", promise,
+		    answer->lost_after);
+		if (answer->allowed)
+			return;
+	}
+	if (answer->hidden_by) {
+		say_with_flag("no promise opens what is hidden: to allow it, drop ", "hide",
+			      answer->hidden_by);
+	} else if (answer->pinned_by) {
+		say("  what is read-only or hidden cannot be moved or removed, nor can a directory "
+		    "above it");
+		say_with_flag("to allow it, drop ", answer->pinned_by, answer->pinned_path);
+	} else if (answer->rule_is_given && use->path && !promised) {
+		say("  a rule has that path already, but it follows the file that was there at the "
+		    "start: if that gets replaced, name the directory above it");
+	} else if (answer->rule_replaces_read) {
+		say_with_flag("a rule makes it read-only: to allow it, put --write in place of ",
+			      "read", answer->value);
+	} else if (is_posix_ipc(policy, use, answer)) {
+		say("  shared memory and semaphores are kept there: the unix promise allows them, "
+		    "along with unix sockets");
+		say("  to allow it, add -p unix");
+	} else {
+		if (answer->value && use->path && tb_numbered_in(use->path))
+			say("  that number changes between runs, so a rule must cover them all");
+		suggest_additions(answer, promise, promised);
+	}
+}
+
+void offer_deny_mode(void)
+{
+	say("  if it can do without, the safe cure is --on-violation deny: the call then fails, "
+	    "and nothing more is allowed");
+}
+
+void say_cure(const struct event *event, const struct threadbox_policy *policy)
+{
 	struct tb_answer answer;
 	struct tb_use use;
+	char *path;
 
-	if (!event->promise)
-		return formatted("no sandbox allows that: no promise or flag can help");
+	if (!event->promise) {
+		say("  no sandbox allows that: no promise or flag can help");
+		return;
+	}
 	path = event_full_path(event);
 	use = (struct tb_use){
 		.promise = event->promise,
@@ -68,17 +130,10 @@ char *cure_for(const struct event *event, const struct threadbox_policy *policy)
 	};
 	if (tb_policy_ask(policy, &use, &answer) < 0)
 		die("%s", threadbox_error());
-	cure = suggest_flags(&answer, tb_format_promises(event->promise, promise), promised);
-	/* The log does not say why, so a rule that could have taken the promise away is named. */
-	if (answer.lost_after) {
-		char *otherwise = cure;
-
-		cure = formatted("--after-read takes %s away once %s has been opened%s%s", promise,
-				 answer.lost_after, promised ? "" : "; otherwise ",
-				 promised ? "" : otherwise);
-		free(otherwise);
-	}
+	/* Many programs only try a socket or a lock file, and go on if it is refused. */
+	if (tb_policy_mode(policy) == THREADBOX_MODE_KILL)
+		offer_deny_mode();
+	explain(policy, &use, &answer);
 	free(answer.value);
 	free(path);
-	return cure;
 }

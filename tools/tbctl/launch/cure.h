@@ -7,7 +7,9 @@
 
 #include "events/event.h"
 
-/* Returns a sentence on how to allow an @event that @policy refused. The caller frees it. */
-char *cure_for(const struct event *event, const struct threadbox_policy *policy);
+/* Says what to do about an @event that @policy refused, the safest cure first. */
+void say_cure(const struct event *event, const struct threadbox_policy *policy);
+/* Says that deny mode would spare a command that was killed. */
+void offer_deny_mode(void);
 
 #endif

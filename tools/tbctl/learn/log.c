@@ -11,6 +11,12 @@
 #define BOM "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define MARK "threadbox: "
+#define BROKEN_SHOWN 10
+
+struct place {
+	const char *name;
+	unsigned long line;
+};
 
 /*
  * Removes the colours that dmesg adds, and the no-break spaces that web pages add. This loses
@@ -55,8 +61,9 @@ static bool ends_in_part_of_mark(const char *line)
 }
 
 /* Returns whether the line has any text. */
-static bool read_line(struct findings *findings, char *line, bool ended)
+static bool read_line(struct findings *findings, const struct place *place, char *line, bool ended)
 {
+	const char *fault = NULL;
 	struct event event;
 	bool cut_early;
 
@@ -66,11 +73,15 @@ static bool read_line(struct findings *findings, char *line, bool ended)
 	cut_early = ends_in_part_of_mark(line);
 	event_parse(line, &event);
 	learn_event(&event, findings);
-	/* A line that was cut within its last value still parses. */
-	if (!ended && event.kind != EVENT_BROKEN && (event.kind != EVENT_FOREIGN || cut_early)) {
-		say("a line of the log has no line end; add one if nothing is missing");
+	if (event.kind == EVENT_BROKEN) {
+		fault = "this line is cut short or garbled";
+	} else if (!ended && (event.kind != EVENT_FOREIGN || cut_early)) {
+		/* A line that was cut within its last value still parses. */
+		fault = "this line has no line end; add one if nothing is missing";
 		findings->broken++;
 	}
+	if (fault && findings->broken <= BROKEN_SHOWN)
+		say("%s:%lu: %s", place->name, place->line, fault);
 	return true;
 }
 
@@ -79,6 +90,7 @@ void learn_from_log(struct findings *findings, const char *path)
 	bool is_stdin = !strcmp(path, "-"), has_text = false;
 	const char *name = is_stdin ? "standard input" : path;
 	FILE *log = is_stdin ? stdin : fopen(path, "re");
+	struct place place = { name, 1 };
 	char *buffer = NULL;
 	size_t size = 0;
 	ssize_t length;
@@ -94,12 +106,15 @@ void learn_from_log(struct findings *findings, const char *path)
 		 * the lines that follow.
 		 */
 		for (char *line = buffer, *end; line < buffer + length; line = end + 1) {
-			bool ended;
+			bool ended, counts;
 
 			end = line + strcspn(line, "\r\n");
 			ended = *end;
+			/* As in an editor, CR LF is one line end, and a NUL is none. */
+			counts = *end == '\n' || (*end == '\r' && end[1] != '\n');
 			*end = '\0';
-			has_text |= read_line(findings, line, ended);
+			has_text |= read_line(findings, &place, line, ended);
+			place.line += counts;
 		}
 	}
 	if (ferror(log))

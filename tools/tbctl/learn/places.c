@@ -38,20 +38,12 @@ char *parent_path(const char *path)
 	return formatted("%.*s", slash > path ? (int)(slash - path) : 1, path);
 }
 
-static bool is_numbered(const char *path, const char *prefix)
-{
-	size_t length = strlen(prefix);
-
-	return !strncmp(path, prefix, length) && path[length] &&
-	       !path[length + strspn(path + length, "0123456789")];
-}
-
 bool is_transient(const struct findings *findings, const char *path)
 {
 	unsigned int kinds = uses_of(&findings->command.files, path);
 	struct statx status;
 
-	if (kinds & USE_ENTRY || is_numbered(path, "/proc/") || is_numbered(path, "/dev/pts/"))
+	if (kinds & USE_ENTRY || tb_numbered_in(path))
 		return true;
 	/* A rule on a symbolic link would be a rule on its target. */
 	if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_TYPE | STATX_BTIME, &status) < 0 ||

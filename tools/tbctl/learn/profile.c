@@ -195,6 +195,41 @@ void learn_event(const struct event *event, void *context)
 		record_use(findings, sandbox, event);
 }
 
+/* Returns whether a rule would have to open the whole directory of shared memory to writing. */
+static bool rules_open_shared_memory(const struct findings *findings, const struct profile *profile)
+{
+	bool found = false;
+
+	for (const struct use *use = profile->files.first; use; use = use->next) {
+		if (!tb_is_within(use->target, "/dev/shm") || use->kinds == USE_READ ||
+		    !is_transient(findings, use->target))
+			continue;
+		/* The unix promise does not reach this use, so it would not save the rule. */
+		if (use->unless != THREADBOX_PROMISE_UNIX)
+			return false;
+		found = true;
+	}
+	return found;
+}
+
+/*
+ * Shared memory and semaphores are files, which the baseline grants with unix. That promise is
+ * chosen unless the policy can write there anyway, or a rule can name the very file.
+ */
+static void prefer_unix(const struct findings *findings, struct profile *profile)
+{
+	int wpath = __builtin_ctz(THREADBOX_PROMISE_WPATH);
+	int sockets = __builtin_ctz(THREADBOX_PROMISE_UNIX);
+	uint32_t promised = findings->with_rules ? profile->beyond_rules : profile->used;
+	char *example = profile->conditional_uses[wpath][sockets];
+
+	if (!example || promised & THREADBOX_PROMISE_WPATH ||
+	    (findings->with_rules && !rules_open_shared_memory(findings, profile)))
+		return;
+	profile->used |= THREADBOX_PROMISE_UNIX;
+	profile->examples[sockets] = profile->examples[sockets] ?: example;
+}
+
 static void derive_promises(struct profile *profile)
 {
 	/*
@@ -217,6 +252,7 @@ static void derive_promises(struct profile *profile)
 void learn_derive_policies(struct findings *findings)
 {
 	for (struct profile *profile = &findings->command; profile; profile = profile->next) {
+		prefer_unix(findings, profile);
 		derive_promises(profile);
 		if (!findings->with_rules)
 			continue;

@@ -19,6 +19,11 @@ char *tb_format_promises(uint32_t promises, char text[TB_PROMISES_SIZE]);
 const char *tb_mode_name(uint32_t mode);
 /* Both paths must be canonical. A directory counts as within itself. */
 bool tb_is_within(const char *path, const char *directory);
+/*
+ * Returns "/proc" or "/dev/pts" if @path is in a process's directory or is a terminal, whose number
+ * changes from run to run. Otherwise returns NULL.
+ */
+const char *tb_numbered_in(const char *path);
 
 /*
  * Reads to the end of @fd what threadbox_policy_text() returned in another process. The limits on
@@ -53,18 +58,32 @@ struct tb_answer {
 	bool allowed;
 	/* The path of the hide rule that covers the use, or NULL. */
 	const char *hidden_by;
+	/* The option and path of a hide rule or an island that the use would move, or NULL. */
+	const char *pinned_by, *pinned_path;
 	/* The path of an after-read rule that can take the promise away, or NULL. */
 	const char *lost_after;
 	/* The option of a rule that would allow the use, or NULL if no rule can. */
 	const char *rule;
 	/* That rule's value, which the caller frees. It is NULL if the use names no address yet. */
 	char *value;
+	/* The policy has that rule, or one that covers it, so adding it would change nothing. */
+	bool rule_is_given;
+	/* It is a write rule, and the policy has a read rule on the same path. */
+	bool rule_replaces_read;
 	/* The policy cannot take the promise unless it drops the rules that stand for it. */
 	bool promise_replaces_rules;
+	/* The promise is rpath, and one of the rules that it would replace is an island. */
+	bool promise_drops_island;
 };
 
 int tb_policy_ask(const struct threadbox_policy *policy, const struct tb_use *use,
 		  struct tb_answer *answer);
+/*
+ * Returns whether the baseline lets @policy read and write the entry at @path once the policy has
+ * @promise, and not before.
+ */
+bool tb_baseline_opens_with(const struct threadbox_policy *policy, uint32_t promise,
+			    const char *path);
 
 enum tb_backend_kind { TB_NO_BACKEND, TB_LSM, TB_COMPAT };
 

@@ -7,6 +7,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "policy/address.h"
+#include "policy/islands.h"
 #include "policy/paths.h"
 #include "policy/policy.h"
 
@@ -108,7 +109,7 @@ static bool is_allowed(const struct threadbox_policy *policy, const struct tb_us
 	const struct tb_rules *rules = &policy->rules;
 	bool promised = policy->promises & use->promise;
 
-	if (answer->hidden_by)
+	if (answer->hidden_by || answer->pinned_by)
 		return false;
 	/* Unlike other rules, execute limits its promise instead of standing for it. */
 	if (use->promise == THREADBOX_PROMISE_PROC && use->path &&
@@ -130,13 +131,15 @@ static bool is_allowed(const struct threadbox_policy *policy, const struct tb_us
 
 static int suggest_file_rule(const struct tb_use *use, struct tb_answer *answer)
 {
+	const char *numbered = tb_numbered_in(use->path);
+
 	answer->rule = use->promise == THREADBOX_PROMISE_RPATH ? "read" :
 		       use->promise == THREADBOX_PROMISE_PROC  ? "execute" : "write";
-	answer->value = strdup(use->path);
+	answer->value = strdup(numbered ?: use->path);
 	if (!answer->value)
 		return tb_fail_no_memory();
 	/* These change the directory, and a rule cannot name a file that is yet to be made. */
-	if (is_among(use, " create mkdir symlink link rename unlink rmdir bind "))
+	if (!numbered && is_among(use, " create mkdir symlink link rename unlink rmdir bind "))
 		dirname(answer->value);
 	return 0;
 }
@@ -178,19 +181,60 @@ static const char *lost_after(const struct tb_rules *rules, uint32_t promise)
 	return NULL;
 }
 
+/* Returns the hide rule or island that keeps the path of @use from being moved, or NULL. */
+static const struct tb_path_rule *pinning_rule(const struct tb_rules *rules,
+					       const struct tb_use *use)
+{
+	const struct tb_path_rule *island;
+
+	if (!use->path || !is_among(use, " rename unlink rmdir "))
+		return NULL;
+	island = tb_find_island(rules, use->path);
+	/* A directory that still has anything beneath it can only be renamed. */
+	if (!is_among(use, " rename "))
+		return island && !strcmp(island->path, use->path) ? island : NULL;
+	for (size_t i = 0; !island && i < rules->path_count; i++)
+		if (rules->paths[i].kind == THREADBOX_RULE_HIDE &&
+		    tb_is_within(rules->paths[i].path, use->path))
+			return &rules->paths[i];
+	return island;
+}
+
+/* Compares the suggested rule with those that the policy has. */
+static void compare_rule(const struct tb_rules *rules, const struct tb_use *use,
+			 struct tb_answer *answer)
+{
+	const struct tb_path_rule *nearest;
+
+	answer->rule_is_given = answer->rule && answer->allowed;
+	if (!answer->rule || use->promise != THREADBOX_PROMISE_WPATH)
+		return;
+	/* The suggestion may be for the directory, which a rule on the file does not cover. */
+	nearest = nearest_rule(rules, answer->value);
+	answer->rule_is_given = nearest && nearest->kind == THREADBOX_RULE_WRITE;
+	answer->rule_replaces_read = nearest && nearest->kind == THREADBOX_RULE_READ &&
+				     !strcmp(nearest->path, answer->value);
+}
+
 int tb_policy_ask(const struct threadbox_policy *policy, const struct tb_use *use,
 		  struct tb_answer *answer)
 {
 	const struct tb_path_rule *nearest =
 		use->path ? nearest_rule(&policy->rules, use->path) : NULL;
+	const struct tb_path_rule *pinning = pinning_rule(&policy->rules, use);
 
 	*answer = (struct tb_answer) {
 		.hidden_by = nearest && nearest->kind == THREADBOX_RULE_HIDE ? nearest->path : NULL,
+		.pinned_by = pinning ? pinning->source.option : NULL,
+		.pinned_path = pinning ? pinning->path : NULL,
 		.lost_after = lost_after(&policy->rules, use->promise),
 		.promise_replaces_rules = tb_policy_has_rules_for(policy, use->promise),
+		.promise_drops_island = use->promise == THREADBOX_PROMISE_RPATH &&
+					tb_find_island(&policy->rules, "/"),
 	};
 	if (suggest_rule(use, answer) < 0)
 		return -1;
 	answer->allowed = is_allowed(policy, use, nearest, answer);
+	compare_rule(&policy->rules, use, answer);
 	return 0;
 }

@@ -30,14 +30,16 @@ int tb_list_writable(const struct tb_rules *rules, struct tb_writable *writable)
 	struct tb_object *objects = calloc(rules->path_count + 1, sizeof(*objects));
 	size_t count = 0;
 
+	*writable = (struct tb_writable) { objects, 0 };
 	if (!objects)
 		return tb_fail_no_memory();
 	for (size_t i = 0; i < rules->path_count; i++)
 		if (rules->paths[i].kind == THREADBOX_RULE_WRITE)
-			objects[count++] =
-				(struct tb_object) { rules->paths[i].device, rules->paths[i].inode };
+			objects[count++] = (struct tb_object) {
+				rules->paths[i].device, rules->paths[i].inode,
+			};
 	qsort(objects, count, sizeof(*objects), compare_objects);
-	*writable = (struct tb_writable) { objects, count };
+	writable->count = count;
 	return 0;
 }
 
@@ -68,6 +70,21 @@ int tb_is_island(const struct tb_writable *writable, const struct tb_path_rule *
 		}
 	}
 	return 0;
+}
+
+const struct tb_path_rule *tb_find_island(const struct tb_rules *rules, const char *path)
+{
+	const struct tb_path_rule *island = NULL;
+	struct tb_writable writable;
+
+	if (tb_list_writable(rules, &writable) < 0)
+		return NULL;
+	for (size_t i = 0; !island && i < rules->path_count; i++)
+		if (tb_is_within(rules->paths[i].path, path) &&
+		    tb_is_island(&writable, &rules->paths[i]) > 0)
+			island = &rules->paths[i];
+	free(writable.objects);
+	return island;
 }
 
 int tb_policy_overruled_read(const struct threadbox_policy *policy, const char **path)

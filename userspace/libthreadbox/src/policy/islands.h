@@ -15,5 +15,7 @@ struct tb_writable {
 int tb_list_writable(const struct tb_rules *rules, struct tb_writable *writable);
 /* Returns 1 if @rule is an island, 0 if it is not, and -1 if a shortage hides the answer. */
 int tb_is_island(const struct tb_writable *writable, const struct tb_path_rule *rule);
+/* Returns an island at or beneath @path, or NULL. It serves messages, so it does not fail. */
+const struct tb_path_rule *tb_find_island(const struct tb_rules *rules, const char *path);
 
 #endif

@@ -22,6 +22,24 @@ bool tb_is_within(const char *path, const char *directory)
 	return !strncmp(path, directory, length) && (!path[length] || path[length] == '/');
 }
 
+const char *tb_numbered_in(const char *path)
+{
+	static const char *const places[] = { "/proc", "/dev/pts" };
+
+	for (size_t i = 0; i < TB_COUNT(places); i++) {
+		const char *name;
+		size_t digits;
+
+		if (!tb_is_within(path, places[i]) || !strcmp(path, places[i]))
+			continue;
+		name = path + strlen(places[i]) + 1;
+		digits = strspn(name, "0123456789");
+		if (digits && (!name[digits] || name[digits] == '/'))
+			return places[i];
+	}
+	return NULL;
+}
+
 static int fail_to_reach(const char *path, int error)
 {
 	if (!*path)

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 
 #include "common/error.h"
+#include "policy/islands.h"
 #include "policy/policy.h"
 
 struct threadbox_policy *threadbox_policy_new(const char *promises, const char *name)
@@ -156,8 +157,24 @@ bool tb_policy_has_rules_for(const struct threadbox_policy *policy, uint32_t pro
 	return false;
 }
 
+/* Dropping an island would make it writable, so this case has a cure of its own. */
+static int check_islands(const struct threadbox_policy *policy)
+{
+	const struct tb_path_rule *island = (policy->promises & THREADBOX_PROMISE_RPATH) ?
+						    tb_find_island(&policy->rules, "/") : NULL;
+
+	if (!island)
+		return 0;
+	tb_fail(EINVAL, "a read rule cannot stand beside the rpath promise: to read everything and "
+		"keep this read-only, drop the promise and add a read rule on / (--read / in "
+		"tbctl, read=[\"/\"] in Python)");
+	return tb_fail_at(policy->file, &island->source);
+}
+
 int tb_policy_check(const struct threadbox_policy *policy)
 {
+	if (check_islands(policy) < 0)
+		return -1;
 	for (size_t i = 0; i < policy->rules.path_count; i++) {
 		const struct tb_path_rule *rule = &policy->rules.paths[i];
 
