@@ -230,6 +230,7 @@ static struct launch prepare(void *context, const char *writable)
 	if (!run.policy)
 		die("%s", threadbox_error());
 	add_flags(run.policy, arguments->count, arguments->words);
+	advise_on_policy(run.policy);
 	if (writable)
 		add_transaction(run.policy, writable);
 	if (arguments->environment)
