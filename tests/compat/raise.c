@@ -20,6 +20,7 @@ static void *raise_in(void *thread)
 {
 	caught = 0;
 	raise(SIGUSR1);
+	/* cppcheck-suppress unreachableCode ; the handler returns */
 	printf("%s %s\n", (char *)thread, caught ? "caught" : "missed");
 	return NULL;
 }

@@ -114,6 +114,7 @@ static int read_program(int fd, struct sock_fprog *program)
 	}
 	free(program->filter);
 	*program = (struct sock_fprog) { size / sizeof(*code), realloc(code, size) ?: code };
+	/* cppcheck-suppress memleak ; @program keeps the block if realloc() fails */
 	return 0;
 }
 
