@@ -45,6 +45,12 @@ static bool is_same(const struct tb_path_rule *a, const struct tb_path_rule *b)
 	       !strcmp(a->path, b->path);
 }
 
+/* A path that cannot be looked up needs no rule, but a lack of memory does not show that. */
+static int pass_over_unless_short(void)
+{
+	return tb_is_shortage(errno) ? tb_fail_short(errno) : 0;
+}
+
 static struct tb_path_rule as_baseline_rule(struct tb_path_rule rule)
 {
 	rule.kind = rule.error ? THREADBOX_RULE_QUIET : THREADBOX_RULE_GRANT;
@@ -70,7 +76,9 @@ int tb_baseline_add_file(struct tb_rules *rules, struct tb_path_rule rule)
 	if (*rule.path == '/' && tb_add_name(rules, &rule) < 0)
 		return -1;
 	/* The kernel judges the file that a link leads to, so that name needs a rule too. */
-	if (!realpath(rule.path, target) || !*basename(target) || !strcmp(target, rule.path))
+	if (!realpath(rule.path, target))
+		return pass_over_unless_short();
+	if (!*basename(target) || !strcmp(target, rule.path))
 		return 0;
 	rule.path = target;
 	return tb_add_name(rules, &rule);
@@ -163,7 +171,9 @@ static int add_entry(struct tb_rules *rules, const struct threadbox_baseline_ent
 		return tb_fail(EINVAL, "bad pattern \"%.64s\": use a glob for one file name",
 			       pattern);
 	rule.path = *entry->path == '/' ? entry->path : realpath(entry->path, absolute);
-	if (!rule.path || stat(rule.path, &status) < 0 || (pattern && !S_ISDIR(status.st_mode)))
+	if (!rule.path || stat(rule.path, &status) < 0)
+		return pass_over_unless_short();
+	if (pattern && !S_ISDIR(status.st_mode))
 		return 0;
 	rule.access = action->access;
 	rule.error = action->error;
