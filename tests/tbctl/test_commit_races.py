@@ -3,9 +3,12 @@
 
 import itertools
 import os
+import re
 import shutil
 import stat
 import struct
+from pathlib import Path
+from subprocess import PIPE, Popen
 
 import pytest
 
@@ -154,6 +157,43 @@ def test_a_directory_keeps_an_xattr_that_it_gets_meanwhile(site, race):
     done = site.commit(path)
     assert (done.status, "conflict: d " in done.stderr) == (1, True)
     assert os.getxattr(path / "d", "system.posix_acl_default") == acl
+
+
+def test_a_directory_that_is_made_again_survives_a_forced_commit(site, race):
+    path, _ = race("rm -r d; echo ours >n", "echo new >n", "n")
+    assert run(["sh", "-c", "mkdir d; echo mine >d/mine"], cwd=path, **site.who).status == 0
+    assert site.commit(path, "--force").status == 0
+    assert texts(path) == {"d/mine": "mine\n", "n": "ours\n", "z": "ours\n"}
+
+
+def test_only_force_overwrites_a_conflict_that_was_reported(site, race):
+    path, _ = race("echo ours >>d/f", "rm d/f")
+    assert (site.commit(path).status, texts(path)) == (1, {"z": "ours\n"})
+
+
+def test_discarding_keeps_a_renamed_file_that_has_lost_its_old_name(site, race):
+    path, _ = race("mv d/f n", "echo new >n", "n")
+    done = site.commit(path, "--discard", "--force")
+    assert (done.status, texts(path)) == (0, {"n": "new\n", "z": "ours\n"})
+    kept = Path(re.search(r"are kept in (.*): remove", done.stderr)[1])
+    assert (kept / "n").read_text() == "old\n"
+
+
+def test_discarding_after_a_kill_between_two_moves_leaves_a_file(site, race):
+    for calls in range(1, 4):
+        path, _ = race("echo ours >d/f", ":", LIKE_NFS="1", KILL_AFTER=str(calls))
+        assert site.commit(path, "--discard", "--force").status == 0
+        assert texts(path)["d/f"] in ("old\n", "ours\n"), calls
+
+
+def test_a_dry_run_with_a_conflict_exits_as_the_real_run_would(site):
+    path = site.make("ours", START)
+    argv = ["tbctl", "run", "--transaction", path, "--dry-run", "sh", "-c", ": >z; echo; read _"]
+    with Popen(argv, cwd=path, stdin=PIPE, stdout=PIPE, **site.who) as tbctl:
+        tbctl.stdout.readline()
+        (path / "z").write_text("new")
+        tbctl.communicate(b"\n")
+    assert tbctl.returncode == 125
 
 
 def test_removing_one_link_is_no_change_to_the_others(site):

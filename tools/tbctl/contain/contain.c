@@ -237,14 +237,14 @@ static bool passes_check(const struct stage *command)
 	return succeeded(check.report);
 }
 
-static enum transaction_end end_transaction(const struct stage *command)
+static enum transaction_end end_transaction(const struct stage *command, bool *would_be_held)
 {
 	const struct containment *containment = command->containment;
 	struct transaction *transaction = resources.transaction;
 	bool success = succeeded(command->report), vetoed;
 
 	if (containment->dry_run)
-		transaction_list(transaction, containment->listing);
+		*would_be_held = !transaction_list(transaction, containment->listing);
 	vetoed = success && containment->check && !passes_check(command);
 	resources.transaction = NULL;
 	if (vetoed) {
@@ -267,6 +267,7 @@ void contain(const struct containment *containment)
 {
 	struct stats_file *stats = containment->stats ? stats_open(containment->stats) : NULL;
 	enum transaction_end end = TRANSACTION_COMMITTED;
+	bool would_be_held = false;
 	struct report *report = shared_report();
 	struct stage command = {
 		.containment = containment,
@@ -284,7 +285,7 @@ void contain(const struct containment *containment)
 	run_stage(&command);
 	name_limit("command", &command);
 	if (containment->transaction)
-		end = end_transaction(&command);
+		end = end_transaction(&command, &would_be_held);
 	if (stats)
 		stats_write(stats, report, command.in_cgroup,
 			    containment->transaction ? transaction_ends[end] : NULL);
@@ -296,5 +297,7 @@ void contain(const struct containment *containment)
 	if (containment->transaction && !report->wait_status &&
 	    (end == TRANSACTION_VETOED || !succeeded(report)))
 		exit(EXIT_FAILURE);
+	if (would_be_held && !report->wait_status)
+		exit(EXIT_TBCTL_FAILED);
 	exit_like(report->wait_status);
 }

@@ -2,13 +2,18 @@
 /* Carrying out a journal. Any step may be repeated, so recovery starts again from the first. */
 
 #include <search.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "common/escape.h"
 #include "common/output.h"
+#include "transaction/progress.h"
 #include "transaction/step.h"
+
+/* This is the exit status by which a child tells changes_abandon() to keep what is unapplied. */
+#define KEEP_FILES 3
 
 static int by_old_inode(const void *left, const void *right)
 {
@@ -47,11 +52,14 @@ static struct commit commit_open(const struct transaction *transaction)
 		.upper = or_die(open_directory(transaction->store_fd, "upper"), "open",
 				transaction->store),
 		.directory = transaction->directory_fd,
+		.progress = -1,
 		.begun = journal_time(transaction),
 		.resumed = resumed,
 	};
 
 	find_shared_inodes(&commit.plan);
+	if (resumed)
+		progress_read(transaction, &commit.plan);
 	return commit;
 }
 
@@ -164,7 +172,9 @@ static int apply(const struct transaction *transaction, bool force)
 	if (!commit.resumed)
 		plan_write(transaction, "journal", &commit.plan);
 	commit.begun = journal_time(transaction);
+	commit.progress = progress_open(transaction, &commit.plan);
 	take_steps(&commit);
+	close(commit.progress);
 	or_die(syncfs(commit.directory), "sync", transaction->directory);
 	return commit_close(&commit,
 			    commit.plan.conflicts ? EXIT_FAILURE : store_remove(transaction));
@@ -180,6 +190,33 @@ int changes_force(const struct transaction *transaction)
 	return apply(transaction, true);
 }
 
+/* A file that the command renamed or rewrote may by now exist only among the changes. */
+static bool may_hold_only_copy(const struct commit *commit)
+{
+	bool vacated = false, unapplied = false;
+
+	for (size_t i = 0; i < commit->plan.count; i++) {
+		const struct step *step = &commit->plan.steps[i];
+
+		vacated = vacated || step_has_vacated(commit, step);
+		unapplied = unapplied || (step->action == PUT && !step_is_done(commit, step));
+	}
+	return vacated && unapplied;
+}
+
+static void keep_unapplied_files(const struct transaction *transaction)
+{
+	uintmax_t number = stat_place((struct place){ transaction->store_fd, "upper" }).st_ino;
+	char *kept = formatted("%s.kept-%ju", transaction->store, number);
+	char *upper = path_join(transaction->store, "upper");
+
+	or_die(rename(upper, kept), "make", kept);
+	say("the commit had removed some files, so the ones that it had not yet added are kept in "
+	    "%s: remove that when you have what you need", kept);
+	free(upper);
+	free(kept);
+}
+
 int changes_abandon(const struct transaction *transaction)
 {
 	if (store_state(transaction) != STORE_COMMITTING)
@@ -190,9 +227,10 @@ int changes_abandon(const struct transaction *transaction)
 		struct commit commit = commit_open(transaction);
 
 		recover(&commit);
-		_exit(commit_close(&commit, EXIT_SUCCESS));
+		_exit(commit_close(&commit, may_hold_only_copy(&commit) ? KEEP_FILES : 0));
 	}
-	wait_for_exit_status(-1);
+	if (wait_for_exit_status(-1) == KEEP_FILES)
+		keep_unapplied_files(transaction);
 	return store_remove(transaction);
 }
 

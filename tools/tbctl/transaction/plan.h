@@ -23,6 +23,8 @@ struct step {
 	/* The journal does not record these. */
 	bool shares_inode; /* another step replaces or removes another name of the old file */
 	bool tried;
+	/* This is an enum progress, or 0. */
+	char progress;
 };
 
 struct plan {

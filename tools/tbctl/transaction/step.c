@@ -7,12 +7,17 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/statvfs.h>
+#include <time.h>
 #include <unistd.h>
 
+#include "transaction/progress.h"
 #include "transaction/step.h"
 #include "transaction/swap.h"
 
 #define TEMPORARY_NAME_SIZE 64
+#define ROOM_POLLS 60
+#define ROOM_POLL_NANOSECONDS 50000000
 
 /* A step, with its places open. */
 struct site {
@@ -74,6 +79,8 @@ static bool is_done(const struct site *site)
 
 	switch (site->step->action) {
 	case REMOVE:
+		if (site->step->progress == PROGRESS_DONE)
+			return true;
 		/* A later step may have put a file where a directory was, or the reverse. */
 		return !mode || S_ISDIR(mode) != S_ISDIR(site->step->before.st_mode);
 	case MAKE_DIRECTORY:
@@ -143,7 +150,8 @@ static bool has_disputed_attributes(const struct site *site)
 		return false;
 	if (!same_access(before, after) && !is_between(&site->now, before, after))
 		return true;
-	return before->st_size < 0 && before->st_size != xattrs_digest(site->swap.target) &&
+	return site->step->progress != PROGRESS_STARTED && before->st_size < 0 &&
+	       before->st_size != xattrs_digest(site->swap.target) &&
 	       would_change_xattrs(site->staged, site->swap.target);
 }
 
@@ -152,6 +160,8 @@ static bool is_disputed(const struct site *site)
 	const struct step *step = site->step;
 	bool resumed = site->commit->resumed;
 
+	if (step->progress == PROGRESS_CONFLICT)
+		return true;
 	if (step->action == SET_ATTRIBUTES)
 		return has_disputed_attributes(site);
 	if (is_done(site))
@@ -251,6 +261,37 @@ static int copy_aside(const struct site *site, off_t *fitted)
 	return -1;
 }
 
+static fsblkcnt_t free_blocks(int directory)
+{
+	struct statvfs volume;
+
+	return fstatvfs(directory, &volume) ? 0 : volume.f_bavail;
+}
+
+/*
+ * A removed file's space comes back late if the run's overlay is still being taken down, and on
+ * some file systems always. So a copy that finds no room is tried again whenever more appears.
+ */
+static int copy_aside_patiently(const struct site *site, off_t *fitted)
+{
+	int directory = site->swap.target.parent;
+
+	for (int polls = ROOM_POLLS;;) {
+		fsblkcnt_t room = free_blocks(directory);
+		int result = copy_aside(site, fitted), error = errno;
+
+		if (!result || !is_out_of_room(error))
+			return result;
+		do {
+			if (!polls--) {
+				errno = error;
+				return result;
+			}
+			nanosleep(&(struct timespec){ .tv_nsec = ROOM_POLL_NANOSECONDS }, NULL);
+		} while (free_blocks(directory) <= room);
+	}
+}
+
 /* On a file system that cannot exchange two files, the name is vacant for a moment. */
 static int replace_in_two_moves(const struct site *site)
 {
@@ -309,7 +350,7 @@ static int put(struct site *site)
 	    ((result = move_if_vacant(staged, target)) >= 0 || errno != EXDEV))
 		return result;
 	copied = linkat(staged.parent, staged.name, target.parent, site->aside_name, 0) < 0;
-	result = (copied ? copy_aside(site, &fitted) : 0) ?: move_to_target(site);
+	result = (copied ? copy_aside_patiently(site, &fitted) : 0) ?: move_to_target(site);
 	if (!result && copied && fsync(target.parent) < 0)
 		return -1;
 	if (!result)
@@ -338,8 +379,20 @@ static int apply(struct site *site, struct step *step)
 	case PUT:
 		return strip_overlay_xattrs(site->staged) ?: put(site);
 	default:
+		if (would_change_xattrs(site->staged, site->swap.target))
+			progress_record(site->commit->progress, &site->commit->plan, step,
+					PROGRESS_STARTED);
 		return set_attributes(site);
 	}
+}
+
+static bool has_vacated(const struct site *site)
+{
+	const struct step *step = site->step;
+
+	if (!step->before.st_mode || S_ISDIR(step->before.st_mode))
+		return false;
+	return step->action == REMOVE ? is_done(site) : step->action == PUT && !site->now.st_mode;
 }
 
 static bool ask(bool (*question)(const struct site *), const struct commit *commit,
@@ -364,6 +417,11 @@ bool step_is_disputed(const struct commit *commit, const struct step *step)
 	return ask(is_disputed, commit, step);
 }
 
+bool step_has_vacated(const struct commit *commit, const struct step *step)
+{
+	return ask(has_vacated, commit, step);
+}
+
 bool step_take(const struct commit *commit, struct step *step)
 {
 	struct site site;
@@ -373,6 +431,10 @@ bool step_take(const struct commit *commit, struct step *step)
 	result = or_die(apply(&site, step), step->action == REMOVE ? "remove" : "commit",
 			step->path);
 	site_close(&site);
+	if (result)
+		progress_record(commit->progress, &commit->plan, step, PROGRESS_CONFLICT);
+	else if (step->action == REMOVE && S_ISDIR(step->before.st_mode))
+		progress_record(commit->progress, &commit->plan, step, PROGRESS_DONE);
 	return !result;
 }
 

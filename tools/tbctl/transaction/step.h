@@ -8,6 +8,8 @@
 struct commit {
 	struct plan plan;
 	int upper, directory;
+	/* This is from progress_open(). */
+	int progress;
 	/* This is when the journal was written. */
 	struct timespec begun;
 	bool resumed, force;
@@ -16,6 +18,8 @@ struct commit {
 bool step_is_done(const struct commit *commit, const struct step *step);
 /* Returns whether the step would overwrite a change that was made outside the transaction. */
 bool step_is_disputed(const struct commit *commit, const struct step *step);
+/* Returns whether the step has taken away a file that was there, and put none in its place. */
+bool step_has_vacated(const struct commit *commit, const struct step *step);
 /* Returns false if it left the step's file alone, because that changed outside. */
 bool step_take(const struct commit *commit, struct step *step);
 /* Clears away the temporary files of a step that was interrupted. */

@@ -147,6 +147,9 @@ int swap_recover(const struct swap *swap, const struct stat *before, const struc
 
 	if (!left.st_mode)
 		return 0;
+	/* The old file goes back if the new one has not yet taken its place. */
+	if (after->st_mode && same_metadata(&left, before) && !stat_place(swap->target).st_mode)
+		return put_back(swap, after);
 	if (same_metadata(&left, before) || same_metadata(&left, after))
 		return unlink_place(swap->aside);
 	return put_back(swap, after);

@@ -91,11 +91,15 @@ const char *transaction_directory(const struct transaction *transaction)
 	return transaction->directory;
 }
 
-void transaction_list(struct transaction *transaction, struct listing listing)
+bool transaction_list(struct transaction *transaction, struct listing listing)
 {
+	int status;
+
 	transaction->listing = listing;
-	if (run_as_owner(changes_list, transaction) > EXIT_FAILURE)
+	status = run_as_owner(changes_list, transaction);
+	if (status > EXIT_FAILURE)
 		die("cannot list the changes to %s", transaction->directory);
+	return status == EXIT_SUCCESS;
 }
 
 void transaction_prepare_check(const struct transaction *transaction)

@@ -33,7 +33,9 @@ const char *transaction_directory(const struct transaction *transaction);
 void transaction_mount(struct transaction *transaction);
 
 /* tbctl calls the rest once every process of the command is dead. */
-void transaction_list(struct transaction *transaction, struct listing listing);
+
+/* Returns false if some of the changes conflict with changes from outside. */
+bool transaction_list(struct transaction *transaction, struct listing listing);
 /* Makes a layer for the check's own changes, or dies. */
 void transaction_prepare_check(const struct transaction *transaction);
 /* Overlays the directory with the pending tree, and enters it. The check's keeper calls this. */
