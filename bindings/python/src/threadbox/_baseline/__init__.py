@@ -35,8 +35,6 @@ _module_count = 0
 _modules: set[str] = set()
 _covered: set[str] = set()
 
-lib.glue_watch_collector()
-
 
 def refresh_baseline() -> None:
     """Call this before entering a sandbox. It is cheap unless imports have changed."""

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
-from .._native import ffi, lib
+from .._native import ffi, lib, own_policy
 from .._native.errors import ArgumentError, from_c, last_error, to_c
 
 if TYPE_CHECKING:
@@ -86,8 +86,9 @@ class Policy:
     def _own(self, handle: Any, origin: str) -> None:
         if not handle:
             raise last_error()
-        self._handle = ffi.gc(handle, lib.threadbox_policy_free)
+        self._handle = handle
         self._address = int(ffi.cast("uintptr_t", handle))
+        self._owner = own_policy(self._address)
         self._origin = origin
         self._arguments = []
 
