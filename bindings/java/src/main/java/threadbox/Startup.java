@@ -34,6 +34,7 @@ final class Startup {
         Library.load();
         cleaner = Cleaner.create();
         Baseline.add();
+        ShutdownHooks.install();
         // Under `tbctl run` it is too late: warming up could itself be a violation.
         if (Sandbox.current().isEmpty()) {
             warmUpChannels();

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: MIT
+package threadbox;
+
+import java.io.File;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Lets a thread without {@code threading} end the JVM, which starts the shutdown hooks and deletes
+ * the files of {@code deleteOnExit} from the exiting thread. The JDK has no interface for this, so
+ * its two lists are replaced by ones that note the sandbox in which each entry was added.
+ */
+final class ShutdownHooks {
+    private final JdkField hooksField =
+        new JdkField("java.lang.ApplicationShutdownHooks", "hooks", IdentityHashMap.class);
+    private final JdkField filesField =
+        new JdkField("java.io.DeleteOnExitHook", "files", LinkedHashSet.class);
+    private final Map<Thread, Sandbox> hookOrigins = new IdentityHashMap<>();
+    private final Map<String, Sandbox> fileOrigins = new HashMap<>();
+    private final Set<String> files = new Files();
+    private final ExitWork work = new ExitWork();
+
+    private ShutdownHooks() throws ClassNotFoundException { }
+
+    static void install() {
+        try {
+            new ShutdownHooks().replaceLists();
+        } catch (ClassNotFoundException | LinkageError | IllegalStateException ignored) {
+            // This JDK keeps its lists another way, or is shutting down. Exiting needs threading.
+        }
+    }
+
+    /** A list of another class belongs to another copy of this binding, which does the job. */
+    private void replaceLists() {
+        synchronized (hooksField.lock()) {
+            if (hooksField.get() instanceof Map<?, ?> old
+                    && old.getClass() == IdentityHashMap.class) {
+                Hooks hooks = new Hooks();
+                old.keySet().forEach(hook -> hooks.put((Thread) hook, (Thread) hook));
+                hooksField.set(hooks);
+            }
+        }
+        synchronized (filesField.lock()) {
+            if (filesField.get() instanceof Set<?> old && old.getClass() == LinkedHashSet.class) {
+                old.forEach(name -> files.add((String) name));
+                filesField.set(files);
+            }
+        }
+    }
+
+    private void runHooks(List<Thread> hooks) {
+        // Hooks may wait for each other, so those that can have their own threads start first.
+        for (Thread hook : hooks) {
+            if (hookOrigins.get(hook) == null) {
+                work.run(null, "a hook", () -> start(hook));
+            }
+        }
+        for (Thread hook : hooks) {
+            if (hookOrigins.get(hook) != null) {
+                work.run(hookOrigins.get(hook), "the shutdown hook \"" + hook.getName() + "\"",
+                    () -> runHere(hook));
+            }
+        }
+        hooks.forEach(ShutdownHooks::await);
+    }
+
+    private void deleteFiles() {
+        List<String> names;
+        Map<String, Sandbox> origins;
+        synchronized (filesField.lock()) {
+            names = new ArrayList<>(files);
+            origins = new HashMap<>(fileOrigins);
+            files.clear();
+        }
+        Collections.reverse(names);
+        for (String name : names) {
+            work.run(origins.get(name), "deleting " + name, () -> new File(name).delete());
+        }
+    }
+
+    private static void start(Thread hook) {
+        if (Library.canStartThread() == 0) {
+            runHere(hook);
+        } else if (hook.getState() == Thread.State.NEW) {
+            hook.start();
+        }
+    }
+
+    private static void runHere(Thread hook) {
+        try {
+            if (hook.getState() == Thread.State.NEW) {
+                hook.run();
+            }
+        } catch (Throwable thrown) {
+            hook.getUncaughtExceptionHandler().uncaughtException(hook, thrown);
+        }
+    }
+
+    private static void await(Thread hook) {
+        while (hook.isAlive()) {
+            try {
+                hook.join();
+            } catch (InterruptedException ignored) {
+                // The JDK waits for its hooks through interrupts too.
+            }
+        }
+    }
+
+    @SuppressWarnings("serial")
+    private final class Hooks extends IdentityHashMap<Thread, Thread> {
+        @Override
+        public Thread put(Thread hook, Thread value) {
+            hookOrigins.put(hook, ExitWork.origin());
+            return super.put(hook, value);
+        }
+
+        @Override
+        public Thread remove(Object hook) {
+            hookOrigins.remove(hook);
+            return super.remove(hook);
+        }
+
+        /** The JDK asks for this once, on the exiting thread, and calls start() on each member. */
+        @Override
+        public Set<Thread> keySet() {
+            if (Library.canStartThread() != 0) {
+                return super.keySet();
+            }
+            List<Thread> hooks = new ArrayList<>(super.keySet());
+            return Set.of(new Thread("threadbox-hooks") {
+                @Override
+                public void start() {
+                    runHooks(hooks);
+                    deleteFiles();
+                }
+            });
+        }
+    }
+
+    @SuppressWarnings("serial")
+    private final class Files extends LinkedHashSet<String> {
+        @Override
+        public boolean add(String name) {
+            boolean isNew = super.add(name);
+            if (isNew) {
+                fileOrigins.put(name, ExitWork.origin());
+            }
+            return isNew;
+        }
+    }
+}
