@@ -31,6 +31,8 @@ ffi.set_source(
     include_dirs=[str(GLUE), str(LIBRARY / "include"), str(ROOT / "include" / "uapi")],
     define_macros=[
         ("_GNU_SOURCE", "1"),
+        # This holds cffi's generated code, as well as csrc/, to the stable ABI of Python 3.10.
+        ("Py_LIMITED_API", "0x030a0000"),
         ("THREADBOX_VERSION", f'"{(ROOT / "VERSION").read_text().strip()}"'),
     ],
     extra_compile_args=["-fvisibility=hidden", f"-iquote{LIBRARY / 'src'}"],

@@ -16,6 +16,9 @@ from setuptools._distutils.command.build_scripts import build_scripts
 from setuptools.command.build_ext import build_ext
 from setuptools.command.sdist import sdist
 
+if "t" in sys.abiflags:
+    sys.exit("threadbox does not support free-threaded Python: use a build with the GIL")
+
 HERE = Path(__file__).resolve().parent
 ROOT = HERE / "native" if (HERE / "native").is_dir() else HERE.parent.parent
 LIBRARY = ROOT / "userspace" / "libthreadbox"

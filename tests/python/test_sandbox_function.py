@@ -125,3 +125,31 @@ def test_asking_for_more_than_the_caller_has_needs_threading():
     assert ran == []
     sandbox_function("threading")(inner)()
     assert ran == [{"net"}]
+
+
+def test_a_thread_that_is_not_real_is_refused():
+    result = run_python("""
+        import threading, threadbox
+        threading.Thread.start = lambda thread: thread.run()
+        threading.Thread.join = lambda thread: None
+        try:
+            threadbox.sandbox_function("")(print)("ran")
+        except threadbox.ThreadboxError as error:
+            print("leave threading unpatched" in str(error), threadbox.current())
+    """)
+    assert result.stdout == "True None\n"
+
+
+def test_a_finalizer_can_call_a_function_that_is_garbage_too():
+    result = run_python("""
+        import gc, threadbox
+        class Owner:
+            def __del__(self):
+                print(*self.confined().promises)
+        confined = threadbox.sandbox_function("net")(threadbox.current)
+        owner = Owner()
+        owner.confined, owner.cycle = confined, owner
+        del confined, owner
+        gc.collect()
+    """)
+    assert (result.status, result.stdout, result.stderr) == (0, "net\n", "")

@@ -1,22 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* What the Python binding needs from the interpreter's C interface. */
+/* Plain C functions that the Python binding calls through cffi, beside libthreadbox's. */
 
-#define Py_LIMITED_API 0x030a0000
-#include <Python.h>
-
-#include <string.h>
+#include <signal.h>
+#include <stdint.h>
 #include <sys/socket.h>
-#include <threadbox.h>
+#include <unistd.h>
 
 #include "glue.h"
-
-void glue_interrupt(unsigned long thread)
-{
-	PyGILState_STATE state = PyGILState_Ensure();
-
-	PyThreadState_SetAsyncExc(thread, PyExc_KeyboardInterrupt);
-	PyGILState_Release(state);
-}
 
 unsigned long long glue_standard_sockets(void)
 {
@@ -33,34 +23,9 @@ unsigned long long glue_standard_sockets(void)
 	return hash;
 }
 
-/*
- * This callback is in C because a Python one would receive a pending Ctrl-C, and the garbage
- * collector would then drop the exception.
- */
-static PyObject *on_collection(PyObject *self, PyObject *arguments)
+bool glue_signal_is_unused(int number)
 {
-	const char *phase;
-	PyObject *details;
+	struct sigaction action;
 
-	if (!PyArg_ParseTuple(arguments, "sO", &phase, &details))
-		return NULL;
-	threadbox_collecting(strcmp(phase, "start") == 0);
-	Py_RETURN_NONE;
-}
-
-void glue_watch_collector(void)
-{
-	static PyMethodDef method = { "threadbox_collecting", on_collection, METH_VARARGS, NULL };
-	PyGILState_STATE state = PyGILState_Ensure();
-	PyObject *gc = PyImport_ImportModule("gc");
-	PyObject *callbacks = gc ? PyObject_GetAttrString(gc, "callbacks") : NULL;
-	PyObject *callback = callbacks ? PyCFunction_New(&method, NULL) : NULL;
-
-	/* A failure is not fatal, because without the callback a sandbox is only stricter. */
-	if (!callback || PyList_Append(callbacks, callback) < 0)
-		PyErr_WriteUnraisable(NULL);
-	Py_XDECREF(callback);
-	Py_XDECREF(callbacks);
-	Py_XDECREF(gc);
-	PyGILState_Release(state);
+	return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL;
 }

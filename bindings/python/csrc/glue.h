@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: MIT */
-/* What the Python binding needs from the interpreter's C interface. */
+/* Plain C functions that the Python binding calls through cffi, beside libthreadbox's. */
 #ifndef THREADBOX_GLUE_H
 #define THREADBOX_GLUE_H
 
-#pragma GCC visibility push(hidden)
+#include <stdbool.h>
 
-/* Raises KeyboardInterrupt in a thread, when it next runs Python code. */
-void glue_interrupt(unsigned long thread);
+#pragma GCC visibility push(hidden)
 
 /*
  * Returns a hash that changes whenever a standard stream becomes another socket, or stops being
@@ -14,12 +13,8 @@ void glue_interrupt(unsigned long thread);
  */
 unsigned long long glue_standard_sockets(void);
 
-/* Tells the kernel from now on when a thread is collecting garbage. */
-void glue_watch_collector(void);
-
-/* These add Block and call_in_scope(), and Holder, to the module threadbox._native._ffi. */
-void glue_export_scopes(void);
-void glue_export_holder(void);
+/* Whether a signal has its default action. Python cannot see the handlers of C libraries. */
+bool glue_signal_is_unused(int number);
 
 #pragma GCC visibility pop
 

@@ -5,12 +5,9 @@
  * reports the generator's references as its own, so that the cycle is still found.
  */
 
-#define Py_LIMITED_API 0x030a0000
-#include <Python.h>
+#include "module.h"
 
 #include <stdbool.h>
-
-#include "glue.h"
 
 struct holder {
 	PyObject_HEAD
@@ -47,14 +44,20 @@ static int holder_traverse(struct holder *self, visitproc visit, void *arg)
 	return traverse(self->held, visit, arg);
 }
 
+static void let_go(struct holder *self)
+{
+	if (self->hidden)
+		PyObject_GC_Track(self->held);
+	self->hidden = false;
+	Py_CLEAR(self->held);
+}
+
 static void holder_dealloc(struct holder *self)
 {
 	PyTypeObject *type = Py_TYPE((PyObject *)self);
 
 	PyObject_GC_UnTrack(self);
-	if (self->hidden)
-		PyObject_GC_Track(self->held);
-	Py_XDECREF(self->held);
+	let_go(self);
 	PyObject_GC_Del(self);
 	Py_DECREF(type);
 }
@@ -74,8 +77,50 @@ static PyObject *holder_abandon(PyObject *object, PyObject *unused)
 	return Py_NewRef(Py_None);
 }
 
+/* The callback of a released generator's weak reference, which runs before its finalizer. */
+static PyObject *on_unreachable(PyObject *details, PyObject *reference)
+{
+	PyObject *released, *address, *adopt, *held;
+
+	if (!PyArg_UnpackTuple(details, "", 3, 3, &released, &address, &adopt) ||
+	    PyDict_DelItem(released, address) < 0)
+		return NULL;
+	held = PyLong_AsVoidPtr(address);
+	/* Without references it is already being freed, by an owner that has dropped it. */
+	if (Py_REFCNT(held) == 0)
+		return Py_NewRef(Py_None);
+	return PyObject_CallFunctionObjArgs(adopt, held, NULL);
+}
+
+/*
+ * Leaves the generator to its other owners. They may be no more than a cycle through the generator
+ * itself, so if the collector finds it unreachable, it is passed to @adopt first.
+ */
+static PyObject *holder_release(PyObject *object, PyObject *adopt)
+{
+	static PyMethodDef method = { "on_unreachable", on_unreachable, METH_O, NULL };
+	const struct glue_state *state = glue_state_of(object);
+	struct holder *self = (struct holder *)object;
+	PyObject *address = state && self->held ? PyLong_FromVoidPtr(self->held) : NULL;
+	PyObject *details = address ? PyTuple_Pack(3, state->released, address, adopt) : NULL;
+	PyObject *callback = details ? PyCFunction_New(&method, details) : NULL;
+	PyObject *reference = callback ? PyWeakref_NewRef(self->held, callback) : NULL;
+
+	if (reference && PyDict_SetItem(state->released, address, reference) == 0)
+		let_go(self);
+	Py_XDECREF(reference);
+	Py_XDECREF(callback);
+	Py_XDECREF(details);
+	Py_XDECREF(address);
+	return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+}
+
 static PyGetSetDef attributes[] = { { "_held", (getter)holder_get, NULL, NULL, NULL }, { NULL } };
-static PyMethodDef methods[] = { { "_abandon", holder_abandon, METH_NOARGS, NULL }, { NULL } };
+static PyMethodDef methods[] = {
+	{ "_abandon", holder_abandon, METH_NOARGS, NULL },
+	{ "_release", holder_release, METH_O, NULL },
+	{ NULL },
+};
 
 static PyType_Slot slots[] = {
 	{ Py_tp_new, holder_new },
@@ -87,22 +132,13 @@ static PyType_Slot slots[] = {
 };
 
 static PyType_Spec spec = {
-	.name = "threadbox._native._ffi.Holder",
+	.name = "threadbox._native._glue.Holder",
 	.basicsize = sizeof(struct holder),
 	.flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC,
 	.slots = slots,
 };
 
-void glue_export_holder(void)
+int glue_add_holder(PyObject *module)
 {
-	PyGILState_STATE state = PyGILState_Ensure();
-	PyObject *module = PyImport_ImportModule("threadbox._native._ffi");
-	PyObject *type = module ? PyType_FromSpec(&spec) : NULL;
-
-	/* A failure cannot go unnoticed, because importing Holder then fails too. */
-	if (!type || PyModule_AddObjectRef(module, "Holder", type) < 0)
-		PyErr_WriteUnraisable(NULL);
-	Py_XDECREF(type);
-	Py_XDECREF(module);
-	PyGILState_Release(state);
+	return glue_add_type(module, &spec);
 }

@@ -4,13 +4,10 @@
  * because Ctrl-C can interrupt Python code between any two lines, stranding the thread.
  */
 
-#define Py_LIMITED_API 0x030a0000
-#include <Python.h>
+#include "module.h"
 
 #include <errno.h>
 #include <threadbox.h>
-
-#include "glue.h"
 
 /*
  * Each thread has a list of its open scopes, innermost last. Each entry is a tuple with these
@@ -18,44 +15,22 @@
  */
 enum { OWNER, FRAME, KEY };
 
-static PyObject *stack_name, *prepare_name;
-
-static int fail(int code, const char *message)
-{
-	PyObject *errors = PyImport_ImportModule("threadbox._native.errors");
-	PyObject *error = errors ? PyObject_CallMethod(errors, "error_for", "iy", code, message) :
-				   NULL;
-
-	if (error)
-		PyErr_SetObject((PyObject *)Py_TYPE(error), error);
-	Py_XDECREF(error);
-	Py_XDECREF(errors);
-	return -1;
-}
-
-static int fail_as_library(void)
-{
-	int code = errno;
-
-	return fail(code, threadbox_error());
-}
-
 /*
  * Returns the calling thread's list of open scopes. The reference is borrowed from the thread's
  * state, which frees the list when the thread ends.
  */
-static PyObject *open_scopes(void)
+static PyObject *open_scopes(const struct glue_state *state)
 {
-	PyObject *state = PyThreadState_GetDict(), *stack;
+	PyObject *locals = PyThreadState_GetDict(), *stack;
 	int result;
 
-	if (!state)
+	if (!locals)
 		return PyErr_NoMemory();
-	stack = PyDict_GetItem(state, stack_name);
+	stack = PyDict_GetItem(locals, state->stack_name);
 	if (stack)
 		return stack;
 	stack = PyList_New(0);
-	result = stack ? PyDict_SetItem(state, stack_name, stack) : -1;
+	result = stack ? PyDict_SetItem(locals, state->stack_name, stack) : -1;
 	Py_XDECREF(stack);
 	return result < 0 ? NULL : stack;
 }
@@ -80,7 +55,8 @@ static void pop(PyObject *stack)
 }
 
 /* Does everything that can fail first, so that an error never leaves the thread confined. */
-static int enter(PyObject *stack, PyObject *address, PyObject *owner, PyObject *frame)
+static int enter(const struct glue_state *state, PyObject *stack, PyObject *address,
+		 PyObject *owner, PyObject *frame)
 {
 	struct threadbox_policy *policy = PyLong_AsVoidPtr(address);
 	struct threadbox_scope *key;
@@ -98,7 +74,7 @@ static int enter(PyObject *stack, PyObject *address, PyObject *owner, PyObject *
 	entry = PyTuple_Pack(3, owner, frame, capsule);
 	result = entry ? PyList_Append(stack, entry) : -1;
 	if (result == 0 && threadbox_scope_enter(policy, key) < 0) {
-		result = fail_as_library();
+		result = glue_fail_as_library(state);
 		pop(stack);
 	}
 	Py_XDECREF(entry);
@@ -106,13 +82,13 @@ static int enter(PyObject *stack, PyObject *address, PyObject *owner, PyObject *
 	return result;
 }
 
-static int leave(PyObject *stack)
+static int leave(const struct glue_state *state, PyObject *stack)
 {
 	PyObject *capsule = PyTuple_GetItem(innermost(stack), KEY);
 	int result = threadbox_scope_leave(PyCapsule_GetPointer(capsule, NULL));
 
 	if (result < 0)
-		fail_as_library();
+		glue_fail_as_library(state);
 	pop(stack);
 	return result;
 }
@@ -124,13 +100,15 @@ static PyObject *calling_frame(void)
 
 static PyObject *enter_for(PyObject *self, PyObject *frame)
 {
-	PyObject *stack = open_scopes(), *address;
+	const struct glue_state *state = glue_state_of(self);
+	PyObject *stack = state ? open_scopes(state) : NULL, *address;
 	int result;
 
-	address = stack ? PyObject_CallMethodObjArgs(self, prepare_name, frame, NULL) : NULL;
+	address = stack ? PyObject_CallMethodObjArgs(self, state->prepare_name, frame, NULL) :
+			  NULL;
 	if (!address)
 		return NULL;
-	result = enter(stack, address, self, frame);
+	result = enter(state, stack, address, self, frame);
 	Py_DECREF(address);
 	return result < 0 ? NULL : Py_NewRef(Py_None);
 }
@@ -140,13 +118,13 @@ static PyObject *block_enter(PyObject *self, PyObject *unused)
 	return enter_for(self, calling_frame());
 }
 
-static int check_leaver(PyObject *self, PyObject *entry)
+static int check_leaver(const struct glue_state *state, PyObject *self, PyObject *entry)
 {
 	PyObject *frame = calling_frame(), *entered, *checked;
 
 	if (!entry || PyTuple_GetItem(entry, OWNER) != self)
-		return fail(EPERM, "this is not the thread's innermost scope: leave scopes "
-			    "innermost first, on the thread that entered them");
+		return glue_fail(state, EPERM, "this is not the thread's innermost scope: leave "
+				 "scopes innermost first, on the thread that entered them");
 	entered = PyTuple_GetItem(entry, FRAME);
 	if (entered == frame)
 		return 0;
@@ -157,32 +135,35 @@ static int check_leaver(PyObject *self, PyObject *entry)
 
 static PyObject *block_exit(PyObject *self, PyObject *exception)
 {
-	PyObject *stack = open_scopes();
+	const struct glue_state *state = glue_state_of(self);
+	PyObject *stack = state ? open_scopes(state) : NULL;
 
-	if (!stack || check_leaver(self, innermost(stack)) < 0 || leave(stack) < 0)
+	if (!stack || check_leaver(state, self, innermost(stack)) < 0 || leave(state, stack) < 0)
 		return NULL;
 	return Py_NewRef(Py_None);
 }
 
-static PyObject *call_in_scope(PyObject *self, PyObject *arguments)
+static PyObject *call_in_scope(PyObject *module, PyObject *arguments)
 {
-	PyObject *address, *function, *args, *kwargs = NULL, *stack = open_scopes();
+	const struct glue_state *state = PyModule_GetState(module);
+	PyObject *address, *function, *args, *kwargs = NULL, *stack = open_scopes(state);
 	PyObject *entry, *result, *type, *value, *traceback;
 	int left;
 
 	if (!stack || !PyArg_ParseTuple(arguments, "OOO!|O!", &address, &function, &PyTuple_Type,
 					&args, &PyDict_Type, &kwargs))
 		return NULL;
-	if (enter(stack, address, Py_None, Py_None) < 0)
+	if (enter(state, stack, address, Py_None, Py_None) < 0)
 		return NULL;
 	entry = innermost(stack);
 	result = PyObject_Call(function, args, kwargs);
 	PyErr_Fetch(&type, &value, &traceback);
 	if (innermost(stack) == entry)
-		left = leave(stack);
+		left = leave(state, stack);
 	else
-		left = fail(EPERM, "this thread stays confined, because the function left a scope "
-			    "of its own open: leave it before returning or suspending");
+		left = glue_fail(state, EPERM, "this thread stays confined, because the function "
+				 "left a scope of its own open: leave it before returning or "
+				 "suspending");
 	if (left == 0) {
 		PyErr_Restore(type, value, traceback);
 		return result;
@@ -208,7 +189,7 @@ static PyType_Slot block_slots[] = {
 };
 
 static PyType_Spec block_spec = {
-	.name = "threadbox._native._ffi.Block",
+	.name = "threadbox._native._glue.Block",
 	.basicsize = sizeof(PyObject),
 	.flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
 	.slots = block_slots,
@@ -219,19 +200,9 @@ static PyMethodDef functions[] = {
 	{ NULL },
 };
 
-void glue_export_scopes(void)
+int glue_add_scopes(PyObject *module)
 {
-	PyGILState_STATE state = PyGILState_Ensure();
-	PyObject *module = PyImport_ImportModule("threadbox._native._ffi");
-	PyObject *type = module ? PyType_FromSpec(&block_spec) : NULL;
-
-	stack_name = PyUnicode_InternFromString("threadbox.scopes");
-	prepare_name = PyUnicode_InternFromString("_prepare");
-	/* A failure cannot go unnoticed, because importing these names then fails too. */
-	if (!type || !stack_name || !prepare_name || PyModule_AddFunctions(module, functions) < 0 ||
-	    PyModule_AddObjectRef(module, "Block", type) < 0)
-		PyErr_WriteUnraisable(NULL);
-	Py_XDECREF(type);
-	Py_XDECREF(module);
-	PyGILState_Release(state);
+	if (glue_add_type(module, &block_spec) < 0)
+		return -1;
+	return PyModule_AddFunctions(module, functions);
 }

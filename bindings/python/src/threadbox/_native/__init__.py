@@ -1,18 +1,38 @@
 # SPDX-License-Identifier: MIT
 """The compiled parts: libthreadbox, what uses the interpreter's C interface, and tbctl."""
 
+import gc
 import os
+import sys
+from importlib.machinery import ExtensionFileLoader, ModuleSpec
+from typing import TYPE_CHECKING
+
+# Such an interpreter would load the extension, and crash in it.
+if "t" in sys.abiflags:
+    raise ImportError("threadbox does not support free-threaded Python: use a build with the GIL")
 
 from . import _ffi
+
+if TYPE_CHECKING:
+    from . import _glue
+else:
+    # One file holds both modules, so the import system cannot find the second by its name.
+    _loader = ExtensionFileLoader(f"{__name__}._glue", _ffi.__file__)
+    _glue = _loader.create_module(ModuleSpec(_loader.name, _loader, origin=_loader.path))
+    _loader.exec_module(_glue)
 
 # run() uses this copy, not the one on PATH, which may belong to another release.
 TBCTL = os.path.join(os.path.dirname(os.path.dirname(os.path.abspath(__file__))), "_bin", "tbctl")
 
-_ffi.lib.glue_export_scopes()
-_ffi.lib.glue_export_holder()
+gc.callbacks.append(_glue.on_collection)
 
 ffi = _ffi.ffi
 lib = _ffi.lib
-Block = _ffi.Block
-Holder = _ffi.Holder
-call_in_scope = _ffi.call_in_scope
+Block = _glue.Block
+Holder = _glue.Holder
+NativeCall = _glue.NativeCall
+call_in_scope = _glue.call_in_scope
+on_wake = _glue.on_wake
+own_policy = _glue.own_policy
+raise_result = _glue.raise_result
+wake = _glue.wake

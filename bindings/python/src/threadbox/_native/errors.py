@@ -3,6 +3,7 @@
 
 import errno as codes
 import os
+from collections.abc import Mapping
 
 from ._ffi import ffi, lib
 
@@ -38,19 +39,28 @@ class UnavailableError(ThreadboxError):
     __module__ = "threadbox"
 
 
+KINDS: Mapping[int, type[ThreadboxError]] = {
+    codes.EINVAL: PolicyError,
+    codes.ENOSYS: UnavailableError,
+    codes.ENOENT: UnavailableError,
+    codes.EOPNOTSUPP: UnavailableError,
+}
+
+
 def last_error() -> ThreadboxError:
     """The failure of the calling thread's last call into the library."""
     code = ffi.errno
     return error_for(code, ffi.string(lib.threadbox_error()))
 
 
-def error_for(code: int, text: bytes) -> ThreadboxError:
-    message = text.decode(errors="replace")
-    if code == codes.EINVAL:
-        return PolicyError(message)
-    if code in (codes.ENOSYS, codes.ENOENT, codes.EOPNOTSUPP):
-        return UnavailableError(message, code)
-    return ThreadboxError(message, code)
+def error_for(
+    code: int,
+    text: bytes,
+    # These are arguments because the interpreter empties modules before its last finalizers run.
+    kinds: Mapping[int, type[ThreadboxError]] = KINDS,
+    other: type[ThreadboxError] = ThreadboxError,
+) -> ThreadboxError:
+    return kinds.get(code, other)(text.decode(errors="replace"), code)
 
 
 def from_c(text: object) -> str:

@@ -4,13 +4,16 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from .._native.errors import ArgumentError, UnavailableError
 from .._policy import Name, Options, Policy, as_policy
-from .steps import LAZY, confine_result, stepwise
+from .returned import confine_result
+from .shutdown import call_at_shutdown
+from .steps import LAZY, stepwise
 from .thread import call_in_thread
 
 if TYPE_CHECKING:
@@ -53,9 +56,11 @@ def decorate(function: Any, described: Policy, debug: Name, call: Callable[..., 
     if not callable(function):
         raise ArgumentError(f"only a function can be decorated, not {function!r}")
     policy = policy_for(function, described, debug)
+    # The interpreter empties modules before its last finalizers run, so these are not globals.
+    is_finalizing, call_late, lazy = sys.is_finalizing, call_at_shutdown, LAZY
 
     def confined(*args: Any, **kwargs: Any) -> Any:
-        result = call(policy, function, args, kwargs)
-        return confine_result(policy, result) if type(result) in LAZY else result
+        result = (call_late if is_finalizing() else call)(policy, function, args, kwargs)
+        return confine_result(policy, result) if type(result) in lazy else result
 
     return functools.wraps(function)(stepwise(policy, function) or confined)

@@ -55,7 +55,8 @@ class Scope(Block):
             code = frame.f_code
             if code.co_flags & RESUMABLE or code.co_name == "__enter__":
                 refuse_suspension(frame)
-        refresh_baseline()
+        if not sys.is_finalizing():
+            refresh_baseline()
         return self._policy._address
 
     def _check_leaver(self, entered: FrameType | None, leaving: FrameType | None) -> None:

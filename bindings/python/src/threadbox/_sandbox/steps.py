@@ -21,7 +21,9 @@ LAZY = frozenset({types.GeneratorType, types.CoroutineType, types.AsyncGenerator
 def call_in_place(
     policy: Policy, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Any:
-    refresh_baseline()
+    # At shutdown the import system may be gone.
+    if not sys.is_finalizing():
+        refresh_baseline()
     return call_in_scope(policy._address, function, args, kwargs)
 
 
@@ -42,23 +44,27 @@ class Stepper:
         return self.send(None)
 
     def send(self, value: object) -> Any:
-        return call_in_place(self._policy, self._held.send, (value,), {})
+        return call_in_place(self._policy, self._step, ("send", value), {})
 
     def throw(self, *error: object) -> Any:
-        return call_in_place(self._policy, self._held.throw, error, {})
+        return call_in_place(self._policy, self._step, ("throw", *error), {})
+
+    def _step(self, method: str, *args: object) -> Any:
+        """No frame keeps the bound method, so a traceback cannot count as a generator's owner."""
+        return getattr(self._held, method)(*args)
 
 
 class Steps(Stepper, Holder):
     """Owns a generator or coroutine, and sees to it that its cleanup is confined too."""
 
     def close(self) -> None:
-        call_in_place(self._policy, self._held.close, (), {})
+        call_in_place(self._policy, self._step, ("close",), {})
 
     def __del__(self) -> None:
         try:
             if self._unfinished():
                 # The baseline is left alone: at exit, the import system may be gone.
-                call_in_scope(self._policy._address, self._held.close, ())
+                call_in_scope(self._policy._address, self._step, ("close",))
         finally:
             if self._unfinished():
                 self._abandon()
@@ -91,24 +97,37 @@ async def _await(awaitable: Any) -> Any:
     return await awaitable
 
 
-def _first_step(generator: AsyncGenerator[Any, Any]) -> Any:
-    """Keep the generator from the event loop, which would finalize it unconfined."""
-    hooks = sys.get_asyncgen_hooks()
-    try:
-        sys.set_asyncgen_hooks(firstiter=None, finalizer=lambda _: None)
-        return generator.asend(None)
-    finally:
-        sys.set_asyncgen_hooks(*hooks)
+class AsyncOwner:
+    """Owns an async generator, and keeps it from the loop, which would finalize it unconfined."""
+
+    def __init__(self, held: AsyncGenerator[Any, Any]) -> None:
+        self.held = held
+
+    def hooks(self) -> tuple[Any, Any]:
+        """What the generator gets in place of the loop's firstiter and finalizer hooks."""
+        return None, lambda _: None
+
+    def first_step(self) -> Any:
+        hooks = sys.get_asyncgen_hooks()
+        try:
+            sys.set_asyncgen_hooks(*self.hooks())
+            return self.held.asend(None)
+        finally:
+            sys.set_asyncgen_hooks(*hooks)
+
+    def leave_to_others(self) -> bool:
+        """Called when the wrapper is closed. True means that the generator must stay open."""
+        return False
 
 
-def _generator_function(start: Callable[..., Steps]) -> Callable[..., Any]:
+def generator_function(start: Callable[..., Steps]) -> Callable[..., Any]:
     def confined(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
         return (yield from start(*args, **kwargs))
 
     return confined
 
 
-def _awaitable_generator_function(start: Callable[..., Steps]) -> Callable[..., Any]:
+def awaitable_generator_function(start: Callable[..., Steps]) -> Callable[..., Any]:
     @types.coroutine
     def confined(*args: Any, **kwargs: Any) -> Generator[Any, Any, Any]:
         return (yield from start(*args, **kwargs))
@@ -116,27 +135,33 @@ def _awaitable_generator_function(start: Callable[..., Steps]) -> Callable[..., 
     return confined
 
 
-def _coroutine_function(start: Callable[..., Steps]) -> Callable[..., Any]:
+def coroutine_function(start: Callable[..., Steps]) -> Callable[..., Any]:
     async def confined(*args: Any, **kwargs: Any) -> Any:
         return await start(*args, **kwargs)
 
     return confined
 
 
-def _async_generator_function(policy: Policy, start: Callable[..., Any]) -> Callable[..., Any]:
+def async_generator_function(
+    policy: Policy, start: Callable[..., AsyncOwner]
+) -> Callable[..., Any]:
     async def confined(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
-        generator = start(*args, **kwargs)
-        step = _first_step(generator)
+        owner = start(*args, **kwargs)
+        step = owner.first_step()
         while True:
             try:
                 value = await AsyncSteps(step, policy)
             except StopAsyncIteration:
                 return
+            # A step refers to the generator, and would count as another owner.
+            del step
             try:
-                step = generator.asend((yield value))
+                step = owner.held.asend((yield value))
             except BaseException as error:
+                if owner.leave_to_others():
+                    raise
                 # This forwards GeneratorExit too, which is all that aclose() does.
-                step = generator.athrow(error)
+                step = owner.held.athrow(error)
 
     return confined
 
@@ -150,32 +175,19 @@ def stepwise(policy: Policy, function: Any) -> Callable[..., Any] | None:
     def start(*args: Any, **kwargs: Any) -> Steps:
         return _steps(policy, create(*args, **kwargs))
 
+    def start_async(*args: Any, **kwargs: Any) -> AsyncOwner:
+        return AsyncOwner(create(*args, **kwargs))
+
     target = function
     while isinstance(target, functools.partial):
         target = target.func
     for candidate in (target, type(target).__call__):
         if inspect.iscoroutinefunction(candidate):
-            return _coroutine_function(start)
+            return coroutine_function(start)
         if inspect.isasyncgenfunction(candidate):
-            return _async_generator_function(policy, create)
+            return async_generator_function(policy, start_async)
         if inspect.isgeneratorfunction(candidate):
             if candidate.__code__.co_flags & inspect.CO_ITERABLE_COROUTINE:
-                return _awaitable_generator_function(start)
-            return _generator_function(start)
+                return awaitable_generator_function(start)
+            return generator_function(start)
     return None
-
-
-def confine_result(policy: Policy, lazy: Any) -> Any:
-    """Wrap a generator or coroutine that a plain function has returned."""
-    if inspect.isasyncgen(lazy):
-        wrapper = _async_generator_function(policy, lambda: lazy)()
-    else:
-        steps = Steps(lazy, policy)
-        if inspect.iscoroutine(lazy):
-            wrapper = _coroutine_function(lambda: steps)()
-        elif inspect.isawaitable(lazy):
-            wrapper = _awaitable_generator_function(lambda: steps)()
-        else:
-            wrapper = _generator_function(lambda: steps)()
-    wrapper.__name__, wrapper.__qualname__ = lazy.__name__, lazy.__qualname__
-    return wrapper

@@ -1,69 +1,77 @@
 # SPDX-License-Identifier: MIT
 """Running one call in a fresh confined thread."""
 
-import contextvars
+import sys
 import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from contextlib import suppress
+from typing import Any
 
 from .._baseline import refresh_baseline
 from .._native import call_in_scope, lib
-from .._native.errors import last_error
 from .._policy import Policy
+from .call import Call
+from .green import call_among_greenlets, patching_library
+from .shutdown import call_at_shutdown
 
-R = TypeVar("R")
 
-
-class ConfinedCall(threading.Thread):
-    result: Any = None
-    error: BaseException | None = None
-    running = False
-
-    def __init__(self, policy: Policy, call: Callable[[], object]) -> None:
-        # The thread is a daemon, so that a call stuck after Ctrl-C cannot keep the program alive.
+class ConfinedThread(threading.Thread):
+    def __init__(self, call: Call) -> None:
+        # The thread is a daemon, because its caller decides whether the program waits for it.
         super().__init__(name="threadbox", daemon=True)
-        self.policy = policy
         self.call = call
-        self.context = contextvars.copy_context()
         self.caller = threading.current_thread()
+        self.unfinished = threading.Lock()
+        self.unfinished.acquire()
 
     @property
     def daemon(self) -> bool:  # type: ignore[override]
         """Report the caller's flag during the call, because new threads inherit this value."""
-        return self.caller.daemon if self.running else True
+        return self.caller.daemon if self.call.native.running else True
+
+    def _bootstrap(self) -> None:
+        """An exception inside start() unregisters the thread, which then fails as it begins."""
+        with suppress(KeyError):
+            super()._bootstrap()  # type: ignore[misc]
 
     def run(self) -> None:
+        self.call.run_confined()
+        self.unfinished.release()
+
+
+class ThreadCall(Call):
+    def start_and_wait(self) -> None:
+        thread = ConfinedThread(self)
+        self._unfinished = thread.unfinished
         try:
-            self.running = True
-            if lib.threadbox_policy_apply(self.policy._handle) < 0:
-                raise last_error()
-            self.result = self.context.run(self.call)
-        except BaseException as error:
-            self.error = error
-        finally:
-            self.running = False
+            thread.start()
+        except (KeyError, RuntimeError) as error:
+            # An exception inside start() can break its cleanup, whose own error then hides it.
+            is_own = error.args in ((thread,), ("release unlocked lock",))
+            if error.__context__ is None or not is_own:
+                raise
+            raise error.__context__ from None
+        thread.join()
+
+    def wait(self, seconds: float | None) -> None:
+        """A join() that was interrupted cannot be repeated: it has marked the thread as ended."""
+        if not self.has_ended:
+            self._unfinished.acquire(timeout=-1 if seconds is None else seconds)
 
 
 def call_in_thread(
-    policy: Policy, function: Callable[..., R], args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> R:
+    policy: Policy, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
     refresh_baseline()
+    if "greenlet" in sys.modules and (library := patching_library()):
+        return call_among_greenlets(library, policy, function, args, kwargs)
     if not lib.threadbox_can_start_thread():
-        in_place: R = call_in_scope(policy._address, function, args, kwargs)
-        return in_place
-    thread = ConfinedCall(policy, lambda: function(*args, **kwargs))
+        return call_in_scope(policy._address, function, args, kwargs)
+    call = ThreadCall(policy, function, args, kwargs)
     try:
-        thread.start()
-        thread.join()
-    except KeyboardInterrupt:
-        if thread.running:
-            lib.glue_interrupt(thread.ident)
-        raise
-    if thread.error is None:
-        result: R = thread.result
-        return result
-    try:
-        raise thread.error
-    finally:
-        # The traceback leads back to the thread; a cycle would keep the call's files open.
-        thread.error = None
+        return call.make()
+    except RuntimeError as error:
+        # Python 3.12 starts no threads once the main one has ended, as in an atexit handler.
+        if call.native.started or "interpreter shutdown" not in str(error):
+            raise
+    return call_at_shutdown(policy, function, args, kwargs)

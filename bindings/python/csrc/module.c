@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The module threadbox._native._glue, which holds all that uses the interpreter's C interface.
+ * It shares a file with cffi's module, so that both use one copy of libthreadbox.
+ */
+
+#include "module.h"
+
+#include <errno.h>
+#include <string.h>
+#include <threadbox.h>
+
+const struct glue_state *glue_state_of(PyObject *instance)
+{
+	PyTypeObject *type = Py_TYPE(instance), *base;
+
+	while ((base = PyType_GetSlot(type, Py_tp_base)) != &PyBaseObject_Type)
+		type = base;
+	return PyType_GetModuleState(type);
+}
+
+int glue_fail(const struct glue_state *state, int code, const char *message)
+{
+	PyObject *error = PyObject_CallFunction(state->error_for, "iy", code, message);
+
+	if (error)
+		PyErr_SetObject((PyObject *)Py_TYPE(error), error);
+	Py_XDECREF(error);
+	return -1;
+}
+
+int glue_fail_as_library(const struct glue_state *state)
+{
+	int code = errno;
+
+	return glue_fail(state, code, threadbox_error());
+}
+
+int glue_add_type(PyObject *module, PyType_Spec *spec)
+{
+	PyObject *type = PyType_FromModuleAndSpec(module, spec, NULL);
+	int result = type ? PyModule_AddType(module, (PyTypeObject *)type) : -1;
+
+	Py_XDECREF(type);
+	return result;
+}
+
+/*
+ * This callback is in C because a Python one would receive a pending Ctrl-C, and the garbage
+ * collector would then drop the exception.
+ */
+static PyObject *on_collection(PyObject *module, PyObject *arguments)
+{
+	const char *phase;
+	PyObject *details;
+
+	if (!PyArg_ParseTuple(arguments, "sO", &phase, &details))
+		return NULL;
+	threadbox_collecting(strcmp(phase, "start") == 0);
+	return Py_NewRef(Py_None);
+}
+
+static void free_policy(PyObject *capsule)
+{
+	threadbox_policy_free(PyCapsule_GetPointer(capsule, NULL));
+}
+
+/*
+ * Returns an object that frees the policy when it is itself freed. ffi.gc() would free it in a
+ * finalizer, while the other finalizers of the same garbage can still enter it.
+ */
+static PyObject *own_policy(PyObject *module, PyObject *address)
+{
+	void *policy = PyLong_AsVoidPtr(address);
+
+	return PyErr_Occurred() ? NULL : PyCapsule_New(policy, NULL, free_policy);
+}
+
+static int fill_module(PyObject *module)
+{
+	struct glue_state *state = PyModule_GetState(module);
+	PyObject *errors = PyImport_ImportModule("threadbox._native.errors");
+
+	state->error_for = errors ? PyObject_GetAttrString(errors, "error_for") : NULL;
+	Py_XDECREF(errors);
+	if (!state->error_for)
+		return -1;
+	state->stack_name = PyUnicode_InternFromString("threadbox.scopes");
+	state->prepare_name = PyUnicode_InternFromString("_prepare");
+	state->released = PyDict_New();
+	if (!state->stack_name || !state->prepare_name || !state->released)
+		return -1;
+	if (glue_add_call(module) < 0 || glue_add_holder(module) < 0 || glue_add_scopes(module) < 0)
+		return -1;
+	return glue_add_wake(module);
+}
+
+/* The state is not shown to the collector, which would clear it while finalizers still need it. */
+static void free_module(void *module)
+{
+	struct glue_state *state = PyModule_GetState(module);
+
+	Py_CLEAR(state->error_for);
+	Py_CLEAR(state->stack_name);
+	Py_CLEAR(state->prepare_name);
+	Py_CLEAR(state->released);
+}
+
+static PyMethodDef functions[] = {
+	{ "on_collection", on_collection, METH_VARARGS, NULL },
+	{ "own_policy", own_policy, METH_O, NULL },
+	{ NULL },
+};
+
+static PyModuleDef_Slot slots[] = { { Py_mod_exec, fill_module }, { 0 } };
+
+static PyModuleDef definition = {
+	PyModuleDef_HEAD_INIT,
+	.m_name = "threadbox._native._glue",
+	.m_size = sizeof(struct glue_state),
+	.m_methods = functions,
+	.m_slots = slots,
+	.m_free = free_module,
+};
+
+PyMODINIT_FUNC PyInit__glue(void)
+{
+	return PyModuleDef_Init(&definition);
+}

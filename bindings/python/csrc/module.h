@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* What the files of the module threadbox._native._glue share. Each includes this first. */
+#ifndef THREADBOX_MODULE_H
+#define THREADBOX_MODULE_H
+
+#include <Python.h>
+
+/*
+ * From Python 3.12 these macros take no reference, whichever stable ABI was asked for, so a wheel
+ * that used them would abort 3.10 and 3.11 (CPython's gh-134989). Use Py_NewRef().
+ */
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#undef Py_RETURN_NOTIMPLEMENTED
+#undef Py_RETURN_RICHCOMPARE
+
+/* Each interpreter has its own copy, since interpreters may not share objects. */
+struct glue_state {
+	PyObject *error_for;
+	PyObject *stack_name;
+	PyObject *prepare_name;
+	/* Weak references to the generators that holders have released, by address. */
+	PyObject *released;
+};
+
+/* Returns the state for an instance of one of the module's types, or of a subclass. */
+const struct glue_state *glue_state_of(PyObject *instance);
+
+/* Raises the ThreadboxError for an errno value, and returns -1. */
+int glue_fail(const struct glue_state *state, int code, const char *message);
+
+/* Raises the error of the calling thread's last call into libthreadbox, and returns -1. */
+int glue_fail_as_library(const struct glue_state *state);
+
+int glue_add_type(PyObject *module, PyType_Spec *spec);
+
+/* Each of these adds one file's types and functions to the module. */
+int glue_add_call(PyObject *module);
+int glue_add_holder(PyObject *module);
+int glue_add_scopes(PyObject *module);
+int glue_add_wake(PyObject *module);
+
+#endif

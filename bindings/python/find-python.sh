@@ -1,0 +1,26 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Prints the path of another Python for the tests, and fetches it from conda-forge if need be.
+# Usage: find-python.sh oldest|newest|free-threaded
+set -euo pipefail
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/../../scripts/lib.sh"
+
+case ${1:-} in
+oldest) package=python=3.10 ;;
+newest) package=python=3.15 ;;
+free-threaded) package=python-freethreading=3.15 ;;
+*) die "give oldest, newest or free-threaded" ;;
+esac
+home=$CACHE/${package/=/-}
+
+lock "${home##*/}"
+if [[ ! -f $home/complete ]]; then
+	command -v micromamba >/dev/null ||
+		die "the wheel's tests need other Pythons, from conda-forge: install micromamba"
+	say "Fetching $package"
+	rm -rf "$home"
+	micromamba create -qy -p "$home" --override-channels -c conda-forge "$package" pip >&2
+	touch "$home/complete"
+fi
+echo "$home/bin/python"
