@@ -9,7 +9,7 @@ set -euo pipefail
 case ${1:-} in
 oldest) package=python=3.10 ;;
 newest) package=python=3.15 ;;
-free-threaded) package=python-freethreading=3.15 ;;
+free-threaded) package=python-freethreading=3.14 ;;
 *) die "give oldest, newest or free-threaded" ;;
 esac
 home=$CACHE/${package/=/-}

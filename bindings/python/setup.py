@@ -12,9 +12,12 @@ from pathlib import Path
 from typing import cast
 
 from setuptools import Extension, setup
-from setuptools._distutils.command.build_scripts import build_scripts
 from setuptools.command.build_ext import build_ext
 from setuptools.command.sdist import sdist
+
+# Setuptools provides distutils, so this comes second. Importing its copy under the private name
+# setuptools._distutils breaks the other commands on Python 3.15.
+from distutils.command.build_scripts import build_scripts  # isort: skip
 
 if "t" in sys.abiflags:
     sys.exit("threadbox does not support free-threaded Python: use a build with the GIL")
@@ -55,14 +58,14 @@ def build_ffi(top: Path) -> None:
 
 
 class BuildNative(build_ext):
-    def package(self) -> Path:
+    def built_package(self) -> Path:
         return Path(self.get_ext_fullpath(EXTENSION)).resolve().parents[1]
 
     def build_extension(self, ext: Extension) -> None:
         try:
             with ThreadPoolExecutor() as pool:
-                tbctl = pool.submit(build_tbctl, self.package() / "_bin" / "tbctl")
-                build_ffi(self.package().parent)
+                tbctl = pool.submit(build_tbctl, self.built_package() / "_bin" / "tbctl")
+                build_ffi(self.built_package().parent)
                 tbctl.result()
         except (FileNotFoundError, subprocess.CalledProcessError) as error:
             sys.exit(
@@ -81,7 +84,7 @@ class CopyTbctl(build_scripts):
         self.run_command("build_ext")
         builder = cast(BuildNative, self.get_finalized_command("build_ext"))
         os.makedirs(self.build_dir, exist_ok=True)
-        shutil.copy(builder.package() / "_bin" / "tbctl", self.build_dir)
+        shutil.copy(builder.built_package() / "_bin" / "tbctl", self.build_dir)
 
 
 class CompleteSdist(sdist):

@@ -9,7 +9,6 @@ import pytest
 from support import ROOT
 from support.programs import SHUTDOWN_STAGES, output_of
 
-PINS = ["--constraint", ROOT / "requirements.txt"]
 REFUSAL = "threadbox does not support free-threaded Python"
 
 
@@ -44,7 +43,8 @@ def wheel(tmp_path_factory):
 def python(request, wheel, tmp_path_factory):
     base, home = find_python(request.param), tmp_path_factory.mktemp(request.param)
     subprocess.check_call([base, "-I", "-m", "venv", "--without-pip", home])
-    pip(base, "--python", home / "bin/python", "install", *PINS, wheel, "gevent", "eventlet")
+    # The versions in requirements.txt are too new for the oldest Python.
+    pip(base, "--python", home / "bin/python", "install", wheel, "gevent", "eventlet")
     return [home / "bin/python", "-I"]
 
 
@@ -65,6 +65,7 @@ def test_a_call_during_shutdown_ends(python, stage):
 
 def test_a_free_threaded_python_is_refused(wheel):
     python = find_python("free-threaded")
-    assert REFUSAL in error_of(python, "-I", ROOT / "bindings/python/setup.py", "build")
+    source = wheel.parent / "bindings/python"
+    assert REFUSAL in error_of(python, "-I", "-m", "pip", "install", "--dry-run", source)
     load = f"import sys; sys.path.insert(0, {str(wheel)!r}); import threadbox"
     assert f"ImportError: {REFUSAL}" in error_of(python, "-I", "-c", load)
