@@ -41,6 +41,7 @@ static PyObject *call_run(PyObject *object, PyObject *arguments)
 	struct call *self = (struct call *)object;
 	PyObject *address, *function, *args, *kwargs, *result;
 	struct threadbox_policy *policy;
+	PyThreadState *saved;
 	int applied;
 
 	if (!PyArg_ParseTuple(arguments, "OOO!O!", &address, &function, &PyTuple_Type, &args,
@@ -56,10 +57,10 @@ static PyObject *call_run(PyObject *object, PyObject *arguments)
 			  "caller's thread, which would stay confined: leave threading unpatched");
 		return NULL;
 	}
-	Py_BEGIN_ALLOW_THREADS
+	saved = PyEval_SaveThread();
 	self->native_id = syscall(SYS_gettid);
 	applied = threadbox_policy_apply(policy);
-	Py_END_ALLOW_THREADS
+	PyEval_RestoreThread(saved);
 	if (applied < 0) {
 		glue_fail_as_library(state);
 		return NULL;

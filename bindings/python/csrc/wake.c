@@ -72,6 +72,7 @@ static PyObject *on_wake(PyObject *module, PyObject *arguments)
 static PyObject *wake(PyObject *module, PyObject *arguments)
 {
 	const struct timespec millisecond = { .tv_nsec = 1000000 };
+	PyThreadState *saved;
 	unsigned long thread;
 	long native_id;
 	int number;
@@ -83,12 +84,12 @@ static PyObject *wake(PyObject *module, PyObject *arguments)
 	if (!record || *record != PyThread_get_thread_ident())
 		return Py_NewRef(Py_False);
 	lender = atomic_exchange(record, thread);
-	Py_BEGIN_ALLOW_THREADS
+	saved = PyEval_SaveThread();
 	syscall(SYS_tgkill, getpid(), native_id, number);
 	for (int waited = 0; lender && waited < LOAN_MILLISECONDS; waited++)
 		nanosleep(&millisecond, NULL);
 	end_loan();
-	Py_END_ALLOW_THREADS
+	PyEval_RestoreThread(saved);
 	/* A signal that arrived during the loan has not been handled yet. */
 	return PyErr_CheckSignals() < 0 ? NULL : Py_NewRef(Py_True);
 }

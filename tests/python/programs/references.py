@@ -13,7 +13,6 @@ def use_all(times):
         gc.collect(0)
         confined()
         threadbox.Policy("")
-        threadbox._native.lib.threadbox_collecting(False)
 
 
 use_all(100)
