@@ -9,12 +9,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
+from .._call import call_at_shutdown, call_in_thread
 from .._native.errors import ArgumentError, UnavailableError
 from .._policy import Name, Options, Policy, as_policy
 from .returned import confine_result
-from .shutdown import call_at_shutdown
 from .steps import LAZY, stepwise
-from .thread import call_in_thread
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

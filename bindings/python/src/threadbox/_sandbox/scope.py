@@ -55,8 +55,12 @@ class Scope(Block):
             code = frame.f_code
             if code.co_flags & RESUMABLE or code.co_name == "__enter__":
                 refuse_suspension(frame)
-        if not sys.is_finalizing():
+        try:
             refresh_baseline()
+        except Exception:
+            # At shutdown the import system may be gone. Asking first would slow every scope.
+            if not sys.is_finalizing():
+                raise
         return self._policy._address
 
     def _check_leaver(self, entered: FrameType | None, leaving: FrameType | None) -> None:

@@ -1,19 +1,22 @@
 # SPDX-License-Identifier: MIT
-"""One call on a real thread, which a greenlet waits for."""
+"""Calls under gevent or eventlet, whose threading.Thread is a greenlet on the caller's thread."""
 
 import os
 import posix
+import sys
 from collections.abc import Callable
 from contextlib import nullcontext
 from select import POLLIN
 from threading import get_native_id
 from typing import Any
 
-from ..._native import call_in_scope, lib
-from ..._policy import Policy
-from ..call import Call
-from ..interrupt import Interruption
-from .library import Library, current_greenlet
+from .._native import call_in_scope, lib
+from .._policy import Policy
+from .call import Call
+from .hubs import Library, current_greenlet
+from .interrupt import Interruption
+from .on_eventlet import Eventlet
+from .on_gevent import Gevent
 
 # The kernel's ids of the threads that run calls. All greenlets there belong to the call.
 _call_threads: set[int] = set()
@@ -103,3 +106,12 @@ def call_among_greenlets(
         return call.make()
     with nullcontext() if get_native_id() in _call_threads else library.no_switching():
         return call_in_scope(policy._address, function, args, kwargs)
+
+
+def patching_library() -> Library | None:
+    """Return the library that has patched the standard one, if any has."""
+    if (monkey := sys.modules.get("gevent.monkey")) and monkey.is_anything_patched():
+        return Gevent()
+    if (patcher := sys.modules.get("eventlet.patcher")) and patcher.already_patched:
+        return Eventlet()
+    return None

@@ -25,7 +25,6 @@ _awaited: dict[int, "Call"] = {}
 class Call:
     """A subclass says how the thread is started and awaited."""
 
-    has_ended = False
     _result: Any = None
     _error: BaseException | None = None
 
@@ -58,13 +57,12 @@ class Call:
             self._result = self._context.run(self.native.run, self._policy._address, *self._work)
         except BaseException as error:
             self._error = error
-        self.has_ended = True
 
     def make(self) -> Any:
         """Make the call. An exception that reaches the waiting caller goes to the function."""
-        interruption = None
+        interruption, caller = None, self.native.caller
         try:
-            _awaited[self.native.caller] = self
+            _awaited[caller] = self
             try:
                 self.start_and_wait()
             except BaseException as error:
@@ -82,7 +80,7 @@ class Call:
             # A traceback leads back to this object, and a cycle would keep the call's files open.
             self._result = self._error = None
             self._work = ()
-            _awaited.pop(self.native.caller, None)
+            _awaited.pop(caller, None)
 
     def _pass_on(self, interruption: Interruption) -> None:
         """Wait for the function to unwind. If it never gets the exception, the caller does."""

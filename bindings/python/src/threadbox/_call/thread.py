@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: MIT
-"""Running one call in a fresh confined thread."""
+"""Calls on a threading.Thread, and the choice between that and the other ways."""
 
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 from .._baseline import refresh_baseline
@@ -16,13 +15,11 @@ from .shutdown import call_at_shutdown
 
 
 class ConfinedThread(threading.Thread):
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: "ThreadCall") -> None:
         # The thread is a daemon, because its caller decides whether the program waits for it.
-        super().__init__(name="threadbox", daemon=True)
+        threading.Thread.__init__(self, name="threadbox", daemon=True)
         self.call = call
         self.caller = threading.current_thread()
-        self.unfinished = threading.Lock()
-        self.unfinished.acquire()
 
     @property
     def daemon(self) -> bool:  # type: ignore[override]
@@ -31,18 +28,26 @@ class ConfinedThread(threading.Thread):
 
     def _bootstrap(self) -> None:
         """An exception inside start() unregisters the thread, which then fails as it begins."""
-        with suppress(KeyError):
-            super()._bootstrap()  # type: ignore[misc]
+        try:
+            threading.Thread._bootstrap(self)  # type: ignore[attr-defined]
+        except KeyError:
+            return
 
     def run(self) -> None:
-        self.call.run_confined()
-        self.unfinished.release()
+        call = self.call
+        call.run_confined()
+        call.has_ended = True
+        if call.unfinished:
+            call.unfinished.release()
 
 
 class ThreadCall(Call):
+    has_ended = False
+    # Few calls are interrupted, so only wait() makes this lock.
+    unfinished: "threading.Lock | None" = None
+
     def start_and_wait(self) -> None:
         thread = ConfinedThread(self)
-        self._unfinished = thread.unfinished
         try:
             thread.start()
         except (KeyError, RuntimeError) as error:
@@ -55,8 +60,11 @@ class ThreadCall(Call):
 
     def wait(self, seconds: float | None) -> None:
         """A join() that was interrupted cannot be repeated: it has marked the thread as ended."""
+        unfinished = threading.Lock()
+        unfinished.acquire()
+        self.unfinished = unfinished
         if not self.has_ended:
-            self._unfinished.acquire(timeout=-1 if seconds is None else seconds)
+            unfinished.acquire(timeout=-1 if seconds is None else seconds)
 
 
 def call_in_thread(

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
 
-from .library import Expired, current_greenlet, refuse_sharing
+from .hubs import Expired, current_greenlet, refuse_sharing
 
 
 class Eventlet:
