@@ -79,7 +79,7 @@ def call_in_thread(
     try:
         return call.make()
     except RuntimeError as error:
-        # Python 3.12 starts no threads once the main one has ended, as in an atexit handler.
+        # Early releases of Python 3.12 start no threads in an atexit handler.
         if call.native.started or "interpreter shutdown" not in str(error):
             raise
     return call_at_shutdown(policy, function, args, kwargs)
