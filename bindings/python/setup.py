@@ -11,9 +11,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import cast
 
-from setuptools import Command, Extension, setup
+from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 from setuptools.command.sdist import sdist
+
+# Setuptools provides distutils, so this comes second. Importing its copy under the private name
+# setuptools._distutils breaks the other commands on Python 3.15.
+from distutils.command.build_scripts import build_scripts  # isort: skip
+
+if "t" in sys.abiflags:
+    sys.exit("threadbox does not support free-threaded Python: use a build with the GIL")
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE / "native" if (HERE / "native").is_dir() else HERE.parent.parent
@@ -51,14 +58,14 @@ def build_ffi(top: Path) -> None:
 
 
 class BuildNative(build_ext):
-    def package_directory(self) -> Path:
+    def built_package(self) -> Path:
         return Path(self.get_ext_fullpath(EXTENSION)).resolve().parents[1]
 
     def build_extension(self, ext: Extension) -> None:
         try:
             with ThreadPoolExecutor() as pool:
-                tbctl = pool.submit(build_tbctl, self.package_directory() / "_bin" / "tbctl")
-                build_ffi(self.package_directory().parent)
+                tbctl = pool.submit(build_tbctl, self.built_package() / "_bin" / "tbctl")
+                build_ffi(self.built_package().parent)
                 tbctl.result()
         except (FileNotFoundError, subprocess.CalledProcessError) as error:
             sys.exit(
@@ -67,16 +74,8 @@ class BuildNative(build_ext):
             )
 
 
-class CopyTbctl(Command):
+class CopyTbctl(build_scripts):
     """Puts tbctl itself on PATH. An entry point would start Python before every command."""
-
-    build_dir: str | None
-
-    def initialize_options(self) -> None:
-        self.build_dir = None
-
-    def finalize_options(self) -> None:
-        self.set_undefined_options("build", ("build_scripts", "build_dir"))
 
     def get_source_files(self) -> list[str]:
         return []
@@ -84,9 +83,8 @@ class CopyTbctl(Command):
     def run(self) -> None:
         self.run_command("build_ext")
         builder = cast(BuildNative, self.get_finalized_command("build_ext"))
-        scripts = str(self.build_dir)
-        os.makedirs(scripts, exist_ok=True)
-        shutil.copy(builder.package_directory() / "_bin" / "tbctl", scripts)
+        os.makedirs(self.build_dir, exist_ok=True)
+        shutil.copy(builder.built_package() / "_bin" / "tbctl", self.build_dir)
 
 
 class CompleteSdist(sdist):

@@ -85,5 +85,4 @@ def _replace(owner: int, entries: list[Entry]) -> None:
 _baseline = Baseline()
 refresh_baseline = _baseline.refresh
 
-lib.glue_watch_collector()
 os.register_at_fork(after_in_child=_baseline.renew_lock)
