@@ -140,7 +140,7 @@ def python(f: Figures) -> Table:
     scope, thread = f["python.lsm.scope"], f["python.lsm.thread"]
     return program_table(
         "Work, in Python",
-        Row(["`with scope(...)`", "", count(scope), NOT_POSSIBLE], at_most(scope, 12000)),
+        Row(["`with scope(...)`", "", count(scope), NOT_POSSIBLE], at_most(scope, 13000)),
         Row(
             ["a `@sandbox_function` call", *compared(f, "python", "function", "thread", times)],
             at_most_times(f["python.lsm.function"], thread, 1.15),

@@ -34,7 +34,7 @@ def missed(name, changes):
         ("enter", "enter.threadbox.many.confine", 1200, {}),
         ("enter", "enter.threadbox.one.scope", 2000, {}),
         ("crowd", "crowd.threadbox.many.socket", 1010, {}),
-        ("python", "python.lsm.scope", 12000, {}),
+        ("python", "python.lsm.scope", 13000, {}),
         ("python", "python.lsm.function", 1151, {"python.lsm.thread": 1001}),
         ("flask", "flask.lsm.permissions", 1020, {}),
         ("flask", "flask.lsm.scope", 1020, {}),

@@ -27,7 +27,7 @@ def cached(
     A policy exempts the sockets that are the standard streams when it is compiled. A caller that
     passes their identity in `standard_sockets` gets another policy once they change.
     """
-    if type(promises) is str and options.keys() <= CACHED_OPTIONS:
+    if type(promises) is str and CACHED_OPTIONS.issuperset(options):
         try:
             return _remembered(make, standard_sockets, promises, debug, complain, **options)  # type: ignore[no-any-return]
         except TypeError:
