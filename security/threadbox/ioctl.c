@@ -20,7 +20,7 @@
 /* Descriptor flags, queue lengths and terminal queries: isatty() tries them on any file. */
 static bool is_generic(unsigned int cmd)
 {
-	/* These go by name, as on powerpc, sparc and alpha they have the type of FS_IOC_SETFLAGS. */
+	/* These go by name: on powerpc, sparc and alpha they share FS_IOC_SETFLAGS's type. */
 	switch (cmd) {
 	case FIOASYNC:
 	case FIOCLEX:

@@ -95,8 +95,8 @@ static bool applies(const struct tb_grant *grant, const struct tb_query *query, 
 /* Answers as tb_paths_match() would if each rule were on what has its path now. May sleep. */
 enum tb_match tb_names_match(const struct tb_paths *paths, struct tb_query *query)
 {
-	enum tb_match match = TB_MATCH_NONE;
 	char *buffer __free(kfree) = NULL;
+	enum tb_match match = TB_MATCH_NONE;
 	const char *text;
 
 	if (!paths->names || !query->path->mnt)

@@ -238,7 +238,7 @@ static int check_inet(struct tb_request *request, const struct sockaddr *address
 	request->address = (const void *)&normal;
 	request->address_length = sizeof(normal);
 	if (request->sk->sk_type == SOCK_DGRAM && request->access == TB_CONNECT) {
-		/* getaddrinfo() connects to port 0 if it is given none. Nothing can be sent there. */
+		/* getaddrinfo() uses port 0 if it is given none. Nothing can be sent there. */
 		request->probe = !normal.sin6_port;
 		if (!strcmp(request->operation, "connect"))
 			request->ask = ask_datagram_peer;
