@@ -30,6 +30,7 @@ RUNS = [
 ]
 OUTPUT_FORMATS = {"kselftest": "tap", "java": "junit"}
 RELEASED_TESTS = ["tests", "examples", "bindings/java/src/test"]
+TODAYS_TESTS = ["tests/*/test_*.py", "tests/library/*.c", "bindings/java/src/test/**/*Test.java"]
 FAILURE = re.compile(r"^(?:FAILED |ERROR |not ok |.*\[FAILED\]|.* :: FAILED).*", re.MULTILINE)
 
 
@@ -57,8 +58,10 @@ def build_today_with_released_tests(commit: str, programs: Path) -> None:
     shutil.rmtree(tree, ignore_errors=True)
     unwanted = shutil.ignore_patterns(".git", "build", "dist", "target", "__pycache__", ".*cache")
     shutil.copytree(ROOT, tree, ignore=unwanted)
-    for path in RELEASED_TESTS:
-        shutil.rmtree(tree / path)
+    # Today's helper programs stay, because today's make files build them.
+    for pattern in TODAYS_TESTS:
+        for path in list(tree.glob(pattern)):
+            path.unlink()
     unpack(commit, tree, *RELEASED_TESTS)
     output_of("scripts/build.sh", cwd=tree)
     # This binary was linked with the released library, and will load today's.
