@@ -5,11 +5,9 @@ COMPAT_HELPERS := $(addprefix build/tests/compat/,libseccomp.so.2 shortage.so ra
 
 # One boot without the module, for tests/compat and the table of cases. The suite has its own
 # check of the kernel, in place of the one in tests/conftest.py that asks for the module.
-# The release's tests, which `make test-released` runs through this target, have no C helpers.
 run-suite-compat: case-runners
 	@$(NEED_PACKAGES) libseccomp2 musl-tools
-	@scripts/build.sh build/tests/compat-java/Call.class \
-		$(if $(wildcard tests/compat/*.c),$(COMPAT_HELPERS))
+	@scripts/build.sh build/tests/compat-java/Call.class $(COMPAT_HELPERS)
 	scripts/qemu-boot.sh --append lsm=landlock,yama -- python3 -m pytest \
 		--confcutdir=tests/compat $(if $(ONLY),'$(ONLY)',tests/compat tests/cases) </dev/null
 
