@@ -70,8 +70,8 @@ def test_the_work_for_the_first_sandbox_is_linear_in_the_search_path(tmp_path):
         threadbox.permissions("")
         print(steps)
     """
-    few, many = (int(run_python(source, n, cwd=tmp_path, env={}).stdout) for n in (100, 800))
-    assert many < 8 * few
+    steps = [int(run_python(source, n, cwd=tmp_path).stdout) for n in (200, 400, 800)]
+    assert steps[2] - steps[1] < 2.1 * (steps[1] - steps[0])
 
 
 DEPLOYS = {
@@ -140,7 +140,7 @@ def test_a_loaded_package_outlives_its_entry(app, entry):
 
 def test_a_linked_module_does_not_open_its_targets_directory(app):
     target = app.write("../home/settings.py", "")
-    neighbour = app.write("../home/secret.py", "")
+    neighbour = app.write("../home/secret.py", "").resolve()
     app.write("main.py", "").with_name("settings.py").symlink_to(target)
     result = app.call("", "import settings", f"open(settings.__file__); open('{neighbour}')")
     assert result.killed, result
@@ -148,7 +148,7 @@ def test_a_linked_module_does_not_open_its_targets_directory(app):
 
 
 def test_the_baseline_does_not_follow_the_working_directory(app):
-    stranger = app.write("../elsewhere/settings.py", "")
+    stranger = app.write("../elsewhere/settings.py", "").resolve()
     setup = f"""
         import os, sys
         sys.path.append("")
