@@ -59,6 +59,7 @@ def test_a_volume_that_has_left_the_search_path_can_be_unmounted(app):
 def test_the_work_for_the_first_sandbox_is_linear_in_the_search_path(tmp_path):
     source = """
         import os, sys, threadbox
+        sys.path.remove("")
         for number in range(int(sys.argv[1])):
             os.makedirs(f"{os.getcwd()}/{number}", exist_ok=True)
             sys.path.append(f"{os.getcwd()}/{number}")
