@@ -126,6 +126,8 @@ class PolicyTest {
 
     @Test
     void thousandsOfPoliciesTakeFewDescriptors() {
+        // Starting the binding opens descriptors of its own, which must not be counted.
+        Threadbox.backend();
         int before = descriptors();
         Policy[] policies = new Policy[2000];
         try {
