@@ -56,6 +56,8 @@
  * all of it loses the promises in the rule's "when", and the rules that stand for them.
  */
 #define THREADBOX_RULE_TAINT		6
+/* Not in a baseline: connecting there is a violation, whatever a promise grants. */
+#define THREADBOX_RULE_BLOCK		7
 
 /* A path that does not resolve is passed over; for READ and HIDE, only if it is missing. */
 #define THREADBOX_PATH_OPTIONAL		(1U << 0)
@@ -65,6 +67,11 @@
 #define THREADBOX_PATH_NEWER		(1U << 2)
 /* In a baseline, and not with NEWER: the rule also covers whatever later takes the same path. */
 #define THREADBOX_PATH_BY_NAME		(1U << 3)
+/*
+ * With NEWER: a name that is still free matches too. The file must lie directly in the rule's
+ * directory, or in a directory that is newer as well.
+ */
+#define THREADBOX_PATH_SCRATCH		(1U << 4)
 
 /* A condition, beside the promises: see THREADBOX_SET_COLLECTING. */
 #define THREADBOX_WHEN_COLLECTING	(1U << 31)
@@ -74,7 +81,8 @@
  * @path: Pointer to its path. It is resolved once: the rule follows the object.
  * @pattern: Pointer to a glob that the file's own name must match, or 0.
  * @kind: THREADBOX_RULE_*. @pattern and the fields that follow are for GRANT and QUIET,
- *	but that TAINT needs @when. Where both match, GRANT beats QUIET.
+ *	but that TAINT needs @when. Where both match, GRANT beats QUIET. BLOCK takes @pattern,
+ *	needs an @access of CONNECT, and beats a GRANT on the same object.
  * @flags: THREADBOX_PATH_* bits. OPTIONAL suits READ, WRITE and HIDE too.
  * @access: THREADBOX_ACCESS_* bits.
  * @when: If not 0, the rule needs one of these promises (or rules that stand for
@@ -94,17 +102,30 @@ struct threadbox_path_rule {
 };
 
 #define THREADBOX_ADDRESS_ANY_PORT	(1U << 0)
+/* The rule covers the ports from its port to its last_port. */
+#define THREADBOX_ADDRESS_PORT_RANGE	(1U << 1)
+/* For BLOCK with AF_UNSPEC: only the addresses of this machine match, other than loopback. */
+#define THREADBOX_ADDRESS_LOCAL		(1U << 2)
+/* For GRANT: the rule beats every BLOCK rule. */
+#define THREADBOX_ADDRESS_UNBLOCKED	(1U << 3)
 
 /**
- * struct threadbox_address_rule - a rule on socket addresses; the first that matches decides
- * @kind: THREADBOX_RULE_GRANT; or THREADBOX_RULE_QUIET, which gives ECONNREFUSED.
- * @access: THREADBOX_ACCESS_CONNECT, THREADBOX_ACCESS_BIND or both.
+ * struct threadbox_address_rule - a rule on socket addresses
+ * @kind: THREADBOX_RULE_GRANT or BLOCK; or THREADBOX_RULE_QUIET, which gives ECONNREFUSED.
+ * @access: THREADBOX_ACCESS_CONNECT, THREADBOX_ACCESS_BIND or both; for BLOCK, CONNECT.
  * @flags: THREADBOX_ADDRESS_* bits.
  * @family: AF_INET, AF_INET6, AF_UNSPEC for any host of either, or AF_UNIX.
  * @port: In host order; 0 with ANY_PORT, and for AF_UNIX.
  * @length: Leading bits of @address that must match; for AF_UNIX, its bytes.
  * @address: In network order. For AF_UNIX, an abstract name with its leading NUL;
- *	a QUIET rule may spell a path, but only a path rule can grant one.
+ *	a QUIET rule may spell a path, but only a path rule can grant or block one.
+ * @ip: The part of @address that AF_INET and AF_INET6 use.
+ * @last_port: With PORT_RANGE, in host order; otherwise 0.
+ *
+ * If a BLOCK rule matches, the longest prefix decides, and BLOCK wins a tie. Otherwise the first
+ * rule that matches decides. An IPv4 BLOCK rule also matches the IPv6 addresses that embed its
+ * own. LOCAL counts as one bit shorter than a whole address, and so does the unspecified
+ * address, which leads to this machine and matches every BLOCK rule for its port.
  */
 struct threadbox_address_rule {
 	__u32 kind;
@@ -113,11 +134,22 @@ struct threadbox_address_rule {
 	__u16 family;
 	__u16 port;
 	__u32 length;
-	__u8 address[108];
+	union {
+		__u8 address[108];
+		struct {
+			__u8 ip[16];
+			__u16 last_port;
+		};
+	};
 };
 
 /* New threads and processes keep the policy. */
 #define THREADBOX_POLICY_INHERIT	(1U << 0)
+/*
+ * A socket that accept() returned needs no promise. Each use of any other connected socket is
+ * judged as a connect() to its peer.
+ */
+#define THREADBOX_POLICY_CHECK_PEERS	(1U << 1)
 
 /**
  * struct threadbox_policy_attr - argument of THREADBOX_IOC_COMPILE
@@ -170,6 +202,17 @@ struct threadbox_enter {
 	__aligned_u64 policy_id;
 	__aligned_u64 baseline_id;
 	__aligned_u64 token;
+};
+
+/**
+ * struct threadbox_step - argument of THREADBOX_ENTER_STEP
+ * @scope: The policy to enter.
+ * @began: When the work began, which NEWER rules go by, in nanoseconds of the real-time clock.
+ *	For its first step pass 0, and the present time is stored.
+ */
+struct threadbox_step {
+	struct threadbox_enter scope;
+	__s64 began;
 };
 
 /* Whatever is declared inside the run is put in complain mode. */
@@ -232,7 +275,7 @@ struct threadbox_state {
 #define THREADBOX_SET_COLLECTING	4
 /* Like THREADBOX_DECLARE, but it can be left again, with the token that it stores. */
 #define THREADBOX_ENTER_SCOPE		5
-/* Takes a pointer to the innermost scope's token. Any other token kills the process. */
+/* Takes a pointer to the token of a step, or of the innermost scope. Any other kills. */
 #define THREADBOX_LEAVE_SCOPE		6
 /* Takes a struct threadbox_enter: puts a ceiling over the process and its descendants. */
 #define THREADBOX_RESTRICT_PROCESS	7
@@ -242,5 +285,11 @@ struct threadbox_state {
  * can be read from the events file as well, whole and without a rate limit.
  */
 #define THREADBOX_START_RUN		8
+/*
+ * Takes a struct threadbox_step: enters a scope for one step of work that moves between threads.
+ * It can be left in any order, and it intersects with the layers around and inside it, whichever
+ * promises more.
+ */
+#define THREADBOX_ENTER_STEP		9
 
 #endif /* _UAPI_LINUX_THREADBOX_H */

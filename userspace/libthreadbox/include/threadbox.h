@@ -27,7 +27,7 @@ extern "C" {
  * EINVAL: a bad word or name. EPERM: it asks for more than the thread has.
  * ENOSYS: the kernel cannot sandbox. ENOENT: securityfs is out of reach.
  * EOPNOTSUPP: the compat backend cannot enforce it.
- * EBUSY: the thread has used io_uring. EACCES: it is tracing another process.
+ * EBUSY: the thread has a live io_uring worker. EACCES: it is tracing another process.
  * EPROTO: a seccomp filter faked the kernel's answer. E2BIG, or under compat
  * EOVERFLOW: too many layers.
  */
@@ -114,10 +114,26 @@ int threadbox_scope_enter(struct threadbox_policy *policy, struct threadbox_scop
 /*
  * Leaves the thread's innermost scope. Any other key kills the process. In a child
  * of fork(), leaving the parent's scope succeeds and does nothing. EINVAL: it was
- * left already. EBUSY: the thread has used io_uring in the scope, and stays in it
- * for good. After any other failure the key is as it was, and can be used again.
+ * left already. EBUSY: io_uring work from inside the scope is still alive, and the thread
+ * stays in it for good. After any other failure the key is as it was, and can be used again.
  */
 int threadbox_scope_leave(struct threadbox_scope *scope);
+
+/*
+ * Returns a copy of @policy with the defaults for a piece of work, such as a request, in place of
+ * the options that were never set: on_violation=deny, inherit=true and check_peers=true. If new
+ * threads inherit the copy, it lets them be started. The copy is not compiled.
+ */
+struct threadbox_policy *threadbox_policy_for_work(const struct threadbox_policy *policy);
+
+/*
+ * Confines the calling thread for one step of a piece of work, until threadbox_scope_leave().
+ * Unlike other scopes, steps can be left in any order, and it is no error if one promises more
+ * than a sandbox around it, or less than one inside it: they intersect. @began points to 0 for
+ * the first step and is passed on to the later ones, so that they share their temporary files.
+ */
+int threadbox_step_enter(struct threadbox_policy *policy, int64_t *began,
+			 struct threadbox_scope *scope);
 
 /* False if the calling thread's sandbox lacks "threading": use a scope instead. */
 bool threadbox_can_start_thread(void);

@@ -63,6 +63,18 @@ int threadbox_scope_enter(struct threadbox_policy *policy, struct threadbox_scop
 	return enter(policy, TB_SCOPE, &scope->token);
 }
 
+int threadbox_step_enter(struct threadbox_policy *policy, int64_t *began,
+			 struct threadbox_scope *scope)
+{
+	*scope = (struct threadbox_scope) { .forks = tb_forks };
+	if ((!policy || !policy->backend) && threadbox_policy_compile(policy) < 0)
+		return -1;
+	if (!policy->backend->enter_step)
+		return tb_fail(EOPNOTSUPP, "confine and its middleware need a kernel with the "
+			       "Threadbox module: boot one, or confine a fresh thread");
+	return policy->backend->enter_step(policy, began, &scope->token);
+}
+
 int threadbox_scope_leave(struct threadbox_scope *scope)
 {
 	uint64_t token = scope->token;

@@ -37,7 +37,9 @@ struct tb_backend {
 
 	/* Frees what compile() made. */
 	void (*release)(struct threadbox_policy *policy);
-	/* Leaves the scope for which enter() stored @token. */
+	/* Does the work of threadbox_step_enter(), and stores a token that is not 0. */
+	int (*enter_step)(struct threadbox_policy *policy, int64_t *began, uint64_t *token);
+	/* Leaves the scope for which enter() or enter_step() stored @token. */
 	int (*leave)(uint64_t token);
 	void (*set_collecting)(bool collecting);
 	/* Opens one of the backend's files in securityfs. */

@@ -24,9 +24,12 @@ static int fail_to_enter(const struct threadbox_policy *policy, enum tb_extent e
 		get_state(&state);
 		return tb_fail_not_narrower(policy, &state, extent);
 	case EBUSY:
-		return tb_fail(EBUSY, "this thread has used io_uring, whose workers would keep its "
-			       "rights: confine a fresh thread instead, or turn io_uring off (for "
-			       "libuv and uvloop, set UV_USE_IO_URING=0)");
+		return tb_fail(EBUSY, "this thread has started an io_uring worker or polling "
+			       "thread, which would keep its wider rights: confine another thread, "
+			       "or turn io_uring off (for uvicorn, with --loop asyncio)");
+	case EOPNOTSUPP:
+		return tb_fail(EOPNOTSUPP, "this kernel's Threadbox module is too old for confine "
+			       "and its middleware: install a newer kernel, or use a scope");
 	case EACCES:
 		return tb_fail(EACCES,
 			       "a thread that would be confined is tracing another process, "
@@ -81,14 +84,30 @@ static int enter(struct threadbox_policy *policy, enum tb_extent extent, uint64_
 	return -1;
 }
 
+static int enter_step(struct threadbox_policy *policy, int64_t *began, uint64_t *token)
+{
+	do {
+		struct threadbox_step step = { .scope = tb_lsm_reference(policy), .began = *began };
+
+		if (send_command(THREADBOX_ENTER_STEP, &step.scope) == 0) {
+			*token = step.scope.token;
+			*began = step.began;
+			return 0;
+		}
+		if (errno != EBADF)
+			return fail_to_enter(policy, TB_SCOPE);
+	} while (tb_lsm_compile(policy) == 0);
+	return -1;
+}
+
 static int leave(uint64_t token)
 {
 	if (tb_prctl(THREADBOX_LEAVE_SCOPE, &token) == 0)
 		return 0;
 	if (errno == EBUSY)
-		return tb_fail(EBUSY, "this thread stays confined, because io_uring requests "
-			       "that it made in the scope could run after it: use io_uring on "
-			       "another thread");
+		return tb_fail(EBUSY, "this thread stays confined, because an io_uring request "
+			       "or worker that it started in the scope is still alive: wait for "
+			       "such requests inside the scope, or use io_uring on another thread");
 	return tb_fail(errno, "cannot leave the scope: %s: leave scopes innermost first, on the "
 		       "thread that entered them", tb_describe(errno));
 }
@@ -125,6 +144,7 @@ const struct tb_backend tb_lsm_backend = {
 	.start_run = start_run,
 	.exec = execv,
 	.release = tb_lsm_release,
+	.enter_step = enter_step,
 	.leave = leave,
 	.set_collecting = set_collecting,
 	.open_file = tb_kernel_open,

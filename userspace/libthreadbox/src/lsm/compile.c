@@ -64,7 +64,8 @@ static int compile_policy(struct threadbox_policy *policy)
 	struct threadbox_policy_attr attr = {
 		.promises = policy->promises,
 		.mode = tb_policy_mode(policy),
-		.flags = inherits ? THREADBOX_POLICY_INHERIT : 0,
+		.flags = (inherits ? THREADBOX_POLICY_INHERIT : 0) |
+			 (policy->check_peers ? THREADBOX_POLICY_CHECK_PEERS : 0),
 	};
 	struct tb_handle *published = policy->compiled, handle = { 0 };
 

@@ -19,6 +19,8 @@ static const struct tb_option options[] = {
 	{ "complain", TB_COMPLAIN, 0, 0 },
 	{ "inherit", TB_INHERIT, 0, 0 },
 	{ "baseline", TB_BASELINE, 0, 0 },
+	{ "check_peers", TB_CHECK_PEERS, 0, 0 },
+	{ "check-peers", TB_CHECK_PEERS, 0, 0 },
 	{ "read", TB_PATH_RULE, THREADBOX_RULE_READ, 0 },
 	{ "write", TB_PATH_RULE, THREADBOX_RULE_WRITE, 0 },
 	{ "hide", TB_PATH_RULE, THREADBOX_RULE_HIDE, 0 },
@@ -93,8 +95,8 @@ static int add_rule(struct tb_rules *rules, const struct tb_option *option, cons
 	return tb_fail_at(NULL, &rule.source);
 }
 
-int tb_set_option(struct threadbox_policy *policy, const struct tb_option *option,
-		  const char *value, unsigned int line)
+static int set_value(struct threadbox_policy *policy, const struct tb_option *option,
+		     const char *value, unsigned int line)
 {
 	switch (option->id) {
 	case TB_PROMISES:
@@ -116,9 +118,40 @@ int tb_set_option(struct threadbox_policy *policy, const struct tb_option *optio
 		return set_flag(&policy->inherit, option, value);
 	case TB_BASELINE:
 		return set_flag(&policy->baseline, option, value);
+	case TB_CHECK_PEERS:
+		return set_flag(&policy->check_peers, option, value);
 	default:
 		return add_rule(&policy->rules, option, value, line);
 	}
+}
+
+int tb_set_option(struct threadbox_policy *policy, const struct tb_option *option,
+		  const char *value, unsigned int line)
+{
+	if (set_value(policy, option, value, line) < 0)
+		return -1;
+	policy->named |= 1U << option->id;
+	return 0;
+}
+
+static bool names(const struct threadbox_policy *policy, enum tb_option_id id)
+{
+	return policy->named & 1U << id;
+}
+
+struct threadbox_policy *threadbox_policy_for_work(const struct threadbox_policy *policy)
+{
+	struct threadbox_policy *copy = threadbox_policy_copy(policy);
+
+	if (!copy)
+		return NULL;
+	copy->deny |= !names(policy, TB_ON_VIOLATION);
+	copy->inherit |= !names(policy, TB_INHERIT);
+	copy->check_peers |= !names(policy, TB_CHECK_PEERS);
+	/* A thread that keeps the sandbox is no way out of it. */
+	if (copy->inherit)
+		copy->promises |= THREADBOX_PROMISE_THREADING;
+	return copy;
 }
 
 /* Returns the option, or NULL with a message if it cannot be set on @policy. */

@@ -48,6 +48,8 @@ struct threadbox_policy *threadbox_policy_copy(const struct threadbox_policy *po
 	copy->complain = policy->complain;
 	copy->inherit = policy->inherit;
 	copy->baseline = policy->baseline;
+	copy->check_peers = policy->check_peers;
+	copy->named = policy->named;
 	copy->file = policy->file ? strdup(policy->file) : NULL;
 	if ((policy->file && !copy->file) || tb_rules_add_all(&copy->rules, &policy->rules) < 0) {
 		threadbox_policy_free(copy);

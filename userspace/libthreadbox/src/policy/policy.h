@@ -13,6 +13,9 @@ struct threadbox_policy {
 	bool complain;
 	bool inherit;
 	bool baseline;
+	bool check_peers;
+	/* This has a bit for each enum tb_option_id that has been set, even to its default. */
+	uint32_t named;
 	char name[THREADBOX_NAME_SIZE];
 	struct tb_rules rules;
 	/* The policy file that it came from, or NULL. */
