@@ -30,6 +30,7 @@ static void check_alike(const struct threadbox_policy *a, const struct threadbox
 	CHECK(a->promises == b->promises && same_text(a->name, b->name));
 	CHECK(a->deny == b->deny && a->complain == b->complain);
 	CHECK(a->inherit == b->inherit && a->baseline == b->baseline);
+	CHECK(a->check_peers == b->check_peers && a->add_name_servers == b->add_name_servers);
 	CHECK(a->rules.path_count == b->rules.path_count);
 	CHECK(a->rules.address_count == b->rules.address_count);
 	for (size_t i = 0; i < a->rules.path_count; i++) {

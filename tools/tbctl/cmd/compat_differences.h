@@ -68,14 +68,17 @@ static const struct {
 	  "restrict_process works only while the process has one thread. It waits about two "
 	  "seconds for the others to end." },
 	{ "Network rules",
-	  "Only connect=*:PORT, for TCP, from Linux 6.7. Such a policy cannot listen or use "
-	  "UDP, which DNS needs." },
+	  "Only connect=*:PORT, also with a range or list of ports, for TCP, from Linux 6.7. Such "
+	  "a policy cannot listen or use UDP, which DNS needs." },
 	{ "Scopes",
 	  "An error. So are sandboxed coroutines and generators, and a sandboxed function "
 	  "called without the threading promise." },
+	{ "confine",
+	  "An error, and so is the middleware." },
 	{ "Other options",
-	  "An error: complain, hide, execute, read beneath write, hosts, bind, and rules on "
-	  "unix sockets." },
+	  "An error: complain, hide, execute, read beneath write, hosts, bind, block, and rules "
+	  "on unix sockets. So are tmp, unless rpath and wpath are both promised, and "
+	  "check_peers, unless net and unix are." },
 	{ "tbctl",
 	  "learn, ps and log cannot watch this kernel, and say so." },
 };

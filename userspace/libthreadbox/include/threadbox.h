@@ -26,7 +26,7 @@ extern "C" {
  *
  * EINVAL: a bad word or name. EPERM: it asks for more than the thread has.
  * ENOSYS: the kernel cannot sandbox. ENOENT: securityfs is out of reach.
- * EOPNOTSUPP: the compat backend cannot enforce it.
+ * EOPNOTSUPP: the compat backend cannot enforce it, or the module is too old.
  * EBUSY: the thread has a live io_uring worker. EACCES: it is tracing another process.
  * EPROTO: a seccomp filter faked the kernel's answer. E2BIG, or under compat
  * EOVERFLOW: too many layers.
@@ -63,15 +63,21 @@ const char *threadbox_policy_name(const struct threadbox_policy *policy);
  *   promises, name                as for threadbox_permissions()
  *   on_violation                  "kill" (the default) or "deny"
  *   complain, baseline, inherit   "true" or "false"
+ *   check_peers                   "true": a connection made earlier is judged by its far end
+ *   tmp                           "true" for $TMPDIR or /tmp, an absolute directory, or "false"
+ *   add_name_servers              "false": block adds no name servers to the connect rules
  * or adds a rule:
  *   read, write, execute, hide    a file or directory that exists
  *   connect, bind                 HOST:PORT, CIDR:PORT, [V6]:PORT, unix:PATH or unix:@NAME
+ *   block                         the same with the port optional, or "private"
+ * A PORT is a number, a range such as 8000-8010, a list of those such as 80,443, or *.
  */
 int threadbox_policy_set(struct threadbox_policy *policy, const char *option, const char *value);
 
 /*
  * Works like threadbox_policy_set(), but fails with EINVAL for a setting that could make the
- * policy allow more. It takes name, hide, on_violation=kill, inherit=true and baseline=false.
+ * policy allow more. It takes name, hide, block, on_violation=kill, true for inherit and
+ * check_peers, and false for baseline, tmp and add_name_servers.
  */
 int threadbox_policy_narrow(struct threadbox_policy *policy, const char *option, const char *value);
 

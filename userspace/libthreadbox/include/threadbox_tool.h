@@ -58,10 +58,18 @@ struct tb_answer {
 	bool allowed;
 	/* The path of the hide rule that covers the use, or NULL. */
 	const char *hidden_by;
+	/*
+	 * The value of the block rule that refuses the use, or NULL. No promise can then allow it,
+	 * and @rule is set only if a connect rule would win. For a use that needs the promise, this
+	 * is any IP block rule, since that limits net to TCP, MPTCP and UDP.
+	 */
+	const char *blocked_by;
 	/* The option and path of a hide rule or an island that the use would move, or NULL. */
 	const char *pinned_by, *pinned_path;
 	/* The path of an after-read rule that can take the promise away, or NULL. */
 	const char *lost_after;
+	/* The use looks like that of a temporary file: name tmp=true as its cure, before @rule. */
+	bool tmp_cures;
 	/* The option of a rule that would allow the use, or NULL if no rule can. */
 	const char *rule;
 	/* That rule's value, which the caller frees. It is NULL if the use names no address yet. */
@@ -78,6 +86,10 @@ struct tb_answer {
 
 int tb_policy_ask(const struct threadbox_policy *policy, const struct tb_use *use,
 		  struct tb_answer *answer);
+/* Returns whether @use makes an entry in the directory that tmp=true would name here. */
+bool tb_makes_temporary_file(const struct tb_use *use);
+/* Returns the directory of the policy's tmp option, or NULL. */
+const char *tb_policy_tmp(const struct threadbox_policy *policy);
 /* Returns the path of a write rule that reaches outside @directory, or NULL. */
 const char *tb_policy_write_outside(const struct threadbox_policy *policy, const char *directory);
 /*

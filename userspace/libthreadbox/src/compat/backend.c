@@ -57,8 +57,11 @@ static uint64_t identity_of(const struct threadbox_policy *policy, bool ceiling)
 
 		hash = mix(mix(mix(hash, rule->kind), rule->device), rule->inode);
 	}
-	for (size_t i = 0; i < policy->rules.address_count; i++)
-		hash = mix(hash, policy->rules.addresses[i].match.port);
+	for (size_t i = 0; i < policy->rules.address_count; i++) {
+		const struct threadbox_address_rule *rule = &policy->rules.addresses[i].match;
+
+		hash = mix(hash, (uint64_t)rule->last_port << 16 | rule->port);
+	}
 	return hash;
 }
 

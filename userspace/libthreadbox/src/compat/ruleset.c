@@ -235,17 +235,26 @@ static int grant_rule(struct ruleset *ruleset, const struct tb_path_rule *rule)
 		       tb_describe(error ?: ESTALE));
 }
 
+/* Landlock has no ranges, so each port takes a rule. */
+static int grant_ports(const struct ruleset *ruleset, const struct threadbox_address_rule *ports)
+{
+	for (uint64_t port = ports->port; port <= (ports->last_port ?: ports->port); port++) {
+		const uint64_t rule[] = { NET_CONNECT_TCP, port };
+
+		if (syscall(SYS_landlock_add_rule, ruleset->fd, RULE_NET_PORT, rule, 0) < 0)
+			return tb_fail(errno, "Landlock refused a port: %s", tb_describe(errno));
+	}
+	return 0;
+}
+
 static int grant_rules(struct ruleset *ruleset, const struct threadbox_policy *policy)
 {
 	for (size_t i = 0; i < policy->rules.path_count; i++)
 		if (grant_rule(ruleset, &policy->rules.paths[i]) < 0)
 			return tb_fail_at(policy->file, &policy->rules.paths[i].source);
-	for (size_t i = 0; i < policy->rules.address_count; i++) {
-		const uint64_t rule[] = { NET_CONNECT_TCP, policy->rules.addresses[i].match.port };
-
-		if (syscall(SYS_landlock_add_rule, ruleset->fd, RULE_NET_PORT, rule, 0) < 0)
-			return tb_fail(errno, "Landlock refused a port: %s", tb_describe(errno));
-	}
+	for (size_t i = 0; i < policy->rules.address_count; i++)
+		if (grant_ports(ruleset, &policy->rules.addresses[i].match) < 0)
+			return -1;
 	return 0;
 }
 

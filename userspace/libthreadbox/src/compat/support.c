@@ -14,6 +14,7 @@
 #include "compat/ruleset.h"
 #include "compat/support.h"
 #include "policy/islands.h"
+#include "policy/tmp.h"
 
 #define LANDLOCK_ABI_WITH_PORTS 4
 #define BOOT_ANOTHER "boot a kernel with \"threadbox\" or \"landlock\" in its lsm= list"
@@ -42,10 +43,33 @@ int tb_compat_refuse(const char *feature, const char *instead)
 		       "with Threadbox", feature, instead);
 }
 
-static int check_path_rule(const struct tb_writable *writable, const struct tb_path_rule *rule)
+static bool promises_all(const struct threadbox_policy *policy, uint32_t promises)
+{
+	return (policy->promises & promises) == promises;
+}
+
+static int refuse_block(void)
+{
+	return tb_compat_refuse("block", "keep those addresses out of reach with a firewall");
+}
+
+/* Landlock cannot tell a new file from an old one, but rpath and wpath allow both anyway. */
+static int check_tmp(const struct threadbox_policy *policy)
+{
+	if (promises_all(policy, THREADBOX_PROMISE_RPATH | THREADBOX_PROMISE_WPATH))
+		return 0;
+	return tb_compat_refuse("tmp", "point TMPDIR at a new directory with a write rule");
+}
+
+static int check_path_rule(const struct threadbox_policy *policy,
+			   const struct tb_writable *writable, const struct tb_path_rule *rule)
 {
 	int island;
 
+	if (tb_is_tmp_rule(rule))
+		return check_tmp(policy);
+	if (rule->kind == THREADBOX_RULE_BLOCK)
+		return refuse_block();
 	if (rule->kind == THREADBOX_RULE_HIDE)
 		return tb_compat_refuse("hide", "grant what is needed with read and write instead");
 	if (rule->kind == THREADBOX_RULE_TAINT)
@@ -63,6 +87,8 @@ static int check_path_rule(const struct tb_writable *writable, const struct tb_p
 
 static int check_address_rule(const struct threadbox_address_rule *rule)
 {
+	if (rule->kind == THREADBOX_RULE_BLOCK)
+		return refuse_block();
 	if (rule->family == AF_UNIX)
 		return tb_compat_refuse("rules on unix sockets", "promise unix");
 	if (rule->access != THREADBOX_ACCESS_CONNECT)
@@ -82,10 +108,15 @@ int tb_compat_check_policy(const struct threadbox_policy *policy)
 
 	if (policy->complain)
 		return tb_compat_refuse("complain mode", "use on_violation=deny");
+	/* With both promises every peer is allowed, so there is nothing to check. */
+	if (policy->check_peers &&
+	    !promises_all(policy, THREADBOX_PROMISE_NET | THREADBOX_PROMISE_UNIX))
+		return tb_compat_refuse("check_peers, which confine and its middleware turn on",
+					"confine a fresh thread without it");
 	if (tb_list_writable(rules, &writable) < 0)
 		return -1;
 	for (size_t i = 0; !result && i < rules->path_count; i++)
-		if (check_path_rule(&writable, &rules->paths[i]) < 0)
+		if (check_path_rule(policy, &writable, &rules->paths[i]) < 0)
 			result = tb_fail_at(policy->file, &rules->paths[i].source);
 	free(writable.objects);
 	for (size_t i = 0; !result && i < rules->address_count; i++)

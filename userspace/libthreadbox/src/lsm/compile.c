@@ -10,6 +10,7 @@
 #include "common/lock.h"
 #include "lsm/compile.h"
 #include "lsm/kernel.h"
+#include "policy/hosts.h"
 #include "policy/paths.h"
 
 static struct tb_handle baseline_handle = { .is_replaced = true };
@@ -57,6 +58,72 @@ static int explain_rule(const struct threadbox_policy *policy, const struct tb_p
 	return tb_fail_at(policy->file, &rule->source);
 }
 
+/* Compiles the policy's rules, followed by the grants that keep its name servers reachable. */
+static int compile_rules(struct tb_handle *handle, struct threadbox_policy_attr *attr,
+			 const struct threadbox_policy *policy)
+{
+	const struct tb_rules *servers = &policy->name_servers;
+	struct tb_rules rules = policy->rules;
+	int result;
+
+	if (!servers->address_count)
+		return tb_handle_compile(handle, attr, &rules);
+	rules.addresses = calloc(rules.address_count + servers->address_count,
+				 sizeof(*rules.addresses));
+	if (!rules.addresses)
+		return tb_fail_no_memory();
+	memcpy(rules.addresses, policy->rules.addresses,
+	       rules.address_count * sizeof(*rules.addresses));
+	for (size_t i = 0; i < servers->address_count; i++)
+		if (tb_unblocks(policy, &servers->addresses[i]))
+			rules.addresses[rules.address_count++] = servers->addresses[i];
+	if (rules.address_count > THREADBOX_RULES_MAX)
+		result = tb_fail(EINVAL, "a policy holds at most %d address rules, with one for "
+				 "each name server: use fewer, wider ones", THREADBOX_RULES_MAX);
+	else
+		result = tb_handle_compile(handle, attr, &rules);
+	free(rules.addresses);
+	return result;
+}
+
+/* Returns what the policy uses that the released module lacks, or NULL. */
+static const char *newer_feature(const struct threadbox_policy *policy)
+{
+	if (policy->blocks)
+		return "block";
+	if (tb_policy_tmp(policy))
+		return "tmp";
+	for (size_t i = 0; i < policy->rules.address_count; i++)
+		if (policy->rules.addresses[i].match.flags & THREADBOX_ADDRESS_PORT_RANGE)
+			return "port ranges";
+	return policy->check_peers ? "check_peers, which confine turns on" : NULL;
+}
+
+/* Those features came together, and with no new ABI version, so one of them is tried. */
+static bool module_is_old(void)
+{
+	struct threadbox_policy_attr attr = { .flags = THREADBOX_POLICY_CHECK_PEERS };
+	const struct tb_rules none = { 0 };
+	struct tb_handle handle = { 0 };
+
+	if (tb_handle_compile(&handle, &attr, &none) < 0)
+		return errno == EINVAL;
+	tb_handle_close(&handle);
+	return false;
+}
+
+static int explain_refusal(const struct threadbox_policy *policy, int failed_rule)
+{
+	const char *feature = errno == EINVAL ? newer_feature(policy) : NULL;
+
+	if (feature && module_is_old())
+		return tb_fail(EOPNOTSUPP, "this kernel's Threadbox module is too old for %s: boot "
+			       "a kernel with a newer one", feature);
+	if (feature)
+		errno = EINVAL;
+	return failed_rule < 0 ? -1 : explain_rule(policy, &policy->rules.paths[failed_rule]);
+}
+
 static int compile_policy(struct threadbox_policy *policy)
 {
 	/* A child that started unconfined would not be bound by an execute rule. */
@@ -64,6 +131,7 @@ static int compile_policy(struct threadbox_policy *policy)
 	struct threadbox_policy_attr attr = {
 		.promises = policy->promises,
 		.mode = tb_policy_mode(policy),
+		.failed_rule = -1,
 		.flags = (inherits ? THREADBOX_POLICY_INHERIT : 0) |
 			 (policy->check_peers ? THREADBOX_POLICY_CHECK_PEERS : 0),
 	};
@@ -74,9 +142,8 @@ static int compile_policy(struct threadbox_policy *policy)
 	if (published)
 		tb_handle_close(published);
 	memcpy(attr.name, policy->name, sizeof(attr.name));
-	if (tb_handle_compile(&handle, &attr, &policy->rules) < 0)
-		return attr.failed_rule < 0 ? -1 :
-			explain_rule(policy, &policy->rules.paths[attr.failed_rule]);
+	if (compile_rules(&handle, &attr, policy) < 0)
+		return explain_refusal(policy, attr.failed_rule);
 	/* The objects are checked once the kernel holds them, and before any thread can enter. */
 	if (check_objects(policy) < 0 || !(published = published ?: calloc(1, sizeof(*published)))) {
 		tb_handle_close(&handle);

@@ -4,11 +4,13 @@
 #include <errno.h>
 #include <limits.h>
 
+#include "address/address.h"
 #include "common/error.h"
 #include "common/text.h"
 #include "policy/hosts.h"
 #include "policy/options.h"
 #include "policy/paths.h"
+#include "policy/tmp.h"
 
 static const struct tb_option options[] = {
 	{ "promises", TB_PROMISES, 0, 0 },
@@ -21,12 +23,16 @@ static const struct tb_option options[] = {
 	{ "baseline", TB_BASELINE, 0, 0 },
 	{ "check_peers", TB_CHECK_PEERS, 0, 0 },
 	{ "check-peers", TB_CHECK_PEERS, 0, 0 },
+	{ "add_name_servers", TB_ADD_NAME_SERVERS, 0, 0 },
+	{ "add-name-servers", TB_ADD_NAME_SERVERS, 0, 0 },
+	{ "tmp", TB_TMP, 0, 0 },
 	{ "read", TB_PATH_RULE, THREADBOX_RULE_READ, 0 },
 	{ "write", TB_PATH_RULE, THREADBOX_RULE_WRITE, 0 },
 	{ "hide", TB_PATH_RULE, THREADBOX_RULE_HIDE, 0 },
 	{ "execute", TB_PATH_RULE, THREADBOX_RULE_GRANT, THREADBOX_ACCESS_EXECUTE },
 	{ "connect", TB_ADDRESS_RULE, THREADBOX_RULE_GRANT, THREADBOX_ACCESS_CONNECT },
 	{ "bind", TB_ADDRESS_RULE, THREADBOX_RULE_GRANT, THREADBOX_ACCESS_BIND },
+	{ "block", TB_ADDRESS_RULE, THREADBOX_RULE_BLOCK, THREADBOX_ACCESS_CONNECT },
 };
 
 const char *tb_rule_option(uint32_t kind, uint32_t access)
@@ -43,7 +49,8 @@ const struct tb_option *tb_find_option(const char *name)
 		if (tb_is(name, options[i].name))
 			return &options[i];
 	tb_fail(EINVAL, "unknown option \"%.64s\": the options are promises, name, on_violation, "
-		"complain, inherit, baseline, read, write, execute, hide, connect and bind", name);
+		"complain, inherit, baseline, check_peers, add_name_servers, tmp, read, write, "
+		"execute, hide, connect, bind and block", name);
 	return NULL;
 }
 
@@ -65,19 +72,73 @@ static bool means_true(const char *value)
 	return tb_is(value, "true") || tb_is(value, "yes");
 }
 
+static bool means_false(const char *value)
+{
+	return tb_is(value, "false") || tb_is(value, "no");
+}
+
 static int set_flag(bool *flag, const struct tb_option *option, const char *value)
 {
 	bool yes = means_true(value);
 
-	if (!yes && !tb_is(value, "false") && !tb_is(value, "no"))
+	if (!yes && !means_false(value))
 		return tb_fail(EINVAL, "%s is \"%.64s\": use true or false", option->name, value);
 	*flag = yes;
 	return 0;
 }
 
-static int add_rule(struct tb_rules *rules, const struct tb_option *option, const char *value,
-		    unsigned int line)
+/* Gives the policy the promises in @kept and those in @text. */
+static int set_promises(struct threadbox_policy *policy, uint32_t kept, const char *text)
 {
+	uint32_t before = policy->promises, promises;
+
+	if (tb_parse_promises(text, &promises) < 0)
+		return -1;
+	policy->promises = kept | promises;
+	if (tb_find_name_servers(policy) == 0)
+		return 0;
+	policy->promises = before;
+	return -1;
+}
+
+static int set_tmp(struct tb_rules *rules, const struct tb_source *source)
+{
+	const char *directory = *source->value == '/' ? source->value : NULL;
+
+	if (means_false(source->value)) {
+		tb_remove_tmp_rule(rules);
+		return 0;
+	}
+	if (!directory && !means_true(source->value))
+		return tb_fail(EINVAL, "tmp is \"%.64s\": use true, false or the absolute path of a "
+			       "directory", source->value);
+	return tb_set_tmp_rule(rules, directory, source) < 0 ? tb_fail_at(NULL, source) : 0;
+}
+
+/* On failure, the caller removes the rules that were added. */
+static int add_address(struct threadbox_policy *policy, const struct tb_option *option,
+		       const struct tb_source *source)
+{
+	uint32_t *families = option->kind == THREADBOX_RULE_BLOCK ? &policy->blocks :
+								    &policy->connects;
+	uint32_t before = *families;
+
+	if (tb_add_address(&policy->rules, option->kind, option->access, source) < 0)
+		return -1;
+	if (option->access != THREADBOX_ACCESS_CONNECT)
+		return 0;
+	*families |= tb_is_unix_address(source->value) ? THREADBOX_PROMISE_UNIX :
+							 THREADBOX_PROMISE_NET;
+	if (tb_find_name_servers(policy) == 0)
+		return 0;
+	*families = before;
+	return -1;
+}
+
+static int add_rule(struct threadbox_policy *policy, const struct tb_option *option,
+		    const char *value, unsigned int line)
+{
+	struct tb_rules *rules = &policy->rules;
 	size_t paths = rules->path_count, addresses = rules->address_count;
 	const struct tb_path_rule rule = {
 		.path = value,
@@ -85,9 +146,8 @@ static int add_rule(struct tb_rules *rules, const struct tb_option *option, cons
 		.access = option->access,
 		.source = { option->name, value, line },
 	};
-	int result = option->id == TB_PATH_RULE ?
-			     tb_add_object(rules, &rule) :
-			     tb_add_address(rules, value, option->access, &rule.source);
+	int result = option->id == TB_PATH_RULE ? tb_add_object(rules, &rule) :
+						  add_address(policy, option, &rule.source);
 
 	if (result == 0)
 		return 0;
@@ -100,7 +160,7 @@ static int set_value(struct threadbox_policy *policy, const struct tb_option *op
 {
 	switch (option->id) {
 	case TB_PROMISES:
-		return tb_parse_promises(value, &policy->promises);
+		return set_promises(policy, 0, value);
 	case TB_NAME:
 		if (check_name(value) < 0)
 			return -1;
@@ -120,8 +180,12 @@ static int set_value(struct threadbox_policy *policy, const struct tb_option *op
 		return set_flag(&policy->baseline, option, value);
 	case TB_CHECK_PEERS:
 		return set_flag(&policy->check_peers, option, value);
+	case TB_ADD_NAME_SERVERS:
+		return set_flag(&policy->add_name_servers, option, value);
+	case TB_TMP:
+		return set_tmp(&policy->rules, &(struct tb_source) { option->name, value, line });
 	default:
-		return add_rule(&policy->rules, option, value, line);
+		return add_rule(policy, option, value, line);
 	}
 }
 
@@ -134,7 +198,7 @@ int tb_set_option(struct threadbox_policy *policy, const struct tb_option *optio
 	return 0;
 }
 
-static bool names(const struct threadbox_policy *policy, enum tb_option_id id)
+bool tb_policy_names(const struct threadbox_policy *policy, enum tb_option_id id)
 {
 	return policy->named & 1U << id;
 }
@@ -145,9 +209,9 @@ struct threadbox_policy *threadbox_policy_for_work(const struct threadbox_policy
 
 	if (!copy)
 		return NULL;
-	copy->deny |= !names(policy, TB_ON_VIOLATION);
-	copy->inherit |= !names(policy, TB_INHERIT);
-	copy->check_peers |= !names(policy, TB_CHECK_PEERS);
+	copy->deny |= !tb_policy_names(policy, TB_ON_VIOLATION);
+	copy->inherit |= !tb_policy_names(policy, TB_INHERIT);
+	copy->check_peers |= !tb_policy_names(policy, TB_CHECK_PEERS);
 	/* A thread that keeps the sandbox is no way out of it. */
 	if (copy->inherit)
 		copy->promises |= THREADBOX_PROMISE_THREADING;
@@ -183,17 +247,22 @@ static bool cannot_widen(const struct tb_option *option, const char *value)
 	case TB_ON_VIOLATION:
 		return tb_is(value, "kill");
 	case TB_INHERIT:
+	case TB_CHECK_PEERS:
 		return means_true(value);
 	case TB_BASELINE:
+	case TB_ADD_NAME_SERVERS:
 		return !means_true(value);
+	case TB_TMP:
+		return means_false(value);
 	default:
-		return option->kind == THREADBOX_RULE_HIDE;
+		return option->kind == THREADBOX_RULE_HIDE || option->kind == THREADBOX_RULE_BLOCK;
 	}
 }
 
 int threadbox_policy_narrow(struct threadbox_policy *policy, const char *option, const char *value)
 {
 	const struct tb_option *found = find_settable(policy, option, value);
+	uint32_t blocked;
 
 	if (!found)
 		return -1;
@@ -202,7 +271,13 @@ int threadbox_policy_narrow(struct threadbox_policy *policy, const char *option,
 			       "%s='%.400s' beside a Policy could allow more than that Policy "
 			       "does: put it in the Policy itself, or make another",
 			       option, value);
-	return tb_set_option(policy, found, value, 0);
+	blocked = policy->blocks;
+	if (tb_set_option(policy, found, value, 0) < 0)
+		return -1;
+	/* Beside connect rules, the first IP block rule would bring the name servers with it. */
+	if (policy->blocks & ~blocked & policy->connects & THREADBOX_PROMISE_NET)
+		policy->add_name_servers = false;
+	return 0;
 }
 
 int threadbox_check_empty_rule(const char *option)
@@ -211,7 +286,7 @@ int threadbox_check_empty_rule(const char *option)
 
 	if (!found)
 		return -1;
-	/* Every other rule grants something, so an empty list of those grants nothing. */
+	/* An empty list of any other rule is the same as leaving the option out. */
 	if (found->access == THREADBOX_ACCESS_EXECUTE)
 		return tb_fail(EINVAL, "execute is empty, which would let every program run: name "
 			       "one, or drop both execute and the proc promise");
@@ -220,12 +295,9 @@ int threadbox_check_empty_rule(const char *option)
 
 int tb_policy_add_promises(struct threadbox_policy *policy, const char *text)
 {
-	uint32_t promises;
-
-	if (!find_settable(policy, "promises", text) || tb_parse_promises(text, &promises) < 0)
+	if (!find_settable(policy, "promises", text))
 		return -1;
-	policy->promises |= promises;
-	return 0;
+	return set_promises(policy, policy->promises, text);
 }
 
 int tb_policy_after_read(struct threadbox_policy *policy, const char *text)

@@ -19,6 +19,7 @@ struct threadbox_policy *threadbox_policy_new(const char *promises, const char *
 		return NULL;
 	}
 	policy->baseline = true;
+	policy->add_name_servers = true;
 	if (tb_parse_promises(promises, &policy->promises) < 0 ||
 	    (name && threadbox_policy_set(policy, "name", name) < 0)) {
 		threadbox_policy_free(policy);
@@ -49,9 +50,13 @@ struct threadbox_policy *threadbox_policy_copy(const struct threadbox_policy *po
 	copy->inherit = policy->inherit;
 	copy->baseline = policy->baseline;
 	copy->check_peers = policy->check_peers;
+	copy->add_name_servers = policy->add_name_servers;
 	copy->named = policy->named;
+	copy->blocks = policy->blocks;
+	copy->connects = policy->connects;
 	copy->file = policy->file ? strdup(policy->file) : NULL;
-	if ((policy->file && !copy->file) || tb_rules_add_all(&copy->rules, &policy->rules) < 0) {
+	if ((policy->file && !copy->file) || tb_rules_add_all(&copy->rules, &policy->rules) < 0 ||
+	    tb_rules_add_all(&copy->name_servers, &policy->name_servers) < 0) {
 		threadbox_policy_free(copy);
 		tb_fail_no_memory();
 		return NULL;
@@ -66,6 +71,7 @@ void threadbox_policy_free(struct threadbox_policy *policy)
 	if (policy->backend && policy->backend->release)
 		policy->backend->release(policy);
 	tb_rules_truncate(&policy->rules, 0, 0);
+	tb_rules_truncate(&policy->name_servers, 0, 0);
 	free(policy->file);
 	free(policy);
 }
@@ -138,14 +144,47 @@ static uint32_t promise_narrowed_by_path(const struct tb_path_rule *rule)
 		return THREADBOX_PROMISE_RPATH;
 	if (rule->kind == THREADBOX_RULE_WRITE)
 		return THREADBOX_PROMISE_WPATH;
-	if (rule->access & (THREADBOX_ACCESS_CONNECT | THREADBOX_ACCESS_BIND))
+	if (rule->kind == THREADBOX_RULE_GRANT &&
+	    rule->access & (THREADBOX_ACCESS_CONNECT | THREADBOX_ACCESS_BIND))
 		return THREADBOX_PROMISE_UNIX;
 	return 0;
 }
 
 static uint32_t promise_narrowed_by_address(const struct tb_address_rule *rule)
 {
+	if (rule->match.kind == THREADBOX_RULE_BLOCK)
+		return 0;
 	return rule->match.family == AF_UNIX ? THREADBOX_PROMISE_UNIX : THREADBOX_PROMISE_NET;
+}
+
+/* Beside a block rule of its family, a connect rule makes an exception, and so has a use. */
+static uint32_t unless_exception(const struct threadbox_policy *policy, uint32_t access,
+				 uint32_t promise)
+{
+	return access == THREADBOX_ACCESS_CONNECT ? promise & ~policy->blocks : promise;
+}
+
+static uint32_t promise_against_path(const struct threadbox_policy *policy,
+				     const struct tb_path_rule *rule)
+{
+	return unless_exception(policy, rule->access, promise_narrowed_by_path(rule));
+}
+
+static uint32_t promise_against_address(const struct threadbox_policy *policy,
+					const struct tb_address_rule *rule)
+{
+	return unless_exception(policy, rule->match.access, promise_narrowed_by_address(rule));
+}
+
+bool tb_policy_has_rules_against(const struct threadbox_policy *policy, uint32_t promise)
+{
+	for (size_t i = 0; i < policy->rules.path_count; i++)
+		if (promise_against_path(policy, &policy->rules.paths[i]) == promise)
+			return true;
+	for (size_t i = 0; i < policy->rules.address_count; i++)
+		if (promise_against_address(policy, &policy->rules.addresses[i]) == promise)
+			return true;
+	return false;
 }
 
 bool tb_policy_has_rules_for(const struct threadbox_policy *policy, uint32_t promise)
@@ -180,7 +219,7 @@ int tb_policy_check(const struct threadbox_policy *policy)
 	for (size_t i = 0; i < policy->rules.path_count; i++) {
 		const struct tb_path_rule *rule = &policy->rules.paths[i];
 
-		if (check_rule(policy, promise_narrowed_by_path(rule), &rule->source) < 0)
+		if (check_rule(policy, promise_against_path(policy, rule), &rule->source) < 0)
 			return -1;
 		if ((rule->access & THREADBOX_ACCESS_EXECUTE) &&
 		    !(policy->promises & THREADBOX_PROMISE_PROC)) {
@@ -191,7 +230,7 @@ int tb_policy_check(const struct threadbox_policy *policy)
 	for (size_t i = 0; i < policy->rules.address_count; i++) {
 		const struct tb_address_rule *rule = &policy->rules.addresses[i];
 
-		if (check_rule(policy, promise_narrowed_by_address(rule), &rule->source) < 0)
+		if (check_rule(policy, promise_against_address(policy, rule), &rule->source) < 0)
 			return -1;
 	}
 	return 0;

@@ -14,10 +14,16 @@ struct threadbox_policy {
 	bool inherit;
 	bool baseline;
 	bool check_peers;
+	/* If this is false, block rules only spare the name servers that something else grants. */
+	bool add_name_servers;
 	/* This has a bit for each enum tb_option_id that has been set, even to its default. */
 	uint32_t named;
 	char name[THREADBOX_NAME_SIZE];
 	struct tb_rules rules;
+	/* These hold net, unix or both: the families that have block rules, and connect rules. */
+	uint32_t blocks, connects;
+	/* These grants are for the system's name servers. tb_unblocks() says which are in force. */
+	struct tb_rules name_servers;
 	/* The policy file that it came from, or NULL. */
 	char *file;
 	/* The backend that has compiled it, or NULL. Once this is set, nothing above changes. */
@@ -31,6 +37,8 @@ int tb_policy_check(const struct threadbox_policy *policy);
 bool tb_policy_has_execute_rule(const struct threadbox_policy *policy);
 /* Returns whether the policy has a rule that is the narrow form of @promise. */
 bool tb_policy_has_rules_for(const struct threadbox_policy *policy, uint32_t promise);
+/* Returns whether the policy has a rule that tb_policy_check() would reject beside @promise. */
+bool tb_policy_has_rules_against(const struct threadbox_policy *policy, uint32_t promise);
 
 int tb_fail_no_policy(void);
 /* Fails with EPERM, and says why a thread in @state may not enter @policy. */

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "address/address.h"
 #include "common/error.h"
 #include "common/text.h"
 #include "policy/options.h"
@@ -100,10 +101,9 @@ static const char *path_in(const struct tb_option *option, const char *value)
 {
 	size_t prefix = strlen("unix:");
 
-	if (option->id == TB_PATH_RULE)
+	if (option->id == TB_PATH_RULE || (option->id == TB_TMP && *value == '/'))
 		return value;
-	if (option->id == TB_ADDRESS_RULE && tb_is_word(value, strnlen(value, prefix), "unix:") &&
-	    value[prefix] != '@')
+	if (option->id == TB_ADDRESS_RULE && tb_is_unix_address(value) && value[prefix] != '@')
 		return value + prefix;
 	return NULL;
 }

@@ -82,6 +82,16 @@ int tb_rules_add_all(struct tb_rules *rules, const struct tb_rules *more)
 	return 0;
 }
 
+void tb_rules_remove_path(struct tb_rules *rules, size_t index)
+{
+	struct tb_path_rule *paths = rules->paths, removed = paths[index];
+	size_t last = rules->path_count - 1;
+
+	memmove(&paths[index], &paths[index + 1], (last - index) * sizeof(*paths));
+	paths[last] = removed;
+	tb_rules_truncate(rules, last, rules->address_count);
+}
+
 void tb_rules_truncate(struct tb_rules *rules, size_t path_count, size_t address_count)
 {
 	while (rules->path_count > path_count) {

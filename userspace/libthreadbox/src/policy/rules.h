@@ -55,6 +55,8 @@ int tb_rules_add_path(struct tb_rules *rules, const struct tb_path_rule *rule);
 int tb_rules_add_address(struct tb_rules *rules, const struct tb_address_rule *rule);
 int tb_rules_add_all(struct tb_rules *rules, const struct tb_rules *more);
 
+/* The other rules keep their order. */
+void tb_rules_remove_path(struct tb_rules *rules, size_t index);
 /* Shortens the lists to the given lengths. If both are 0, it frees the lists. */
 void tb_rules_truncate(struct tb_rules *rules, size_t path_count, size_t address_count);
 

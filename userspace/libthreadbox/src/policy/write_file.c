@@ -1,11 +1,25 @@
 // SPDX-License-Identifier: MIT
 /* Writing a policy as the text of a policy file. */
 
+#include "address/address.h"
+#include "address/private.h"
 #include "common/text.h"
-#include "policy/address.h"
 #include "policy/options.h"
 #include "policy/paths.h"
 #include "policy/syntax.h"
+#include "policy/tmp.h"
+
+/* A default is written only if it was set, since threadbox_policy_for_work() then keeps it. */
+static void print_work_setting(FILE *out, const struct threadbox_policy *policy,
+			       enum tb_option_id id, const char *option, bool value)
+{
+	const char *text = value ? "true" : "false";
+
+	if (id == TB_ON_VIOLATION)
+		text = value ? "deny" : "kill";
+	if (value || tb_policy_names(policy, id))
+		tb_print_entry(out, option, text);
+}
 
 static void print_settings(FILE *out, const struct threadbox_policy *policy)
 {
@@ -16,19 +30,20 @@ static void print_settings(FILE *out, const struct threadbox_policy *policy)
 		tb_print_entry(out, "name", policy->name);
 	if (policy->promises)
 		fprintf(out, "promises = %s\n", tb_format_promises(policy->promises, promises));
-	if (policy->deny)
-		tb_print_entry(out, "on_violation", "deny");
+	print_work_setting(out, policy, TB_ON_VIOLATION, "on_violation", policy->deny);
 	if (policy->complain)
 		tb_print_entry(out, "complain", "true");
-	if (policy->inherit)
-		tb_print_entry(out, "inherit", "true");
+	print_work_setting(out, policy, TB_INHERIT, "inherit", policy->inherit);
 	if (!policy->baseline)
 		tb_print_entry(out, "baseline", "false");
+	print_work_setting(out, policy, TB_CHECK_PEERS, "check_peers", policy->check_peers);
+	if (!policy->add_name_servers)
+		tb_print_entry(out, "add_name_servers", "false");
 }
 
 static void print_path_rule(FILE *out, const struct tb_path_rule *rule)
 {
-	const char *option = tb_rule_option(rule->kind, rule->access);
+	const char *option = tb_is_tmp_rule(rule) ? "tmp" : tb_rule_option(rule->kind, rule->access);
 	bool is_socket = rule->access & (THREADBOX_ACCESS_CONNECT | THREADBOX_ACCESS_BIND);
 	char value[sizeof("unix:") + PATH_MAX + NAME_MAX + 1], name[NAME_MAX + 1] = "";
 
@@ -42,6 +57,19 @@ static void print_path_rule(FILE *out, const struct tb_path_rule *rule)
 	tb_print_entry(out, option, value);
 }
 
+static void print_address_rule(FILE *out, const struct tb_address_rule *rule)
+{
+	const struct threadbox_address_rule *match = &rule->match;
+	char value[TB_ADDRESS_SIZE] = TB_PRIVATE;
+
+	/* Of the rules that "private" stands for, the one on this machine is written for all. */
+	if (match->kind != THREADBOX_RULE_BLOCK || !tb_is(rule->source.value, TB_PRIVATE))
+		tb_format_address(match, value);
+	else if (!(match->flags & THREADBOX_ADDRESS_LOCAL))
+		return;
+	tb_print_entry(out, tb_rule_option(match->kind, match->access), value);
+}
+
 static void print_policy(FILE *out, const void *subject)
 {
 	const struct threadbox_policy *policy = subject;
@@ -49,13 +77,8 @@ static void print_policy(FILE *out, const void *subject)
 	print_settings(out, policy);
 	for (size_t i = 0; i < policy->rules.path_count; i++)
 		print_path_rule(out, &policy->rules.paths[i]);
-	for (size_t i = 0; i < policy->rules.address_count; i++) {
-		const struct threadbox_address_rule *match = &policy->rules.addresses[i].match;
-		char value[TB_ADDRESS_SIZE];
-
-		tb_format_address(match, value);
-		tb_print_entry(out, tb_rule_option(match->kind, match->access), value);
-	}
+	for (size_t i = 0; i < policy->rules.address_count; i++)
+		print_address_rule(out, &policy->rules.addresses[i]);
 }
 
 char *threadbox_policy_text(const struct threadbox_policy *policy)

@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 CACHED_POLICIES = 64
 # Rules are never cached, because a path or a host name may mean something else next time.
-CACHED_OPTIONS = frozenset({"on_violation", "inherit", "baseline"})
+CACHED_OPTIONS = frozenset({"on_violation", "inherit", "baseline", "check_peers"})
 
 
 def cached(

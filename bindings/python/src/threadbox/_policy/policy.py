@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
@@ -18,7 +19,7 @@ Entry = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 Entries = Entry | Iterable[Entry] | None
 Setting = tuple[str, bytes]
 
-RULES = ("read", "write", "execute", "hide", "connect", "bind")
+RULES = ("read", "write", "execute", "hide", "connect", "bind", "block")
 
 
 class Options(TypedDict, total=False):
@@ -27,12 +28,16 @@ class Options(TypedDict, total=False):
     on_violation: Literal["kill", "deny"]
     inherit: bool
     baseline: bool
+    check_peers: bool
+    add_name_servers: bool
+    tmp: bool | Entry
     read: Entries
     write: Entries
     execute: Entries
     hide: Entries
     connect: Entries
     bind: Entries
+    block: Entries
 
 
 class Policy:
@@ -148,11 +153,19 @@ def _settings(debug: Name, complain: bool, options: Mapping[str, object]) -> Ite
                 raise last_error()
             for entry in entries:
                 yield option, to_c(f"an entry of {option}", entry)
-        elif isinstance(value, str | bytes):
+        elif option.lower() == "tmp" and value is True:
+            yield option, _temporary_directory()
+        elif isinstance(value, str | bytes | os.PathLike):
             yield option, to_c(option, value)
         else:
             # The library checks the value, so it can report an unknown option of any type.
             yield option, to_c(option, str(value).lower())
+
+
+def _temporary_directory() -> bytes:
+    """The value for tmp=True. Once tempfile has chosen a directory, it ignores TMPDIR."""
+    chosen = getattr(sys.modules.get("tempfile"), "tempdir", None)
+    return b"true" if chosen is None else os.path.abspath(to_c("tempfile.tempdir", chosen))
 
 
 def _entries(value: object) -> Iterable[object]:

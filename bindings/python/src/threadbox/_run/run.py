@@ -55,6 +55,8 @@ def run(
     """Run a command, and all that it starts, in a sandbox. Shaped like subprocess.run."""
     if isinstance(argv, str | bytes | os.PathLike) or not argv:
         raise ArgumentError(f"argv must be a list of the command and its arguments, not {argv!r}")
+    if options.get("tmp") is True and not isinstance(promises, Policy):
+        options["tmp"] = _temporary_directory(os.environ if env is None else env, cwd)
     policy = as_policy(promises, debug, complain, options)
     policy._compile()
     settings = {
@@ -116,6 +118,12 @@ def run(
     if check:
         result.check_returncode()
     return result
+
+
+def _temporary_directory(env: Mapping[str, str], cwd: Entry | None) -> bytes:
+    """The command goes by its own TMPDIR, whatever this process's tempfile has chosen."""
+    directory = to_c("TMPDIR", env.get("TMPDIR") or "/tmp")
+    return os.path.join(_absolute("cwd", cwd or "."), directory)
 
 
 def _environment(env: Mapping[str, str]) -> bytes:

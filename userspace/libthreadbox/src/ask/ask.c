@@ -2,14 +2,14 @@
 /* Asking a policy whether it allows a use, and which rule would. */
 
 #include <libgen.h>
-#include <sys/socket.h>
 
+#include "ask/grants.h"
 #include "common/error.h"
 #include "common/text.h"
-#include "policy/address.h"
 #include "policy/islands.h"
 #include "policy/paths.h"
 #include "policy/policy.h"
+#include "policy/tmp.h"
 
 #define SOCKET_PROMISES (THREADBOX_PROMISE_NET | THREADBOX_PROMISE_UNIX)
 
@@ -27,7 +27,9 @@ static uint32_t socket_access(const struct tb_use *use)
 {
 	if (is_among(use, " bind listen "))
 		return THREADBOX_ACCESS_BIND;
-	return is_among(use, " connect send ") ? THREADBOX_ACCESS_CONNECT : 0;
+	/* The kernel names a peer for the other operations if it judged them as a connect(). */
+	return is_among(use, " connect send receive shutdown setsockopt getsockopt mmap ") ?
+		       THREADBOX_ACCESS_CONNECT : 0;
 }
 
 /*
@@ -50,53 +52,33 @@ static const struct tb_path_rule *nearest_rule(const struct tb_rules *rules, con
 	return nearest;
 }
 
-static bool covers(const struct tb_path_rule *rule, const char *path)
+static bool makes_file(const struct tb_use *use)
 {
-	char name[NAME_MAX + 1];
-	const char *rest;
-
-	if (!tb_is_within(path, rule->path))
-		return false;
-	if (!rule->pattern)
-		return true;
-	rest = path + strlen(rule->path);
-	tb_rule_name(rule, name);
-	return !strcmp(rest + (*rest == '/'), name);
+	return use->promise == THREADBOX_PROMISE_WPATH && use->path &&
+	       is_among(use, " create mkdir symlink ");
 }
 
-static bool grants_path(const struct tb_rules *rules, uint32_t access, const char *path)
+bool tb_makes_temporary_file(const struct tb_use *use)
 {
-	for (size_t i = 0; i < rules->path_count; i++)
-		if (rules->paths[i].access & access && covers(&rules->paths[i], path))
-			return true;
-	return false;
+	return makes_file(use) && tb_is_in_default_tmp(use->path);
 }
 
-static bool matches(const struct threadbox_address_rule *rule,
-		    const struct threadbox_address_rule *address)
+/* A name does not tell a file's age, so only making a new entry is known to be allowed. */
+static bool tmp_allows(const struct threadbox_policy *policy, const struct tb_use *use)
 {
-	if (rule->family == AF_UNIX || address->family == AF_UNIX)
-		return rule->family == address->family && rule->length == address->length &&
-		       !memcmp(rule->address, address->address, rule->length);
-	if (!(rule->flags & THREADBOX_ADDRESS_ANY_PORT) && rule->port != address->port)
-		return false;
-	for (uint32_t bit = 0; bit < rule->length; bit++)
-		if ((rule->address[bit / 8] ^ address->address[bit / 8]) & (0x80 >> bit % 8))
-			return false;
-	return rule->family == AF_UNSPEC || rule->family == address->family;
+	const char *directory = tb_policy_tmp(policy);
+
+	return directory && makes_file(use) && tb_is_directly_in(use->path, directory);
 }
 
-static bool grants_address(const struct tb_rules *rules, uint32_t access, const char *text)
+/* With wpath alone, a program can make a temporary file but is refused when it reads it back. */
+static bool tmp_would_allow(const struct threadbox_policy *policy, const struct tb_use *use)
 {
-	struct tb_address address;
+	bool reads_back = use->promise == THREADBOX_PROMISE_RPATH && use->path &&
+			  policy->promises & THREADBOX_PROMISE_WPATH &&
+			  tb_is_in_default_tmp(use->path);
 
-	if (tb_parse_address(text, &address) < 0 || address.path || *address.host)
-		return false;
-	for (size_t i = 0; i < rules->address_count; i++)
-		if (rules->addresses[i].match.access & access &&
-		    matches(&rules->addresses[i].match, &address.match))
-			return true;
-	return false;
+	return !tb_policy_tmp(policy) && (reads_back || tb_makes_temporary_file(use));
 }
 
 /*
@@ -109,24 +91,25 @@ static bool is_allowed(const struct threadbox_policy *policy, const struct tb_us
 	const struct tb_rules *rules = &policy->rules;
 	bool promised = policy->promises & use->promise;
 
-	if (answer->hidden_by || answer->pinned_by)
+	if (answer->hidden_by || answer->pinned_by || answer->blocked_by)
 		return false;
 	/* Unlike other rules, execute limits its promise instead of standing for it. */
 	if (use->promise == THREADBOX_PROMISE_PROC && use->path &&
 	    tb_policy_has_execute_rule(policy))
-		return promised && grants_path(rules, THREADBOX_ACCESS_EXECUTE, use->path);
+		return promised && tb_grants_path(rules, THREADBOX_ACCESS_EXECUTE, use->path);
 	if (promised || !answer->rule)
 		return promised;
 	if (use->promise == THREADBOX_PROMISE_RPATH)
 		return nearest;
 	if (use->promise == THREADBOX_PROMISE_WPATH)
-		return nearest && nearest->kind == THREADBOX_RULE_WRITE;
+		return (nearest && nearest->kind == THREADBOX_RULE_WRITE) ||
+		       tmp_allows(policy, use);
 	if (!(use->promise & SOCKET_PROMISES))
 		return false;
 	if (!answer->value)
 		return tb_policy_has_rules_for(policy, use->promise);
-	return use->path ? grants_path(rules, socket_access(use), use->path) :
-			   grants_address(rules, socket_access(use), answer->value);
+	return use->path ? tb_grants_path(rules, socket_access(use), use->path) :
+			   tb_grants_address(policy, socket_access(use), answer->value);
 }
 
 static int suggest_file_rule(const struct tb_use *use, struct tb_answer *answer)
@@ -216,6 +199,28 @@ static void compare_rule(const struct tb_rules *rules, const struct tb_use *use,
 				     !strcmp(nearest->path, answer->value);
 }
 
+/* Notes the block rule that refuses @use, and withdraws a suggested rule that would lose to it. */
+static void find_block(const struct threadbox_policy *policy, const struct tb_use *use,
+		       struct tb_answer *answer)
+{
+	bool connects = answer->value && socket_access(use) == THREADBOX_ACCESS_CONNECT;
+	struct tb_block block = { 0 };
+
+	if (!(policy->blocks & use->promise))
+		return;
+	if (use->needs_promise && use->promise == THREADBOX_PROMISE_NET)
+		block = tb_find_protocol_block(&policy->rules);
+	else if (connects && use->path)
+		block = tb_find_path_block(&policy->rules, use->path);
+	else if (connects)
+		block = tb_find_address_block(policy, use->address);
+	answer->blocked_by = block.value;
+	if (block.is_final) {
+		free(answer->value);
+		answer->rule = answer->value = NULL;
+	}
+}
+
 int tb_policy_ask(const struct threadbox_policy *policy, const struct tb_use *use,
 		  struct tb_answer *answer)
 {
@@ -228,13 +233,15 @@ int tb_policy_ask(const struct threadbox_policy *policy, const struct tb_use *us
 		.pinned_by = pinning ? pinning->source.option : NULL,
 		.pinned_path = pinning ? pinning->path : NULL,
 		.lost_after = lost_after(&policy->rules, use->promise),
-		.promise_replaces_rules = tb_policy_has_rules_for(policy, use->promise),
+		.promise_replaces_rules = tb_policy_has_rules_against(policy, use->promise),
 		.promise_drops_island = use->promise == THREADBOX_PROMISE_RPATH &&
 					tb_find_island(&policy->rules, "/"),
 	};
 	if (suggest_rule(use, answer) < 0)
 		return -1;
+	find_block(policy, use, answer);
 	answer->allowed = is_allowed(policy, use, nearest, answer);
+	answer->tmp_cures = !answer->allowed && !answer->hidden_by && tmp_would_allow(policy, use);
 	compare_rule(&policy->rules, use, answer);
 	return 0;
 }

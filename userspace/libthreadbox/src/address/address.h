@@ -18,10 +18,18 @@ struct tb_address {
 	char host[TB_HOST_SIZE];
 	/* For unix:PATH, the path within the parsed text; else NULL. */
 	const char *path;
+	/* The ports of a list that follow those in @match, within the parsed text; or NULL. */
+	const char *more_ports;
 };
 
+/* Returns whether @text begins with "unix:", in any letter case. */
+bool tb_is_unix_address(const char *text);
 int tb_parse_address(const char *text, struct tb_address *address);
-/* Sets @match to one host, if @text is its numeric address. */
+/* Works like tb_parse_address(), but takes a host without a port to mean every port. */
+int tb_parse_blocked_address(const char *text, struct tb_address *address);
+/* Moves @address on to the next port or range in its list. Returns false if there is none. */
+bool tb_next_ports(struct tb_address *address);
+/* Sets @match to one host, if @text is its numeric address. It keeps its ports. */
 bool tb_parse_ip(const char *text, struct threadbox_address_rule *match);
 /* Stores the text that tb_parse_address() would turn into @match. */
 void tb_format_address(const struct threadbox_address_rule *match, char text[TB_ADDRESS_SIZE]);

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* Which execute, connect, bind or block rule decides on a path or an address. */
+#ifndef THREADBOX_GRANTS_H
+#define THREADBOX_GRANTS_H
+
+#include "policy/policy.h"
+
+/* The block rule that refuses a use. */
+struct tb_block {
+	/* This is the rule as its author wrote it, or NULL if no rule refuses. */
+	const char *value;
+	/* No connect rule can be narrower than it, so none can make an exception. */
+	bool is_final;
+};
+
+/* These two leave the block rules aside. @text is a numeric address and port, or unix:@NAME. */
+bool tb_grants_path(const struct tb_rules *rules, uint32_t access, const char *path);
+bool tb_grants_address(const struct threadbox_policy *policy, uint32_t access, const char *text);
+
+struct tb_block tb_find_path_block(const struct tb_rules *rules, const char *path);
+struct tb_block tb_find_address_block(const struct threadbox_policy *policy, const char *text);
+/* Returns the first IP block rule, as any of them takes the other protocols away from net. */
+struct tb_block tb_find_protocol_block(const struct tb_rules *rules);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/* The tmp option, which is a path rule on the temporary directory. */
+#ifndef THREADBOX_TMP_H
+#define THREADBOX_TMP_H
+
+#include "policy/rules.h"
+
+static inline bool tb_is_tmp_rule(const struct tb_path_rule *rule)
+{
+	return rule->flags & THREADBOX_PATH_SCRATCH;
+}
+
+/* Returns the rule that the tmp option added, or NULL. */
+const struct tb_path_rule *tb_find_tmp_rule(const struct tb_rules *rules);
+/* Puts a rule on @directory, or on $TMPDIR or /tmp if that is NULL, in place of any earlier one. */
+int tb_set_tmp_rule(struct tb_rules *rules, const char *directory, const struct tb_source *source);
+void tb_remove_tmp_rule(struct tb_rules *rules);
+/* Returns whether @path is an entry of @directory itself. Both must be canonical. */
+bool tb_is_directly_in(const char *path, const char *directory);
+/* Returns whether the canonical @path is an entry of the directory that tmp=true would name. */
+bool tb_is_in_default_tmp(const char *path);
+
+#endif
