@@ -7,6 +7,7 @@ _tbctl_flags() {
 	learn) echo --rules --output --json --from-log --help ;;
 	run)
 		echo --promises --policy --read --write --execute --hide --connect --bind \
+			--block --check-peers --tmp \
 			--on-violation --complain --after-read --name --no-baseline --timeout \
 			--cpu-time --memory --processes --file-size --stats --transaction \
 			--dry-run --check --help
@@ -24,6 +25,7 @@ _tbctl_value_kind() {
 	-p | --promises) echo promise ;;
 	--on-violation) echo verdict ;;
 	--connect | --bind) echo address ;;
+	--block) echo blocked ;;
 	-o | --output | --from-log | --policy | --read | --write | --execute | --hide) echo file ;;
 	--after-read | --stats | --transaction | --check) echo file ;;
 	--name | --timeout | --cpu-time | --memory | --processes | --file-size) echo text ;;
@@ -45,6 +47,7 @@ _tbctl_offer_value() {
 
 	case $1 in
 	promise) _tbctl_offer -P "${2%"$last"}" -W 'rpath wpath net unix proc threading id' -- "$last" ;;
+	blocked) _tbctl_offer -W private -- "$2" ;;
 	verdict) _tbctl_offer -W 'kill deny' -- "$2" ;;
 	file) _tbctl_offer_files "$2" ;;
 	esac

@@ -28,6 +28,10 @@ static const char help[] =
 	"  --connect ADDRESS      allow connecting to HOST:PORT, CIDR:PORT, [V6]:PORT or "
 	"unix:PATH\n"
 	"  --bind ADDRESS         allow listening there\n"
+	"  --block ADDRESS        refuse connecting there, even with net or unix; the port is\n"
+	"                         optional, and \"private\" is every address that is not public\n"
+	"  --check-peers          judge inherited connections by their far end too\n"
+	"  --tmp[=DIR]            allow making files in $TMPDIR or /tmp, and using only those\n"
 	"  --on-violation ACTION  kill the process (the default), or deny the call\n"
 	"  --complain             stop nothing, and report what would have been refused\n"
 	"  --after-read PATH:WORDS\n"
@@ -47,6 +51,7 @@ static const char help[] =
 	"  --dry-run              list the changes in DIR and apply none; the rest is real\n"
 	"  --check COMMAND        let a shell command veto the pending tree, within the limits\n"
 	"\n"
+	"A PORT is a number, a range such as 8000-8010, a list such as 80,443, or *.\n"
 	"-p and the rules may repeat. The exit status is the command's (137 in a shell if a\n"
 	"violation killed it, or 159 under the compat backend), 125 if tbctl fails or holds the\n"
 	"changes, 126 if the command cannot be run, and 127 if it is not found. It is 124 if a\n"
@@ -93,6 +98,9 @@ static const struct option flags[] = {
 	{ "on-violation", required_argument, NULL, POLICY_OPTION + 6 },
 	{ "complain", no_argument, NULL, POLICY_OPTION + 7 },
 	{ "name", required_argument, NULL, POLICY_OPTION + 8 },
+	{ "block", required_argument, NULL, POLICY_OPTION + 9 },
+	{ "check-peers", no_argument, NULL, POLICY_OPTION + 10 },
+	{ "tmp", optional_argument, NULL, POLICY_OPTION + 11 },
 	{ "no-baseline", no_argument, NULL, NO_BASELINE },
 	{ "after-read", required_argument, NULL, AFTER_READ },
 	{ "timeout", required_argument, NULL, LIMIT + LIMIT_TIMEOUT },

@@ -22,12 +22,15 @@ static bool allows_sockets(const struct threadbox_policy *policy, uint32_t promi
 static char *outside_writes(const struct threadbox_policy *policy, const char *directory)
 {
 	const char *path = tb_policy_write_outside(policy, directory);
+	const char *tmp = tb_policy_tmp(policy);
 	char *word, *text;
 
 	if (tb_policy_mode(policy) == THREADBOX_MODE_COMPLAIN)
 		return formatted("--complain lets the command really change files anywhere else");
 	if (tb_policy_promises(policy) & THREADBOX_PROMISE_WPATH)
 		return formatted("wpath lets the command really change files anywhere else");
+	if (!path && tmp && !tb_is_within(tmp, directory))
+		return formatted("--tmp lets the command really leave temporary files");
 	if (!path)
 		return NULL;
 	word = as_shell_word(path);

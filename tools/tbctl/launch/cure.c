@@ -66,6 +66,24 @@ static bool is_posix_ipc(const struct threadbox_policy *policy, const struct tb_
 	       tb_baseline_opens_with(policy, THREADBOX_PROMISE_UNIX, use->path);
 }
 
+/* No promise helps against a block rule, so none is offered. */
+static void explain_block(const struct tb_use *use, const struct tb_answer *answer, bool promised)
+{
+	char *drop = flag_with("drop ", "block", answer->blocked_by);
+	char *flags = rule_flags(answer, promised);
+
+	if (use->needs_promise)
+		say("  under --block, net covers only TCP, MPTCP and UDP, without source routes: to "
+		    "allow it, drop every --block on IP addresses%s",
+		    promised ? "" : " and add -p net");
+	else if (flags)
+		say("  a block rule refuses that address: to allow it, add %s", flags);
+	else
+		say("  a block rule names that very address, and wins a tie: to allow it, %s", drop);
+	free(flags);
+	free(drop);
+}
+
 static void explain(const struct threadbox_policy *policy, const struct tb_use *use,
 		    const struct tb_answer *answer)
 {
@@ -80,9 +98,13 @@ static void explain(const struct threadbox_policy *policy, const struct tb_use *
 		if (answer->allowed)
 			return;
 	}
+	if (answer->tmp_cures)
+		say("  if that is a temporary file of its own, the narrow cure is --tmp");
 	if (answer->hidden_by) {
 		say_with_flag("no promise opens what is hidden: to allow it, drop ", "hide",
 			      answer->hidden_by);
+	} else if (answer->blocked_by) {
+		explain_block(use, answer, promised);
 	} else if (answer->pinned_by) {
 		say("  what is read-only or hidden cannot be moved or removed, nor can a directory "
 		    "above it");

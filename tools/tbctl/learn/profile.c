@@ -87,6 +87,9 @@ static bool record_socket(struct profile *profile, const struct event *event)
 
 	if (!event->address && !event->path)
 		return !(kind & (USE_BIND | USE_CONNECT));
+	/* Any other use that names an address is of an earlier connection, judged by its peer. */
+	if (!kind && event->address)
+		kind = USE_CONNECT;
 	if (event->promise == THREADBOX_PROMISE_NET && event->address) {
 		add_use(&profile->inet, event->address, kind, 0);
 		return true;
