@@ -8,6 +8,7 @@
 
 #include "check.h"
 #include "log.h"
+#include "rings.h"
 
 /*
  * Overlayfs and the like borrow credentials to work on their own files, after
@@ -15,7 +16,7 @@
  */
 bool tb_kernel_is_acting(void)
 {
-	return current_cred() != current_real_cred() && !tb_uses_io_uring() &&
+	return current_cred() != current_real_cred() && !tb_rings_may_lend_creds() &&
 	       !(current->flags & PF_DUMPCORE);
 }
 

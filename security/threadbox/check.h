@@ -38,6 +38,7 @@ typedef enum tb_answer tb_ask_t(const struct tb_layer *layer, struct tb_request 
  * @quiet_error: @ask may change the errno of its quiet refusal from EPERM.
  * @unless: Out, in complain mode: with one of these promises, the baseline would cover it.
  * @needs_promise: No rule can stand for the promise.
+ * @is_connection: The socket was accepted, or its far end is judged in a request of its own.
  * @verify_peer: Out: an answer depended on which file the address leads to.
  * @probe: Programs and the kernel try it unasked, and survive losing it.
  * @dry_run: Only say whether it would be refused.
@@ -56,6 +57,7 @@ struct tb_request {
 	int quiet_error;
 	u32 unless;
 	bool needs_promise;
+	bool is_connection;
 	bool verify_peer;
 	bool probe;
 	bool dry_run;
@@ -81,6 +83,13 @@ static inline bool tb_has_lost(const struct tb_layer *layer, u32 promise)
 static inline bool tb_promised(const struct tb_layer *layer, u32 promise)
 {
 	return layer->policy->promises & promise;
+}
+
+static inline enum tb_match tb_match_address(const struct tb_policy *policy,
+					     const struct tb_request *request)
+{
+	return tb_addresses_match(&policy->addresses, request->access, request->address,
+				  request->address_length, request->sk);
 }
 
 static __always_inline int tb_require(u32 promise, const char *operation)

@@ -64,8 +64,7 @@ enum tb_answer tb_ask_baseline(const struct tb_layer *layer, struct tb_request *
 	if (request->path)
 		match = match_path(layer, layer->baseline, request);
 	if (match == TB_MATCH_NONE && request->address) {
-		match = tb_addresses_match(&layer->baseline->addresses, request->access,
-					   request->address, request->address_length);
+		match = tb_match_address(layer->baseline, request);
 		if (match == TB_MATCH_QUIET)
 			request->quiet_error = ECONNREFUSED;
 	}
@@ -83,7 +82,11 @@ static noinline enum tb_answer ask_without_mount(const struct tb_layer *layer,
 						 struct tb_request *request)
 {
 	const struct tb_paths *paths = &layer->policy->paths;
-	struct tb_query query = { .path = request->path, .access = request->access };
+	struct tb_query query = {
+		.path = request->path,
+		.access = request->access,
+		.since = layer->since,
+	};
 	bool hidden = paths->guard_count && tb_paths_match_mounted(paths, &query, TB_MATCH_HIDE);
 	enum tb_answer answer;
 

@@ -60,6 +60,7 @@ struct tb_layer *tb_layer_copy(struct tb_layer *room, const struct tb_layer *lay
 		return NULL;
 	copy->mode = layer->mode;
 	copy->runs = layer->runs;
+	copy->is_step = layer->is_step;
 	copy->since = layer->since;
 	tb_layer_rename(copy, layer->label);
 	return copy;

@@ -25,6 +25,8 @@ enum tb_layer_kind {
  * @runs: How many runs the thread was in when it was made; a run counts itself.
  * @embedded: It lies in a task's blob, and is not to be freed.
  * @lost: The promises that its TAINT rules have taken away.
+ * @is_step: It was entered by THREADBOX_ENTER_STEP.
+ * @earlier_requests: How many io_uring requests the thread had in flight when it entered.
  * @policy: What it allows.
  * @baseline: Asked about what @policy would refuse; may be NULL.
  * @label: The policy whose name it bears. Counted only if it is not @policy.
@@ -41,6 +43,8 @@ struct tb_layer {
 	u8 runs;
 	bool embedded;
 	atomic_t lost;
+	bool is_step;
+	u32 earlier_requests;
 	struct tb_policy *policy;
 	struct tb_policy *baseline;
 	struct tb_policy *label;

@@ -70,6 +70,8 @@ static bool could_answer(const struct tb_node *node, const struct search *search
 		       node->inode->i_sb != search->query->path->dentry->d_sb;
 	if (search->query->access == TB_TAINT)
 		return node->grants;
+	if (node->grants && search->paths->granted & search->query->access)
+		return true;
 	return node->kind == THREADBOX_RULE_WRITE ||
 	       (node->kind == THREADBOX_RULE_READ && search->query->access == TB_READ);
 }

@@ -16,7 +16,7 @@
 
 #define ALL_ACCESS	(TB_READ | TB_LIST | TB_WRITE | TB_EXECUTE | TB_CONNECT | TB_BIND)
 #define ALL_FLAGS	(THREADBOX_PATH_OPTIONAL | THREADBOX_PATH_SHALLOW | THREADBOX_PATH_NEWER | \
-			 THREADBOX_PATH_BY_NAME)
+			 THREADBOX_PATH_BY_NAME | THREADBOX_PATH_SCRATCH)
 #define ALL_CONDITIONS	(THREADBOX_PROMISE_ALL | THREADBOX_WHEN_COLLECTING)
 /* Room to escape every byte of a name. */
 #define PATTERN_SIZE	(2 * NAME_MAX + 1)
@@ -27,6 +27,8 @@ static bool is_valid(const struct threadbox_path_rule *rule)
 	    rule->when & ~ALL_CONDITIONS)
 		return false;
 	if (rule->flags & THREADBOX_PATH_BY_NAME && rule->flags & THREADBOX_PATH_NEWER)
+		return false;
+	if (rule->flags & THREADBOX_PATH_SCRATCH && !(rule->flags & THREADBOX_PATH_NEWER))
 		return false;
 	switch (rule->kind) {
 	case THREADBOX_RULE_READ:
@@ -42,6 +44,9 @@ static bool is_valid(const struct threadbox_path_rule *rule)
 	case THREADBOX_RULE_TAINT:
 		return rule->when && !(rule->when & ~THREADBOX_PROMISE_ALL || rule->pattern ||
 				       rule->access || rule->error || rule->flags);
+	case THREADBOX_RULE_BLOCK:
+		return rule->access == TB_CONNECT && !rule->when && !rule->error &&
+		       !(rule->flags & ~(THREADBOX_PATH_OPTIONAL | THREADBOX_PATH_SHALLOW));
 	default:
 		return false;
 	}
@@ -66,6 +71,8 @@ static int add_grant(struct tb_paths *paths, struct tb_node *node,
 	grant->access = rule->access ?: TB_TAINT;
 	grant->when = rule->when;
 	grant->error = rule->error;
+	grant->blocks = rule->kind == THREADBOX_RULE_BLOCK;
+	node->blocks |= grant->blocks;
 	memcpy(grant->pattern, pattern, length);
 	grant->cost = length * (strchr(grant->pattern, '*') ? NAME_MAX : 1);
 	grant->next = node->grants;
@@ -124,7 +131,7 @@ static int list_guards(struct tb_paths *paths)
 	for (size_t i = 0; i < tb_slot_count(paths); i++) {
 		struct tb_node *node = &paths->nodes[i];
 
-		node->guard = node->kind == THREADBOX_RULE_HIDE ||
+		node->guard = node->kind == THREADBOX_RULE_HIDE || node->blocks ||
 			      (node->kind == THREADBOX_RULE_READ && tb_is_island(paths, node));
 		paths->guard_count += node->guard;
 		cond_resched();
@@ -191,7 +198,7 @@ static bool grants_equal(const struct tb_grant *a, const struct tb_grant *b)
 {
 	for (; a && b; a = a->next, b = b->next)
 		if (a->flags != b->flags || a->access != b->access || a->when != b->when ||
-		    a->error != b->error || strcmp(a->pattern, b->pattern))
+		    a->error != b->error || a->blocks != b->blocks || strcmp(a->pattern, b->pattern))
 			return false;
 	return a == b;
 }

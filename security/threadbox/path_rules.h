@@ -18,7 +18,7 @@
 /* Not for user space: a TAINT rule is kept as a grant of this. */
 #define TB_TAINT	BIT(31)
 
-/* A GRANT or QUIET rule; but for @cost, the fields are those of struct threadbox_path_rule. */
+/* A GRANT, QUIET or BLOCK rule. Most fields are those of struct threadbox_path_rule. */
 struct tb_grant {
 	struct tb_grant *next;
 	u32 flags;
@@ -27,6 +27,7 @@ struct tb_grant {
 	u32 error;
 	/* The most steps that matching @pattern can take. */
 	u32 cost;
+	bool blocks;
 	char pattern[];
 };
 
@@ -37,6 +38,7 @@ struct tb_grant {
  * @grants: Newest first.
  * @kind: THREADBOX_RULE_READ, WRITE or HIDE, or 0.
  * @guard: It takes away what an outer rule or a promise gives.
+ * @blocks: One of @grants is a BLOCK rule.
  * @named: It is among the names of its table.
  */
 struct tb_node {
@@ -45,6 +47,7 @@ struct tb_node {
 	struct tb_grant *grants;
 	u8 kind;
 	bool guard;
+	bool blocks;
 	bool named;
 };
 

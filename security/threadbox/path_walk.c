@@ -83,19 +83,41 @@ static bool applies(const struct tb_grant *grant, const struct tb_query *query,
 	if (!grant->pattern[0] || query->for_contents)
 		return true;
 	if (walk->spent > PATTERN_BUDGET)
-		return false;
+		return grant->blocks;
 	walk->spent += grant->cost;
 	return glob_match(grant->pattern, READ_ONCE(walk->leaf->d_name.name));
+}
+
+/* A rule on one name beats a rule on the whole directory, and BLOCK wins a tie. */
+static int precedence(const struct tb_grant *grant)
+{
+	return 2 * !!grant->pattern[0] + grant->blocks;
+}
+
+static bool visit_blocks(const struct tb_node *node, struct tb_query *query, struct walk *walk)
+{
+	const struct tb_grant *best = NULL;
+
+	for (const struct tb_grant *grant = node->grants; grant; grant = grant->next)
+		if ((!best || precedence(grant) > precedence(best)) && applies(grant, query, walk))
+			best = grant;
+	if (!best)
+		return false;
+	query->grant = best;
+	return finish(walk, best->blocks ? TB_MATCH_HIDE : TB_MATCH_GRANT);
 }
 
 /* A QUIET rule stands only if the rest of the walk finds nothing that grants. */
 static noinline bool visit_grants(const struct tb_node *node, struct tb_query *query,
 				  struct walk *walk)
 {
+	if (node->blocks && query->access == TB_CONNECT)
+		return visit_blocks(node, query, walk);
 	for (const struct tb_grant *grant = node->grants; grant; grant = grant->next) {
 		if (!applies(grant, query, walk))
 			continue;
 		query->grant = grant;
+		query->depth = walk->depth;
 		if (!grant->error)
 			return finish(walk, TB_MATCH_GRANT);
 		walk->match = TB_MATCH_QUIET;
@@ -240,14 +262,36 @@ static noinline enum tb_match run_slowly(const struct tb_paths *paths, struct tb
 	return run(paths, query, walk);
 }
 
-static bool is_newer(const struct tb_query *query)
+static bool was_born_since(const struct path *path, s64 since)
 {
 	struct kstat stat;
 
-	if (!query->path->mnt || d_really_is_negative(query->path->dentry) ||
-	    vfs_getattr(query->path, &stat, STATX_BTIME, AT_STATX_SYNC_AS_STAT))
+	if (!path->mnt || d_really_is_negative(path->dentry) ||
+	    vfs_getattr(path, &stat, STATX_BTIME, AT_STATX_SYNC_AS_STAT))
 		return false;
-	return stat.result_mask & STATX_BTIME && timespec64_to_ns(&stat.btime) >= query->since;
+	return stat.result_mask & STATX_BTIME && timespec64_to_ns(&stat.btime) >= since;
+}
+
+/* An older directory is someone else's, and so is whatever appears in it. */
+static bool is_in_scratch_directory(const struct tb_query *query)
+{
+	struct path parent = { .mnt = query->path->mnt };
+	bool is_new;
+
+	if (query->depth <= 1)
+		return true;
+	parent.dentry = dget_parent(query->path->dentry);
+	is_new = was_born_since(&parent, query->since);
+	dput(parent.dentry);
+	return is_new;
+}
+
+static bool is_newer(const struct tb_query *query)
+{
+	if (!(query->grant->flags & THREADBOX_PATH_SCRATCH))
+		return was_born_since(query->path, query->since);
+	return (d_really_is_negative(query->path->dentry) ||
+		was_born_since(query->path, query->since)) && is_in_scratch_directory(query);
 }
 
 /* May sleep. */

@@ -11,6 +11,7 @@ enum tb_match {
 	TB_MATCH_NONE,
 	TB_MATCH_GRANT,
 	TB_MATCH_QUIET,
+	/* A HIDE or BLOCK rule takes the access away. */
 	TB_MATCH_HIDE,
 };
 
@@ -22,6 +23,7 @@ enum tb_match {
  * @since: When the thread entered the policy, in nanoseconds of the real-time clock.
  * @for_contents: Ask about files of any name beneath @path instead.
  * @grant: Out: the GRANT or QUIET rule that matched, if it was one of those.
+ * @depth: Out: how many steps the file lies beneath @grant.
  */
 struct tb_query {
 	const struct path *path;
@@ -30,6 +32,7 @@ struct tb_query {
 	s64 since;
 	bool for_contents;
 	const struct tb_grant *grant;
+	unsigned int depth;
 };
 
 bool tb_grant_fits(const struct tb_grant *grant, const struct tb_query *query, unsigned int depth);

@@ -84,7 +84,7 @@ bool tb_policy_same_rights(const struct tb_policy *a, const struct tb_policy *b)
 {
 	return a == b ||
 	       (a->promises == b->promises && a->inherit == b->inherit &&
-		tb_paths_equal(&a->paths, &b->paths) &&
+		a->check_peers == b->check_peers && tb_paths_equal(&a->paths, &b->paths) &&
 		tb_addresses_equal(&a->addresses, &b->addresses));
 }
 
@@ -139,6 +139,9 @@ static int compile_rules(struct tb_policy *policy, struct threadbox_policy_attr 
 		policy->watch |= policy->paths.losable | TB_TAINTS;
 	if (policy->paths.guard_count)
 		policy->watch |= TB_RPATH | TB_WPATH | TB_UNIX | TB_PROC;
+	policy->watch |= policy->addresses.blocked;
+	if (policy->check_peers || policy->kinds & BIT(THREADBOX_RULE_BLOCK))
+		policy->watch |= TB_PEERS;
 	return 0;
 }
 
@@ -148,7 +151,7 @@ static struct tb_policy *compile(struct threadbox_policy_attr *attr)
 	int err;
 
 	if (attr->promises & ~THREADBOX_PROMISE_ALL || attr->mode > THREADBOX_MODE_COMPLAIN ||
-	    attr->flags & ~THREADBOX_POLICY_INHERIT ||
+	    attr->flags & ~(THREADBOX_POLICY_INHERIT | THREADBOX_POLICY_CHECK_PEERS) ||
 	    !tb_name_is_valid(attr->name, strnlen(attr->name, sizeof(attr->name))))
 		return ERR_PTR(-EINVAL);
 	if (attr->path_count > THREADBOX_RULES_MAX || attr->address_count > THREADBOX_RULES_MAX)
@@ -157,6 +160,7 @@ static struct tb_policy *compile(struct threadbox_policy_attr *attr)
 	if (IS_ERR(policy))
 		return policy;
 	policy->inherit = attr->flags & THREADBOX_POLICY_INHERIT;
+	policy->check_peers = attr->flags & THREADBOX_POLICY_CHECK_PEERS;
 	err = compile_rules(policy, attr);
 	if (err) {
 		tb_policy_put(policy);

@@ -22,6 +22,7 @@ struct sock;
  * @kinds: A bit for each THREADBOX_RULE_* that it has.
  * @mode: THREADBOX_MODE_*.
  * @inherit: New threads and processes keep it.
+ * @check_peers: THREADBOX_POLICY_CHECK_PEERS.
  * @paths: Its rules on files.
  * @addresses: Its rules on socket addresses.
  * @id: Never used twice.
@@ -37,6 +38,7 @@ struct tb_policy {
 	u8 kinds;
 	u8 mode;
 	bool inherit;
+	bool check_peers;
 	struct tb_paths paths;
 	struct tb_addresses addresses;
 	u64 id;

@@ -19,7 +19,8 @@ static int get_state(struct threadbox_state __user *user)
 /* A rule that would be passed over in its tier is an error. */
 static bool fit_their_tiers(const struct tb_policy *policy, const struct tb_policy *baseline)
 {
-	const u8 taking = BIT(THREADBOX_RULE_HIDE) | BIT(THREADBOX_RULE_TAINT);
+	const u8 taking = BIT(THREADBOX_RULE_HIDE) | BIT(THREADBOX_RULE_TAINT) |
+			  BIT(THREADBOX_RULE_BLOCK);
 
 	if (policy->kinds & BIT(THREADBOX_RULE_QUIET) || policy->paths.names)
 		return false;
@@ -66,6 +67,24 @@ static int enter(struct threadbox_enter __user *user, enum tb_layer_kind kind,
 	if (IS_ERR(layer))
 		return PTR_ERR(layer);
 	err = add(layer);
+	tb_layer_put(layer);
+	return err;
+}
+
+static int enter_step(struct threadbox_step __user *user)
+{
+	struct tb_layer *layer;
+	s64 began;
+	int err;
+
+	if (copy_from_user(&began, &user->began, sizeof(began)))
+		return -EFAULT;
+	layer = layer_from(&user->scope, TB_LAYER_SCOPE);
+	if (IS_ERR(layer))
+		return PTR_ERR(layer);
+	layer->is_step = true;
+	layer->since = began ?: layer->since;
+	err = put_user(layer->since, &user->began) ?: tb_thread_enter_scope(layer);
 	tb_layer_put(layer);
 	return err;
 }
@@ -136,6 +155,8 @@ static int hook_task_prctl(int option, unsigned long command, unsigned long arg,
 		return enter(user, TB_LAYER_THREAD, tb_thread_declare);
 	case THREADBOX_ENTER_SCOPE:
 		return enter(user, TB_LAYER_SCOPE, tb_thread_enter_scope);
+	case THREADBOX_ENTER_STEP:
+		return enter_step(user);
 	case THREADBOX_LEAVE_SCOPE:
 		return leave_scope(user);
 	case THREADBOX_RESTRICT_PROCESS:

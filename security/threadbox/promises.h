@@ -19,6 +19,8 @@
 #define TB_FORBIDDEN	(THREADBOX_PROMISE_ALL + 1)
 /* In a watch mask: reading some files costs promises. */
 #define TB_TAINTS	(TB_FORBIDDEN << 1)
+/* In a watch mask: some layer judges a connection by its far end. */
+#define TB_PEERS	(TB_FORBIDDEN << 2)
 #define TB_EVERYTHING	(THREADBOX_PROMISE_ALL | TB_FORBIDDEN)
 
 struct seq_buf;

@@ -40,6 +40,8 @@ static int __init tb_init(void)
 	tb_add_ipc_hooks();
 	tb_add_system_hooks();
 	tb_add_prctl_hooks();
+	if (IS_ENABLED(CONFIG_IO_URING))
+		tb_add_ring_hooks();
 	enabled = true;
 	return 0;
 }

@@ -16,6 +16,7 @@ void tb_add_ioctl_hooks(void);
 void tb_add_ipc_hooks(void);
 void tb_add_owner_hooks(void);
 void tb_add_prctl_hooks(void);
+void tb_add_ring_hooks(void);
 void tb_add_socket_hooks(void);
 void tb_add_system_hooks(void);
 void tb_add_task_hooks(void);

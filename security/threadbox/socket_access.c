@@ -10,6 +10,7 @@
 #include <net/sock.h>
 
 #include "file_access.h"
+#include "peers.h"
 #include "socket_access.h"
 
 #define DNS_PORT 53
@@ -45,6 +46,13 @@ static bool has_rules(const struct tb_layer *layer, const struct tb_request *req
 	return layer->policy->reach & request->promise && !request->needs_promise;
 }
 
+/* A BLOCK rule could not follow a use that is beyond rules, so it takes that use away. */
+static bool is_promised(const struct tb_layer *layer, const struct tb_request *request)
+{
+	return tb_promised(layer, request->promise) &&
+	       !(request->needs_promise && layer->policy->addresses.blocked & request->promise);
+}
+
 /* libc keeps its connection to a name service, which an unconfined thread may have made. */
 static bool has_quiet_peer(const struct tb_layer *layer, struct sock *sk)
 {
@@ -59,7 +67,7 @@ static bool has_quiet_peer(const struct tb_layer *layer, struct sock *sk)
 	address = peer ? smp_load_acquire(&unix_sk(peer)->addr) : NULL;
 	return address && tb_addresses_match(&layer->baseline->addresses, TB_CONNECT,
 					     (const void *)address->name,
-					     address->len) == TB_MATCH_QUIET;
+					     address->len, sk) == TB_MATCH_QUIET;
 }
 
 static enum tb_answer ask_use(const struct tb_layer *layer, struct tb_request *request)
@@ -67,7 +75,10 @@ static enum tb_answer ask_use(const struct tb_layer *layer, struct tb_request *r
 	if (request->sk && !request->needs_promise &&
 	    tb_policy_has_stdio(layer->policy, request->sk))
 		return TB_EXEMPT;
-	if (tb_promised(layer, request->promise) || has_rules(layer, request))
+	if (request->is_connection && layer->policy->check_peers &&
+	    !tb_has_lost(layer, request->promise))
+		return TB_EXEMPT;
+	if (is_promised(layer, request) || has_rules(layer, request))
 		return TB_GRANTED;
 	return has_quiet_peer(layer, request->sk) ? TB_QUIET : TB_REFUSED;
 }
@@ -137,20 +148,6 @@ static bool is_private(struct sock *sk)
 	return creator && creator == READ_ONCE(peer->sk_peer_pid) && !has_chosen_name(peer);
 }
 
-/* A use of the socket as it stands. @reroutes: packets may then go by way of another host. */
-int tb_check_socket(struct sock *sk, const char *operation, bool reroutes)
-{
-	struct tb_request request;
-
-	if (!is_watched(sk))
-		return 0;
-	request = request_for(sk, operation);
-	if (sk->sk_family == AF_UNIX && is_private(sk))
-		return 0;
-	request.needs_promise |= reroutes && sk->sk_family != AF_UNIX;
-	return tb_check(&request);
-}
-
 /* The other commands of the families that a promise covers only describe the socket. */
 int tb_check_socket_command(struct sock *sk, bool about_interfaces)
 {
@@ -170,20 +167,22 @@ int tb_check_socket_command(struct sock *sk, bool about_interfaces)
 static enum tb_answer ask_address(const struct tb_layer *layer, struct tb_request *request)
 {
 	enum tb_match match = TB_MATCH_NONE;
-	bool granted = tb_promised(layer, request->promise);
+	bool granted = is_promised(layer, request);
 
 	if (!request->address || request->needs_promise)
 		return granted ? TB_GRANTED : TB_REFUSED;
-	if (!granted)
-		match = tb_addresses_match(&layer->policy->addresses, request->access,
-					   request->address, request->address_length);
+	if (!granted || layer->policy->addresses.blocked)
+		match = tb_match_address(layer->policy, request);
+	if (match == TB_MATCH_HIDE)
+		return TB_REFUSED;
 	return tb_ask_baseline(layer, request, granted || match == TB_MATCH_GRANT);
 }
 
 /*
  * Connecting a datagram socket sends nothing, and libc does it unasked. getaddrinfo() sorts its
  * results by connecting to each, at the port that the program is about to use. A server that looks
- * its own name up may try the name servers, and does without them.
+ * its own name up may try the name servers, and does without them. With the promise, any port
+ * may be the one, and only a BLOCK rule refuses.
  */
 static enum tb_answer ask_datagram_peer(const struct tb_layer *layer, struct tb_request *request)
 {
@@ -196,6 +195,7 @@ static enum tb_answer ask_datagram_peer(const struct tb_layer *layer, struct tb_
 	if (answer != TB_REFUSED || !tb_enforces(layer) || tb_has_lost(layer, TB_NET))
 		return answer;
 	if (tb_addresses_name_port(rules, TB_CONNECT | TB_BIND, port) ||
+	    (tb_promised(layer, TB_NET) && !request->needs_promise) ||
 	    (port == DNS_PORT && tb_addresses_name_port(rules, TB_BIND, 0)))
 		return TB_QUIET;
 	return TB_REFUSED;
@@ -244,6 +244,87 @@ static int check_inet(struct tb_request *request, const struct sockaddr *address
 			request->ask = ask_datagram_peer;
 	}
 	return tb_check(request);
+}
+
+static bool is_blocked(const struct tb_policy *policy, const struct tb_request *request)
+{
+	struct tb_query query = { .path = request->path, .access = TB_CONNECT };
+
+	if (!(policy->kinds & BIT(THREADBOX_RULE_BLOCK)))
+		return false;
+	if (request->path)
+		return tb_paths_match(&policy->paths, &query) == TB_MATCH_HIDE;
+	return tb_match_address(policy, request) == TB_MATCH_HIDE;
+}
+
+static enum tb_answer ask_far_end(const struct tb_layer *layer, struct tb_request *request)
+{
+	if (tb_policy_has_stdio(layer->policy, request->sk))
+		return TB_EXEMPT;
+	if (!layer->policy->check_peers)
+		return is_blocked(layer->policy, request) ? TB_REFUSED : TB_EXEMPT;
+	return request->path ? tb_ask_file(layer, request) : ask_address(layer, request);
+}
+
+/* Judges the far end of a connection that this side opened, and sets @use->is_connection. */
+static noinline int check_connection(struct tb_request *use)
+{
+	struct tb_request request = *use;
+	struct sockaddr_in6 normal;
+	struct tb_far_end end;
+	int err;
+
+	use->is_connection = test_bit(TB_SOCK_ACCEPTED, &use->sk->sk_socket->flags);
+	if (use->is_connection || !tb_find_far_end(use->sk, &end))
+		return 0;
+	use->is_connection = true;
+	request.access = TB_CONNECT;
+	request.ask = ask_far_end;
+	request.path = end.path.dentry ? &end.path : NULL;
+	request.address = (const void *)&end.address;
+	request.address_length = end.length;
+	if (sk_is_inet(use->sk) && normalize(use->sk, request.address, end.length, &normal)) {
+		request.address = (const void *)&normal;
+		request.address_length = sizeof(normal);
+	}
+	err = tb_check(&request);
+	if (request.path)
+		path_put(&end.path);
+	return err;
+}
+
+/* This is for a use that names an address, but may go to the socket's peer all the same. */
+int tb_check_far_end(struct sock *sk, const char *operation)
+{
+	struct tb_request request;
+
+	if (!tb_watched(TB_PEERS) || !is_watched(sk))
+		return 0;
+	request = request_for(sk, operation);
+	return check_connection(&request);
+}
+
+/*
+ * Judges a use of the socket as it stands. With @reroutes, packets may then go by way of another
+ * host. May sleep.
+ */
+int tb_check_socket(struct sock *sk, const char *operation, bool reroutes)
+{
+	struct tb_request request;
+
+	if (!is_watched(sk))
+		return 0;
+	request = request_for(sk, operation);
+	if (sk->sk_family == AF_UNIX && is_private(sk))
+		return 0;
+	request.needs_promise |= reroutes && sk->sk_family != AF_UNIX;
+	if (tb_watched(TB_PEERS) && !request.needs_promise) {
+		int err = check_connection(&request);
+
+		if (err)
+			return err;
+	}
+	return tb_check(&request);
 }
 
 static enum tb_answer ask_socket_path(const struct tb_layer *layer, struct tb_request *request)

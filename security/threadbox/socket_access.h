@@ -8,6 +8,7 @@
 #include "check.h"
 
 int tb_check_socket(struct sock *sk, const char *operation, bool reroutes);
+int tb_check_far_end(struct sock *sk, const char *operation);
 int tb_check_socket_command(struct sock *sk, bool about_interfaces);
 int tb_check_new_socket(int family, int type, int protocol);
 int tb_check_address(struct sock *sk, const char *operation, u32 access,

@@ -7,6 +7,7 @@
 #include <net/ipv6.h>
 #include <net/sock.h>
 
+#include "peers.h"
 #include "socket_access.h"
 
 /* Spares a sandbox that promises "net" outright the cost of a call. */
@@ -44,12 +45,22 @@ static bool is_unspecified(const struct sockaddr *address, int length)
 	return length >= sizeof(address->sa_family) && address->sa_family == AF_UNSPEC;
 }
 
+/* Only this can turn an accepted socket into one that connects somewhere else. */
+static int disconnect(struct socket *sock)
+{
+	int err = require(sock, "disconnect");
+
+	if (!err && sk_is_inet(sock->sk))
+		clear_bit(TB_SOCK_ACCEPTED, &sock->flags);
+	return err;
+}
+
 static int hook_socket_connect(struct socket *sock, struct sockaddr *address, int length)
 {
+	if (is_unspecified(address, length))
+		return disconnect(sock);
 	if (!tb_watched(TB_FORBIDDEN))
 		return 0;
-	if (is_unspecified(address, length))
-		return tb_check_socket(sock->sk, "disconnect", false);
 	return tb_check_address(sock->sk, "connect", TB_CONNECT, address, length);
 }
 
@@ -67,6 +78,8 @@ static int hook_socket_listen(struct socket *sock, int backlog)
 
 static int hook_socket_accept(struct socket *sock, struct socket *accepted)
 {
+	/* Every thread's sockets are marked, since a server accepts outside the sandbox. */
+	set_bit(TB_SOCK_ACCEPTED, &accepted->flags);
 	return require(sock, "accept");
 }
 
@@ -104,6 +117,13 @@ static noinline int check_send(struct sock *sk, struct msghdr *msg)
 	if (!msg->msg_name || !msg->msg_namelen ||
 	    (sk->sk_family == AF_INET6 && is_unspecified(msg->msg_name, msg->msg_namelen)))
 		return tb_check_socket(sk, "send", false);
+	/* A connected stream ignores the address. */
+	if (sk->sk_type != SOCK_DGRAM) {
+		int err = tb_check_far_end(sk, "send");
+
+		if (err)
+			return err;
+	}
 	return tb_check_address(sk, "send", TB_CONNECT, msg->msg_name, msg->msg_namelen);
 }
 

@@ -24,7 +24,7 @@
 	 BIT_ULL(CAP_LEASE))
 
 /*
- * For a thread that uses io_uring, borrowed credentials may be its own. Overlayfs's are told
+ * On an io_uring worker, borrowed credentials may be a request's. Overlayfs's are told
  * by the one capability that it drops: if it were refused its xattrs, it would cache deleted
  * files for every process.
  */
@@ -87,19 +87,6 @@ static int hook_inode_init_security_anon(struct inode *inode, const struct qstr 
 	return tb_check_probe(TB_FORBIDDEN, "anon_inode");
 }
 
-#ifdef CONFIG_IO_URING
-/* On another thread's ring, a request runs through the usual hooks, but for these two. */
-static int hook_uring_override_creds(const struct cred *new)
-{
-	return tb_forbid_quietly("io_uring");
-}
-
-static int hook_uring_cmd(struct io_uring_cmd *cmd)
-{
-	return tb_forbid_quietly("io_uring");
-}
-#endif
-
 #ifdef CONFIG_KEYS
 /* Kerberos and PAM try the keyrings first, and filesystems find their keys there. */
 static int hook_key_alloc(struct key *key, const struct cred *cred, unsigned long flags)
@@ -150,10 +137,6 @@ static struct security_hook_list hooks[] __ro_after_init = {
 	LSM_HOOK_INIT(syslog, hook_syslog),
 	LSM_HOOK_INIT(kernel_module_request, hook_kernel_module_request),
 	LSM_HOOK_INIT(inode_init_security_anon, hook_inode_init_security_anon),
-#ifdef CONFIG_IO_URING
-	LSM_HOOK_INIT(uring_override_creds, hook_uring_override_creds),
-	LSM_HOOK_INIT(uring_cmd, hook_uring_cmd),
-#endif
 #ifdef CONFIG_KEYS
 	LSM_HOOK_INIT(key_alloc, hook_key_alloc),
 	LSM_HOOK_INIT(key_permission, hook_key_permission),

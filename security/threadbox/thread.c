@@ -8,6 +8,7 @@
 
 #include "check.h"
 #include "compat.h"
+#include "rings.h"
 #include "table.h"
 #include "tasks.h"
 #include "thread.h"
@@ -23,15 +24,6 @@ void tb_thread_update_watch(struct tb_thread *thread)
 	WRITE_ONCE(thread->watch, watch);
 }
 
-bool tb_uses_io_uring(void)
-{
-#ifdef CONFIG_IO_URING
-	if (current->io_uring)
-		return true;
-#endif
-	return current->flags & PF_IO_WORKER;
-}
-
 static int admit(const struct tb_thread *thread, struct tb_layer *new)
 {
 	/* Only a ceiling is shared, as what is lost must be. */
@@ -39,14 +31,14 @@ static int admit(const struct tb_thread *thread, struct tb_layer *new)
 		return -EINVAL;
 	tb_process_adopt(thread->process, new);
 	for (const struct tb_layer *layer = thread->layers; layer; layer = layer->outer)
-		if (tb_enforces(layer) && new->policy->promises & ~layer->policy->promises)
+		if (tb_enforces(layer) && new->policy->promises & ~layer->policy->promises &&
+		    !layer->is_step && !new->is_step)
 			return -EPERM;
 	if (!tb_enforces(new))
 		return 0;
 	if (tb_is_tracer(thread))
 		return -EACCES;
-	/* Its io_uring workers would go on with the rights that it had. */
-	return tb_uses_io_uring() ? -EBUSY : 0;
+	return tb_uses_rings() ? tb_rings_admit(new) : 0;
 }
 
 static int push(struct tb_thread *thread, struct tb_layer *layer)
@@ -111,22 +103,44 @@ int tb_thread_start_run(struct tb_layer *layer)
 	return 0;
 }
 
-/* What was declared inside the scope stays, so the scope need not be the first layer. */
+/*
+ * Returns the link to the scope that @token may leave, or NULL. What was declared inside a scope
+ * stays, so the scope need not be the first layer.
+ */
+static struct tb_layer **find_scope(struct tb_thread *thread, u64 token)
+{
+	bool is_innermost = true;
+
+	for (struct tb_layer **link = &thread->layers; *link; link = &(*link)->outer) {
+		const struct tb_layer *layer = *link;
+
+		if (layer->kind != TB_LAYER_SCOPE)
+			continue;
+		if (layer->token == token)
+			return is_innermost || layer->is_step ? link : NULL;
+		is_innermost &= layer->is_step;
+	}
+	return NULL;
+}
+
+static int refuse_token(const struct tb_layer *layer)
+{
+	while (layer && layer->kind != TB_LAYER_SCOPE)
+		layer = layer->outer;
+	return layer && !tb_enforces(layer) ? -EPERM : tb_kill_for(layer, "leave_scope");
+}
+
 int tb_thread_leave_scope(u64 token)
 {
 	struct tb_thread *thread = tb_thread(current);
-	struct tb_layer **link = &thread->layers;
+	struct tb_layer **link = find_scope(thread, token);
 	struct tb_layer *layer;
 
-	while (*link && (*link)->kind != TB_LAYER_SCOPE)
-		link = &(*link)->outer;
+	if (!link)
+		return refuse_token(thread->layers);
 	layer = *link;
-	if (!layer || layer->token != token)
-		return layer && !tb_enforces(layer) ? -EPERM : tb_kill_for(layer, "leave_scope");
-
 	scoped_guard(spinlock_irqsave, &thread->lock) {
-		/* Requests that it queued inside would run with the rights that come back. */
-		if (tb_enforces(layer) && tb_uses_io_uring()) {
+		if (tb_uses_rings() && tb_enforces(layer) && tb_rings_outlast(layer)) {
 			layer->kind = TB_LAYER_THREAD;
 			return -EBUSY;
 		}
@@ -208,6 +222,8 @@ static int hook_task_alloc(struct task_struct *task, tb_clone_flags_t clone_flag
 	bool worker = task->flags & (PF_IO_WORKER | PF_USER_WORKER);
 	int err = tb_watched(TB_FORBIDDEN) && !worker ? tb_check_clone(clone_flags) : 0;
 
+	if (task->flags & PF_IO_WORKER)
+		tb_rings_adopt_worker(child);
 	err = err ?: inherit_layers(child, tb_thread(current)->layers, worker);
 	return err ?: tb_process_join(child, clone_flags & CLONE_THREAD);
 }

@@ -28,6 +28,9 @@
  * @next_run: The ceiling for the next exec.
  * @next_name: For the next write to "promises".
  * @next_complain: Likewise.
+ * @may_have_workers: It has started an io_uring worker, which may still live.
+ * @changed_creds_in_flight: It may have changed its credentials while io_uring had its requests.
+ * @ring_owner: For an io_uring worker, the thread that it serves. Only ever compared.
  * @room: For one layer. Most threads have no more, and then allocate nothing.
  */
 struct tb_thread {
@@ -45,6 +48,9 @@ struct tb_thread {
 	struct tb_layer *next_run;
 	char *next_name;
 	bool next_complain;
+	bool may_have_workers;
+	bool changed_creds_in_flight;
+	const struct tb_thread *ring_owner;
 	struct tb_layer room;
 };
 
@@ -83,6 +89,5 @@ int tb_thread_start_run(struct tb_layer *layer);
 int tb_thread_leave_scope(u64 token);
 void tb_thread_describe(struct tb_thread *thread, struct threadbox_state *state);
 void tb_thread_forget_next(struct tb_thread *thread);
-bool tb_uses_io_uring(void);
 
 #endif /* _SECURITY_THREADBOX_THREAD_H */

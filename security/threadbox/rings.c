@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Threadbox - threads that use io_uring
+ */
+
+/*
+ * A request runs on the thread that submitted it, at once or later, and then passes the usual
+ * hooks. Or it runs on a worker, which has the layers that the thread had when the worker started.
+ * So a thread can change its layers as long as no worker or request carries rights across.
+ */
+
+#include <linux/cred.h>
+#include <linux/io_uring_types.h>
+#include <linux/sched/signal.h>
+
+#include "check.h"
+#include "rings.h"
+
+/* The counter includes the references that the thread has taken ahead of its requests. */
+static u32 requests_in_flight(void)
+{
+	struct io_uring_task *rings = current->io_uring;
+
+	return rings ? percpu_counter_sum(&rings->inflight) - rings->cached_refs : 0;
+}
+
+/* Records whom a new worker or polling thread serves. Workers start other workers too. */
+void tb_rings_adopt_worker(struct tb_thread *worker)
+{
+	struct tb_thread *parent = tb_thread(current);
+
+	worker->ring_owner = parent->ring_owner ?: parent;
+	parent->may_have_workers = true;
+}
+
+static bool has_live_worker(void)
+{
+	struct tb_thread *thread = tb_thread(current);
+	struct task_struct *task;
+
+	if (!thread->may_have_workers)
+		return false;
+	guard(rcu)();
+	for_each_thread(current, task)
+		if (tb_thread(task)->ring_owner == thread && !(task->flags & PF_EXITING))
+			return true;
+	thread->may_have_workers = false;
+	return false;
+}
+
+/* Fails if a worker would go on serving the thread without @layer. */
+int tb_rings_admit(struct tb_layer *layer)
+{
+	layer->earlier_requests = requests_in_flight();
+	return has_live_worker() ? -EBUSY : 0;
+}
+
+/*
+ * A request from inside @scope would run with the rights that come back, and a worker from inside
+ * it would hold the thread's later requests to it.
+ */
+bool tb_rings_outlast(const struct tb_layer *scope)
+{
+	return requests_in_flight() > scope->earlier_requests || has_live_worker();
+}
+
+/*
+ * Whether the calling thread's borrowed credentials may be for a request, rather than for a
+ * filesystem's own work. A request borrows the credentials that its thread had when it was
+ * submitted, and only if they have changed since.
+ */
+bool tb_rings_may_lend_creds(void)
+{
+	return current->flags & PF_IO_WORKER ||
+	       (tb_thread(current)->changed_creds_in_flight && requests_in_flight());
+}
+
+static int hook_cred_prepare(struct cred *new, const struct cred *old, gfp_t gfp)
+{
+	if (tb_uses_rings() && old == current_real_cred() && requests_in_flight())
+		tb_thread(current)->changed_creds_in_flight = true;
+	return 0;
+}
+
+/* On another thread's ring, a request runs through the usual hooks, but for these two. */
+static int hook_uring_override_creds(const struct cred *new)
+{
+	return tb_forbid_quietly("io_uring");
+}
+
+static int hook_uring_cmd(struct io_uring_cmd *cmd)
+{
+	return tb_forbid_quietly("io_uring");
+}
+
+static struct security_hook_list hooks[] __ro_after_init = {
+	LSM_HOOK_INIT(cred_prepare, hook_cred_prepare),
+	LSM_HOOK_INIT(uring_override_creds, hook_uring_override_creds),
+	LSM_HOOK_INIT(uring_cmd, hook_uring_cmd),
+};
+
+void __init tb_add_ring_hooks(void)
+{
+	tb_add_hooks(hooks, ARRAY_SIZE(hooks));
+}
