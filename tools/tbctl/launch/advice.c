@@ -39,13 +39,14 @@ static void blame_other_sandbox(const struct event *event)
 	    event->name ?: "", place);
 }
 
-static char *describe(const struct event *event)
+static char *describe(const struct event *event, const struct threadbox_policy *policy)
 {
 	const char *verdict = event->kind == EVENT_DENIED ? "was refused" : "would be refused";
 	char *action = event_describe(event), *text, promise[TB_PROMISES_SIZE];
 	const char *who = event->comm ?: "the command";
 
-	if (!event->promise || event->promise & event->declared)
+	if (!event->promise || event->promise & event->declared ||
+	    (is_ours(event, policy) && is_blocked(event, policy)))
 		text = formatted("%s %s: %s", who, verdict, action);
 	else
 		text = formatted("%s %s: %s (no %s promise)", who, verdict, action,
@@ -78,7 +79,7 @@ void advise(const struct event *event, void *context)
 		say("%lu events were lost, so violations may be missing here", event->dropped);
 	if (!is_violation(event, advice->policy))
 		return;
-	problem = describe(event);
+	problem = describe(event, advice->policy);
 	if (was_given(advice, problem)) {
 		free(problem);
 		return;

@@ -132,30 +132,46 @@ void offer_deny_mode(void)
 	    "and nothing more is allowed");
 }
 
+/* The caller frees the path of the use, and the value of the answer. */
+static struct tb_use ask(const struct event *event, const struct threadbox_policy *policy,
+			 struct tb_answer *answer)
+{
+	const struct tb_use use = {
+		.promise = event->promise,
+		.needs_promise = event->needs_promise,
+		.operation = event->operation,
+		.path = event_full_path(event),
+		.address = event->address,
+	};
+
+	if (tb_policy_ask(policy, &use, answer) < 0)
+		die("%s", threadbox_error());
+	return use;
+}
+
+bool is_blocked(const struct event *event, const struct threadbox_policy *policy)
+{
+	struct tb_answer answer;
+
+	free((char *)ask(event, policy, &answer).path);
+	free(answer.value);
+	return answer.blocked_by;
+}
+
 void say_cure(const struct event *event, const struct threadbox_policy *policy)
 {
 	struct tb_answer answer;
 	struct tb_use use;
-	char *path;
 
 	if (!event->promise) {
 		say("  no sandbox allows that: no promise or flag can help");
 		return;
 	}
-	path = event_full_path(event);
-	use = (struct tb_use){
-		.promise = event->promise,
-		.needs_promise = event->needs_promise,
-		.operation = event->operation,
-		.path = path,
-		.address = event->address,
-	};
-	if (tb_policy_ask(policy, &use, &answer) < 0)
-		die("%s", threadbox_error());
+	use = ask(event, policy, &answer);
 	/* Many programs only try a socket or a lock file, and go on if it is refused. */
 	if (tb_policy_mode(policy) == THREADBOX_MODE_KILL)
 		offer_deny_mode();
 	explain(policy, &use, &answer);
 	free(answer.value);
-	free(path);
+	free((char *)use.path);
 }

@@ -7,6 +7,8 @@
 
 #include "events/event.h"
 
+/* Returns whether one of the block rules of @policy refuses the use in @event. */
+bool is_blocked(const struct event *event, const struct threadbox_policy *policy);
 /* Says what to do about an @event that @policy refused, the safest cure first. */
 void say_cure(const struct event *event, const struct threadbox_policy *policy);
 /* Says that deny mode would spare a command that was killed. */

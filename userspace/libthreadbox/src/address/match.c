@@ -99,8 +99,9 @@ static int embedded_length(const struct threadbox_address_rule *rule,
 		length = host_length(rule, &host);
 		if (length < 0)
 			return -1;
-		return rule->flags & THREADBOX_ADDRESS_LOCAL ? (int)address->length - 1 :
-							       before + length;
+		if (rule->flags & THREADBOX_ADDRESS_LOCAL)
+			return address->length - 1;
+		return before + length;
 	}
 	return -1;
 }

@@ -108,8 +108,10 @@ struct tb_block tb_find_address_block(const struct threadbox_policy *policy, con
 			granted = length;
 		}
 	}
+	if (granted > blocked)
+		return (struct tb_block) { 0 };
 	block.is_final = blocked >= (int)address.match.length;
-	return granted > blocked ? (struct tb_block) { 0 } : block;
+	return block;
 }
 
 struct tb_block tb_find_protocol_block(const struct tb_rules *rules)

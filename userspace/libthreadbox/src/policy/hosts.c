@@ -128,7 +128,8 @@ int tb_add_address(struct tb_rules *rules, uint32_t kind, uint32_t access,
 
 	if (blocks && tb_is(source->value, TB_PRIVATE))
 		return tb_visit_private(add_network, &adding);
-	if ((blocks ? tb_parse_blocked_address : tb_parse_address)(source->value, &address) < 0)
+	if (blocks ? tb_parse_blocked_address(source->value, &address) :
+		     tb_parse_address(source->value, &address))
 		return -1;
 	if (address.path) {
 		const struct tb_path_rule socket_rule = {
