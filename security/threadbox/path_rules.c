@@ -198,7 +198,8 @@ static bool grants_equal(const struct tb_grant *a, const struct tb_grant *b)
 {
 	for (; a && b; a = a->next, b = b->next)
 		if (a->flags != b->flags || a->access != b->access || a->when != b->when ||
-		    a->error != b->error || a->blocks != b->blocks || strcmp(a->pattern, b->pattern))
+		    a->error != b->error || a->blocks != b->blocks ||
+		    strcmp(a->pattern, b->pattern))
 			return false;
 	return a == b;
 }

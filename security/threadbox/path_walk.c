@@ -26,6 +26,7 @@
  * @spent: Of PATTERN_BUDGET.
  * @skip_newer: The file has turned out to be too old for NEWER rules.
  * @find_write: Look only for a WRITE rule.
+ * @find_block: Look only for the nearest BLOCK rule, or a GRANT rule that beats it.
  * @uncovered: A READ or WRITE rule lies between here and the file, so HIDE does not reach it.
  * @done: @match is the answer.
  * @match: The answer.
@@ -36,6 +37,7 @@ struct walk {
 	u32 spent;
 	bool skip_newer;
 	bool find_write;
+	bool find_block;
 	bool uncovered;
 	bool done;
 	enum tb_match match;
@@ -101,20 +103,15 @@ static bool visit_blocks(const struct tb_node *node, struct tb_query *query, str
 	for (const struct tb_grant *grant = node->grants; grant; grant = grant->next)
 		if ((!best || precedence(grant) > precedence(best)) && applies(grant, query, walk))
 			best = grant;
-	if (!best)
-		return false;
-	query->grant = best;
-	return finish(walk, best->blocks ? TB_MATCH_HIDE : TB_MATCH_GRANT);
+	return best && finish(walk, best->blocks ? TB_MATCH_HIDE : TB_MATCH_NONE);
 }
 
 /* A QUIET rule stands only if the rest of the walk finds nothing that grants. */
 static noinline bool visit_grants(const struct tb_node *node, struct tb_query *query,
 				  struct walk *walk)
 {
-	if (node->blocks && query->access == TB_CONNECT)
-		return visit_blocks(node, query, walk);
 	for (const struct tb_grant *grant = node->grants; grant; grant = grant->next) {
-		if (!applies(grant, query, walk))
+		if (grant->blocks || !applies(grant, query, walk))
 			continue;
 		query->grant = grant;
 		query->depth = walk->depth;
@@ -131,6 +128,8 @@ static __always_inline bool visit(const struct tb_node *node, struct tb_query *q
 {
 	if (unlikely(walk->find_write))
 		return node->kind == THREADBOX_RULE_WRITE && finish(walk, TB_MATCH_GRANT);
+	if (unlikely(walk->find_block))
+		return visit_blocks(node, query, walk);
 	if (node->grants && visit_grants(node, query, walk))
 		return true;
 	if (!node->kind || query->access == TB_TAINT)
@@ -157,20 +156,24 @@ static noinline void visit_unmounted_parents(const struct tb_paths *paths,
 					     const struct dentry *dentry, struct tb_query *query,
 					     struct walk *walk)
 {
+	unsigned int depth = walk->depth;
+
 	while (!IS_ROOT(dentry)) {
 		const struct tb_node *node;
 
 		dentry = READ_ONCE(dentry->d_parent);
 		node = node_at(paths, dentry);
-		if (query->access == TB_TAINT) {
+		walk->depth++;
+		if (query->access == TB_TAINT || walk->find_block) {
 			if (visit(node, query, walk))
-				return;
+				break;
 		} else if (node->kind) {
 			if (node->guard)
 				visit(node, query, walk);
-			return;
+			break;
 		}
 	}
+	walk->depth = depth;
 }
 
 /* Goes up from @dentry to @top, the root of its mount. @covered: something is mounted on it. */
@@ -272,17 +275,22 @@ static bool was_born_since(const struct path *path, s64 since)
 	return stat.result_mask & STATX_BTIME && timespec64_to_ns(&stat.btime) >= since;
 }
 
-/* An older directory is someone else's, and so is whatever appears in it. */
+/* An older directory is someone else's, and so is whatever appears beneath it or is mounted. */
 static bool is_in_scratch_directory(const struct tb_query *query)
 {
-	struct path parent = { .mnt = query->path->mnt };
-	bool is_new;
+	struct path at = *query->path;
+	bool is_new = query->depth && at.mnt;
 
-	if (query->depth <= 1)
-		return true;
-	parent.dentry = dget_parent(query->path->dentry);
-	is_new = was_born_since(&parent, query->since);
-	dput(parent.dentry);
+	dget(at.dentry);
+	for (unsigned int depth = query->depth; is_new && depth; depth--) {
+		struct dentry *child = at.dentry;
+
+		at.dentry = dget_parent(child);
+		is_new = child != at.mnt->mnt_root &&
+			 (depth == 1 || was_born_since(&at, query->since));
+		dput(child);
+	}
+	dput(at.dentry);
 	return is_new;
 }
 
@@ -301,6 +309,9 @@ enum tb_match tb_paths_match(const struct tb_paths *paths, struct tb_query *quer
 
 	if (!paths->nodes)
 		return TB_MATCH_NONE;
+	if (unlikely(query->access == TB_CONNECT) && paths->kinds & BIT(THREADBOX_RULE_BLOCK) &&
+	    run_slowly(paths, query, (struct walk) { .find_block = true }) == TB_MATCH_HIDE)
+		return TB_MATCH_HIDE;
 	match = run(paths, query, (struct walk) {});
 	/* A walk cannot sleep, so it takes the file for new, and that is checked now. */
 	if (query->grant && query->grant->flags & THREADBOX_PATH_NEWER && !is_newer(query))

@@ -59,13 +59,13 @@ bool tb_is_own_ipv4(const struct sock *sk, const u8 *host)
 {
 	__be32 address = get_unaligned((const __be32 *)host);
 
-	return IS_ENABLED(CONFIG_INET) && !ipv4_is_loopback(address) &&
-	       inet_addr_type(sock_net(sk), address) == RTN_LOCAL;
+	return !ipv4_is_loopback(address) && inet_addr_type(sock_net(sk), address) == RTN_LOCAL;
 }
 
 bool tb_is_own_ipv6(const struct sock *sk, const struct in6_addr *host)
 {
-	if (ipv6_addr_loopback(host))
+	/* An IPv4 socket can be given this address even if IPv6 is off, and has no tables. */
+	if (sk->sk_family != AF_INET6 || ipv6_addr_loopback(host))
 		return false;
 #if IS_MODULE(CONFIG_IPV6)
 	return !IS_ERR_OR_NULL(ipv6_stub->ipv6_dev_find(sock_net(sk), host, NULL));

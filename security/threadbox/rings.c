@@ -64,6 +64,12 @@ bool tb_rings_outlast(const struct tb_layer *scope)
 	return requests_in_flight() > scope->earlier_requests || has_live_worker();
 }
 
+static bool has_changed_creds(const struct tb_thread *thread)
+{
+	return thread->changed_creds ||
+	       (thread->earlier_cred && thread->earlier_cred != current_real_cred());
+}
+
 /*
  * Whether the calling thread's borrowed credentials may be for a request, rather than for a
  * filesystem's own work. A request borrows the credentials that its thread had when it was
@@ -72,17 +78,24 @@ bool tb_rings_outlast(const struct tb_layer *scope)
 bool tb_rings_may_lend_creds(void)
 {
 	return current->flags & PF_IO_WORKER ||
-	       (tb_thread(current)->changed_creds_in_flight && requests_in_flight());
+	       (has_changed_creds(tb_thread(current)) && requests_in_flight());
 }
 
+/* No hook sees a change of credentials, but each starts with a copy. So does fork(). */
 static int hook_cred_prepare(struct cred *new, const struct cred *old, gfp_t gfp)
 {
-	if (tb_uses_rings() && old == current_real_cred() && requests_in_flight())
-		tb_thread(current)->changed_creds_in_flight = true;
+	struct tb_thread *thread = tb_thread(current);
+	bool is_busy;
+
+	if (!tb_uses_rings() || old != current_real_cred())
+		return 0;
+	is_busy = requests_in_flight();
+	thread->changed_creds = is_busy && has_changed_creds(thread);
+	thread->earlier_cred = is_busy ? old : NULL;
 	return 0;
 }
 
-/* On another thread's ring, a request runs through the usual hooks, but for these two. */
+/* A request runs through the usual hooks, but for these two. */
 static int hook_uring_override_creds(const struct cred *new)
 {
 	return tb_forbid_quietly("io_uring");

@@ -10,6 +10,7 @@
 #include <net/sock.h>
 
 #include "file_access.h"
+#include "mounts.h"
 #include "peers.h"
 #include "socket_access.h"
 
@@ -257,13 +258,29 @@ static bool is_blocked(const struct tb_policy *policy, const struct tb_request *
 	return tb_match_address(policy, request) == TB_MATCH_HIDE;
 }
 
+/*
+ * The file comes with the mount that the server bound it through. A client in a container has
+ * reached it through another, which is looked for only as a last resort, because that is slow.
+ */
+static enum tb_answer ask_far_file(const struct tb_layer *layer, struct tb_request *request)
+{
+	const struct tb_paths *paths = &layer->policy->paths;
+	struct tb_query query = { .path = request->path, .access = TB_CONNECT };
+	enum tb_answer answer = tb_ask_file(layer, request);
+
+	if (answer != TB_REFUSED || tb_paths_match(paths, &query) != TB_MATCH_NONE)
+		return answer;
+	return tb_paths_match_mounted(paths, &query, TB_MATCH_GRANT) == TB_MATCH_GRANT ?
+	       TB_GRANTED : TB_REFUSED;
+}
+
 static enum tb_answer ask_far_end(const struct tb_layer *layer, struct tb_request *request)
 {
 	if (tb_policy_has_stdio(layer->policy, request->sk))
 		return TB_EXEMPT;
 	if (!layer->policy->check_peers)
 		return is_blocked(layer->policy, request) ? TB_REFUSED : TB_EXEMPT;
-	return request->path ? tb_ask_file(layer, request) : ask_address(layer, request);
+	return request->path ? ask_far_file(layer, request) : ask_address(layer, request);
 }
 
 /* Judges the far end of a connection that this side opened, and sets @use->is_connection. */

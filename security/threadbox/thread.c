@@ -135,12 +135,14 @@ int tb_thread_leave_scope(u64 token)
 	struct tb_thread *thread = tb_thread(current);
 	struct tb_layer **link = find_scope(thread, token);
 	struct tb_layer *layer;
+	bool is_outlasted;
 
 	if (!link)
 		return refuse_token(thread->layers);
 	layer = *link;
+	is_outlasted = tb_uses_rings() && tb_enforces(layer) && tb_rings_outlast(layer);
 	scoped_guard(spinlock_irqsave, &thread->lock) {
-		if (tb_uses_rings() && tb_enforces(layer) && tb_rings_outlast(layer)) {
+		if (is_outlasted) {
 			layer->kind = TB_LAYER_THREAD;
 			return -EBUSY;
 		}

@@ -29,7 +29,9 @@
  * @next_name: For the next write to "promises".
  * @next_complain: Likewise.
  * @may_have_workers: It has started an io_uring worker, which may still live.
- * @changed_creds_in_flight: It may have changed its credentials while io_uring had its requests.
+ * @changed_creds: It has had other credentials than @earlier_cred, with requests in flight.
+ * @earlier_cred: What it last copied its credentials from, if io_uring then had requests of it
+ *	in flight. Only ever compared.
  * @ring_owner: For an io_uring worker, the thread that it serves. Only ever compared.
  * @room: For one layer. Most threads have no more, and then allocate nothing.
  */
@@ -49,7 +51,8 @@ struct tb_thread {
 	char *next_name;
 	bool next_complain;
 	bool may_have_workers;
-	bool changed_creds_in_flight;
+	bool changed_creds;
+	const struct cred *earlier_cred;
 	const struct tb_thread *ring_owner;
 	struct tb_layer room;
 };

@@ -68,8 +68,8 @@
 /* In a baseline, and not with NEWER: the rule also covers whatever later takes the same path. */
 #define THREADBOX_PATH_BY_NAME		(1U << 3)
 /*
- * With NEWER: a name that is still free matches too. The file must lie directly in the rule's
- * directory, or in a directory that is newer as well.
+ * With NEWER: a name that is still free matches too. The file must lie beneath the rule's
+ * directory, on the same mount, and every directory between them must be newer as well.
  */
 #define THREADBOX_PATH_SCRATCH		(1U << 4)
 
