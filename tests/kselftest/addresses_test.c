@@ -1,107 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Rules on socket addresses. Each run has a network of its own, with nothing but loopback. */
-#include "rule_table.h"
-#include "sockets.h"
+#include "network.h"
 
 #include <linux/netlink.h>
-#include <net/if.h>
 #include <netinet/ip.h>
-
-#define HERE	"127.0.0.1"
-#define THERE	"127.0.0.2"
-#define GOOD	5000
-#define BAD	5001
-#define FREE	5002
-
-static struct pollfd servers[16];
-static int server_count, held;
-
-/* A unix address if @port is negative. */
-static struct address at(const char *host, int port)
-{
-	int family = port < 0 ? AF_UNIX : strchr(host, ':') ? AF_INET6 : AF_INET;
-	struct address address = local_address(family, host);
-
-	if (family != AF_UNIX) {
-		address.v4.sin_port = htons(port);
-		inet_pton(family, host, family == AF_INET ? (void *)&address.v4.sin_addr :
-							    (void *)&address.v6.sin6_addr);
-	} else if (host[0] == '@') {
-		address.un.sun_path[0] = '\0';
-		address.size = sizeof(sa_family_t) + strlen(host);
-	}
-	return address;
-}
-
-static int bound(int type, struct address to)
-{
-	int fd = socket(to.any.sa_family, type, 0);
-
-	return fd < 0 || bind(fd, &to.any, to.size) ? -1 : fd;
-}
-
-static int connect_to(int fd, struct address to)
-{
-	return fd < 0 || connect(fd, &to.any, to.size) ? -1 : fd;
-}
-
-static long send_to(int fd, int flags, struct address to)
-{
-	return fd < 0 ? fd : sendto(fd, "x", 1, flags, &to.any, to.size);
-}
-
-static int dial(int type, const char *host, int port)
-{
-	return connect_to(socket(at(host, port).any.sa_family, type, 0), at(host, port));
-}
-
-static long datagram(const char *host, int port)
-{
-	return send_to(socket(at(host, port).any.sa_family, SOCK_DGRAM, 0), 0, at(host, port));
-}
-
-#define stream(host, port)	dial(SOCK_STREAM, host, port)
-#define tcp()			socket(AF_INET, SOCK_STREAM, 0)
-#define udp()			socket(AF_INET, SOCK_DGRAM, 0)
-#define udp6()			socket(AF_INET6, SOCK_DGRAM, 0)
-#define mptcp()			socket(AF_INET, SOCK_STREAM, IPPROTO_MPTCP)
-
-static void serve(int type, const char *host, int port)
-{
-	int fd = must(bound(type, at(host, port)));
-
-	if (type == SOCK_STREAM)
-		must(listen(fd, 4));
-	servers[server_count++] = (struct pollfd){ .fd = fd, .events = POLLIN };
-}
-
-static void prepare_world(void)
-{
-	struct ifreq loopback = { .ifr_name = "lo", .ifr_flags = IFF_UP };
-
-	must(unshare(CLONE_NEWNET));
-	must(ioctl(udp(), SIOCSIFFLAGS, &loopback));
-	must(mkdir("run", 0755));
-	server_count = 0;
-	for (int port = GOOD; port <= BAD; port++) {
-		serve(SOCK_STREAM, "::", port);
-		serve(SOCK_DGRAM, "::", port);
-	}
-	serve(SOCK_STREAM, "run/good", -1);
-	serve(SOCK_STREAM, "run/bad", -1);
-	serve(SOCK_DGRAM, "run/good_log", -1);
-	serve(SOCK_DGRAM, "run/bad_log", -1);
-	serve(SOCK_STREAM, "@good", -1);
-	serve(SOCK_STREAM, "@good2", -1);
-	serve(SOCK_DGRAM, "@log", -1);
-	must(symlink("run/good", "to_good"));
-	must(symlink("bad", "run/good_link"));
-}
-
-static unsigned long world_digest(void)
-{
-	return tree_digest() + must(poll(servers, server_count, 0));
-}
 
 static void client(void)
 {
@@ -176,6 +78,15 @@ ALLOWED(v6, address_rule(CONNECT, "::1", GOOD), stream("::1", GOOD));
 STOPPED(v6_zero_is_not_loopback, address_rule(CONNECT, "::1", GOOD), stream("::", GOOD));
 ALLOWED(any_port, address_rule(CONNECT, HERE, ANY_PORT), stream(HERE, BAD));
 STOPPED(any_port_other_host, address_rule(CONNECT, HERE, ANY_PORT), stream(THERE, BAD));
+ALLOWED(range, port_range(address_rule(CONNECT, HERE, GOOD), BAD),
+	stream(HERE, GOOD) | stream(HERE, BAD));
+ALLOWED(range_to_the_last_port, port_range(address_rule(CONNECT, "::1", 1), 65535),
+	stream("::1", GOOD) | datagram("::1", 65535));
+STOPPED(below_range, port_range(address_rule(CONNECT, HERE, BAD), FREE), stream(HERE, GOOD));
+STOPPED(above_range, port_range(address_rule(CONNECT, HERE, 1), GOOD), stream(HERE, BAD));
+STOPPED(range_other_host, port_range(address_rule(CONNECT, HERE, 1), BAD), stream(THERE, GOOD));
+QUIET(sorting_probe_in_range, port_range(address_rule(CONNECT, HERE, 1), BAD),
+      dial(SOCK_DGRAM, THERE, GOOD), EPERM);
 ALLOWED(any_host, address_rule(CONNECT, NULL, GOOD), stream(THERE, GOOD) | stream("::1", GOOD));
 STOPPED(any_host_other_port, address_rule(CONNECT, NULL, GOOD), stream(HERE, BAD));
 ALLOWED(prefix, address_rule(CONNECT, "127.0.0.0", GOOD)->length = 30, stream("127.0.0.3", GOOD));
@@ -219,6 +130,10 @@ QUIET(quiet_address,
 	stream(HERE, BAD), ECONNREFUSED);
 
 ALLOWED(bind_and_listen, server(), listen(bound(SOCK_STREAM, at(HERE, FREE)), 1));
+ALLOWED(bind_in_range, port_range(address_rule(BIND, HERE, GOOD), FREE),
+	bound(SOCK_STREAM, at(HERE, FREE)));
+STOPPED(range_is_no_free_port, port_range(address_rule(BIND, HERE, 1), 65535),
+	bound(SOCK_STREAM, at(HERE, 0)));
 STOPPED(bind_other, server(), bound(SOCK_STREAM, at(THERE, FREE)), .logged = "=127.0.0.2:5002");
 STOPPED(bind_everywhere, server(), bound(SOCK_DGRAM, at("0.0.0.0", FREE)));
 STOPPED(bind_is_no_connect, address_rule(BIND, HERE, GOOD), stream(HERE, GOOD));
@@ -257,15 +172,9 @@ static long through_pair(void)
 	return socketpair(AF_UNIX, SOCK_DGRAM, 0, pair) ?: write(pair[0], "x", 1);
 }
 
-static void accepted(void)
-{
-	must(stream(HERE, BAD));
-	held = must(accept(servers[2].fd, NULL, NULL));
-}
-
 ALLOWED(connected_earlier, (held = stream(HERE, BAD), client()), write(held, "x", 1));
-ALLOWED(accepted_earlier, (accepted(), client()), write(held, "x", 1));
-STOPPED(earlier_with_other_family, (accepted(), local_client()), write(held, "x", 1));
+ALLOWED(accepted_earlier, (accepted(HERE, BAD), client()), write(held, "x", 1));
+STOPPED(earlier_with_other_family, (accepted(HERE, BAD), local_client()), write(held, "x", 1));
 ALLOWED(unix_earlier, (held = stream("run/bad", -1), local_client()), write(held, "x", 1));
 STOPPED(unix_earlier_with_other_family, (held = dial(SOCK_DGRAM, "run/bad_log", -1), client()),
 	write(held, "x", 1));

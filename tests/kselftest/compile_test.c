@@ -62,6 +62,13 @@ BAD_PATH(unknown_condition, EINVAL, grant(READ, "/", NULL, 0)->when = 1 << 20)
 BAD_PATH(reserved_field, EINVAL, may_read("/")->reserved = 1)
 BAD_PATH(pattern_on_read, EINVAL, may_read("/")->pattern = (uintptr_t)"*")
 BAD_PATH(quiet_without_error, EINVAL, grant(READ, "/", NULL, 0)->kind = THREADBOX_RULE_QUIET)
+BAD_PATH(scratch_without_newer, EINVAL, grant(WRITE, "/", NULL, THREADBOX_PATH_SCRATCH))
+BAD_PATH(block_of_other_access, EINVAL, block_path("/", NULL)->access = CONNECT | BIND)
+BAD_PATH(block_with_condition, EINVAL, block_path("/", NULL)->when = NET)
+BAD_PATH(block_with_error, EINVAL, block_path("/", NULL)->error = EACCES)
+BAD_PATH(block_of_newer, EINVAL, block_path("/", NULL)->flags = THREADBOX_PATH_NEWER)
+BAD_PATH(optional_block_out_of_reach, ENAMETOOLONG,
+	 block_path(format("%*s", PATH_MAX, ""), NULL)->flags = THREADBOX_PATH_OPTIONAL)
 
 BAD_ADDRESS(address_kind, kind = THREADBOX_RULE_HIDE)
 BAD_ADDRESS(address_access, access = READ)
@@ -70,6 +77,34 @@ BAD_ADDRESS(address_family, family = AF_PACKET)
 BAD_ADDRESS(address_prefix, length = 33)
 BAD_ADDRESS(address_tail, address[4] = 1)
 BAD_ADDRESS(port_beside_any_port, flags = THREADBOX_ADDRESS_ANY_PORT)
+BAD_ADDRESS(last_port_without_range, last_port = 90)
+BAD_ADDRESS(range_without_last_port, flags = THREADBOX_ADDRESS_PORT_RANGE)
+BAD_ADDRESS(range_beside_any_port,
+	    flags = THREADBOX_ADDRESS_PORT_RANGE | THREADBOX_ADDRESS_ANY_PORT)
+BAD_ADDRESS(bytes_after_last_port, address[18] = 1)
+BAD_ADDRESS(local_grant, flags = THREADBOX_ADDRESS_LOCAL)
+
+TEST(bad_ranges)
+{
+	port_range(address_rule(CONNECT, NULL, 80), 79);
+	EXPECT_EQ(EINVAL, compile_error());
+	port_range(address_rule(CONNECT, NULL, 0), 80);
+	EXPECT_EQ(EINVAL, compile_error());
+	port_range(address_rule(CONNECT, NULL, 80), 80);
+	EXPECT_EQ(0, compile_error());
+}
+
+TEST(bad_blocks)
+{
+	block("127.0.0.1", 80)->access = BIND;
+	EXPECT_EQ(EINVAL, compile_error());
+	block("127.0.0.1", 80)->flags = THREADBOX_ADDRESS_LOCAL;
+	EXPECT_EQ(EINVAL, compile_error());
+	block(NULL, 80)->flags = THREADBOX_ADDRESS_UNBLOCKED;
+	EXPECT_EQ(EINVAL, compile_error());
+	block("@name", 0)->address[0] = '/';
+	EXPECT_EQ(EINVAL, compile_error());
+}
 
 TEST(bad_unix_addresses)
 {
@@ -87,6 +122,12 @@ TEST(rules_in_the_wrong_tier)
 	EXPECT_EQ(EINVAL, enter_once(THREADBOX_DECLARE, finish_policy(DENY)));
 	in_baseline();
 	hide("/tmp");
+	EXPECT_EQ(EINVAL, enter_once(THREADBOX_DECLARE, finish_policy(DENY)));
+	in_baseline();
+	block(NULL, 80);
+	EXPECT_EQ(EINVAL, enter_once(THREADBOX_DECLARE, finish_policy(DENY)));
+	in_baseline();
+	block_path("/tmp", NULL);
 	EXPECT_EQ(EINVAL, enter_once(THREADBOX_DECLARE, finish_policy(DENY)));
 	in_baseline();
 	path_rule(THREADBOX_RULE_TAINT, "/tmp")->when = NET;
@@ -197,6 +238,18 @@ TEST(another_pattern_is_another_policy)
 		confine_by_rules(DENY);
 		EXPECT_EQ(i ?: 1, state().layers);
 	}
+}
+
+TEST(a_block_or_checking_peers_makes_another_policy)
+{
+	grant(CONNECT, "/tmp", NULL, 0);
+	confine_by_rules(DENY);
+	block_path("/tmp", NULL);
+	confine_by_rules(DENY);
+	block_path("/tmp", NULL);
+	checking_peers();
+	confine_by_rules(DENY);
+	EXPECT_EQ(3, state().layers);
 }
 
 TEST_HARNESS_MAIN

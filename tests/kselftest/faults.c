@@ -206,6 +206,9 @@ SCENARIO(compile, prepare_draft(), ioctl(held, THREADBOX_IOC_COMPILE, &policy_dr
 SCENARIO(check_policy, prepare_policy(0), command(THREADBOX_CHECK_POLICY), fails_cleanly);
 SCENARIO(declare, prepare_policy(0), command(THREADBOX_DECLARE), whole_or_nothing);
 SCENARIO(enter_scope, prepare_policy(0), command(THREADBOX_ENTER_SCOPE), whole_or_nothing);
+SCENARIO(enter_step, prepare_policy(0),
+	 prctl(PR_THREADBOX, THREADBOX_ENTER_STEP, &(struct threadbox_step){ run.ceiling }, 0, 0),
+	 whole_or_nothing);
 SCENARIO(second_layer, declare_first_layer(), command(THREADBOX_DECLARE), narrowed_or_told);
 SCENARIO(second_write, (declare_first_layer(), open_control(CONTROL "promises")),
 	 write(held, "proc", 4), narrowed_or_told);

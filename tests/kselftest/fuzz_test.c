@@ -92,15 +92,20 @@ static struct threadbox_path_rule some_path_rule(void)
 {
 	static const char *const patterns[] = { NULL, NULL, "*", "f*e", "[a-", "\\", "*?*?*[!x]" };
 	struct threadbox_path_rule rule = {
-		.path = (uintptr_t)PICK(paths), .kind = 1 + below(6), .flags = below(2),
+		.path = (uintptr_t)PICK(paths), .kind = 1 + below(7), .flags = below(2),
 	};
 
 	if (rule.kind == THREADBOX_RULE_TAINT) {
 		rule.flags = 0;
 		rule.when = random() & ALL;
+	} else if (rule.kind == THREADBOX_RULE_BLOCK) {
+		rule.pattern = (uintptr_t)PICK(patterns);
+		rule.access = THREADBOX_ACCESS_CONNECT;
 	} else if (rule.kind > THREADBOX_RULE_HIDE) {
 		rule.pattern = (uintptr_t)PICK(patterns);
 		rule.flags = below(8);
+		if (rule.flags & THREADBOX_PATH_NEWER && one_in(2))
+			rule.flags |= THREADBOX_PATH_SCRATCH;
 		rule.access = 1 + below(63);
 		rule.when = one_in(2) ? 0 : random() & ALL;
 		rule.error = rule.kind == THREADBOX_RULE_QUIET ? 1 + below(140) : 0;
@@ -122,8 +127,18 @@ static struct threadbox_address_rule some_address_rule(void)
 		.length = one_in(2) ? longest[which] : below(longest[which] + 1),
 	};
 
+	if (one_in(4)) {
+		rule.flags = THREADBOX_ADDRESS_PORT_RANGE;
+		rule.port = 1 + below(100);
+		rule.last_port = rule.port + below(100);
+	}
+	if (one_in(4)) {
+		rule.kind = THREADBOX_RULE_BLOCK;
+		rule.access = THREADBOX_ACCESS_CONNECT;
+		rule.flags |= rule.family == AF_UNSPEC && one_in(2) ? THREADBOX_ADDRESS_LOCAL : 0;
+	}
 	if (rule.family == AF_UNIX)
-		rule.flags = 0;
+		rule.flags = rule.port = rule.last_port = 0;
 	damage(&rule, sizeof(rule), 10);
 	return rule;
 }
@@ -134,7 +149,7 @@ static void compile_policy(void)
 	struct threadbox_path_rule path_rules[RULES];
 	struct threadbox_address_rule address_rules[RULES];
 	struct threadbox_policy_attr attr = {
-		.promises = some_promises(), .mode = PICK(modes), .flags = below(2),
+		.promises = some_promises(), .mode = PICK(modes), .flags = below(4),
 		.path_count = below(RULES) >> below(3),
 		.address_count = below(RULES) >> below(3),
 	};
@@ -256,15 +271,15 @@ static int run_seed(long seed)
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		descriptors[i] = must(open(files[i], O_NONBLOCK | O_RDWR));
 	for (int i = 0; i < STEPS; i++) {
-		step_t *step = PICK(steps);
+		step_t *next = PICK(steps);
 		struct threadbox_state before = state(), after;
 
 		tally->may_be_killed = false;
-		step();
+		next();
 		after = state();
 		insist(after.ceilings >= before.ceilings);
 		insist(after.layers - after.scopes >= before.layers - before.scopes);
-		insist(step == leave_scope ||
+		insist(next == leave_scope ||
 		       (!(after.usable & ~before.usable) && after.mode <= before.mode));
 	}
 	return 0;

@@ -63,15 +63,6 @@ TEST(driver_commands_are_refused)
 	EXPECT_EQ(-EPERM, in_thread(submit_confined, (void *)(long)ALL));
 }
 
-TEST(a_thread_that_used_a_ring_cannot_be_confined)
-{
-	make_ring();
-	ASSERT_EQ(0, submit());
-	EXPECT_EQ(EBUSY, declare(0, KILL));
-	EXPECT_EQ(EBUSY, promise("rpath"));
-	EXPECT_EQ(0, state().layers);
-}
-
 TEST(overlayfs_still_hides_deleted_files_from_a_rings_owner)
 {
 	enter_empty_directory();

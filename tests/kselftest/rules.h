@@ -93,6 +93,42 @@ static inline struct threadbox_address_rule *address_rule(unsigned int access, c
 	return rule;
 }
 
+/* Makes @rule cover the ports from its own to @last. */
+static inline struct threadbox_address_rule *port_range(struct threadbox_address_rule *rule,
+							int last)
+{
+	rule->flags |= THREADBOX_ADDRESS_PORT_RANGE;
+	rule->last_port = last;
+	return rule;
+}
+
+static inline struct threadbox_address_rule *block(const char *host, int port)
+{
+	struct threadbox_address_rule *rule = address_rule(CONNECT, host, port);
+
+	rule->kind = THREADBOX_RULE_BLOCK;
+	return rule;
+}
+
+/* Blocks the socket @name in @directory or, if @name is NULL, every socket beneath it. */
+static inline struct threadbox_path_rule *block_path(const char *directory, const char *name)
+{
+	struct threadbox_path_rule *rule = grant(CONNECT, directory, name, name ? SHALLOW : 0);
+
+	rule->kind = THREADBOX_RULE_BLOCK;
+	return rule;
+}
+
+static inline void scratch_in(const char *directory)
+{
+	grant(READ | LIST | WRITE, directory, NULL, THREADBOX_PATH_NEWER | THREADBOX_PATH_SCRATCH);
+}
+
+static inline void checking_peers(void)
+{
+	policy_draft.attr.flags |= THREADBOX_POLICY_CHECK_PEERS;
+}
+
 static inline struct threadbox_enter compile_draft(struct draft *from, int mode)
 {
 	from->attr.mode = mode;

@@ -195,6 +195,22 @@ static inline __u64 scope(unsigned int promises, int mode)
 	return scope_from(policy_of(promises, mode));
 }
 
+/* Like scope_from(). @began is that of struct threadbox_step. */
+static inline __u64 step_from(struct threadbox_enter policy, __s64 *began)
+{
+	struct threadbox_step work = { policy, *began };
+
+	must(prctl(PR_THREADBOX, THREADBOX_ENTER_STEP, &work, 0, 0));
+	close(policy.policy_fd);
+	*began = work.began;
+	return work.scope.token;
+}
+
+static inline __u64 step(unsigned int promises, int mode)
+{
+	return step_from(policy_of(promises, mode), &(__s64){ 0 });
+}
+
 /* Returns 0 or an error. */
 static inline int leave(__u64 token)
 {

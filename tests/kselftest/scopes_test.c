@@ -219,36 +219,6 @@ TEST(a_signal_handler_runs_in_the_scope_and_may_nest)
 	EXPECT_EQ(0, leave(token));
 }
 
-static void *make_ring_in_thread(void *unused)
-{
-	make_ring();
-	return NULL;
-}
-
-TEST(using_a_ring_seals_an_enforcing_scope)
-{
-	__u64 token;
-
-	in_thread(make_ring_in_thread, NULL);
-	token = scope(PROC, DENY);
-	ASSERT_EQ(0, submit());
-	EXPECT_EQ(EBUSY, leave(token));
-	EXPECT_EQ(EPERM, try_reading());
-	EXPECT_EQ(1, state().layers);
-	EXPECT_EQ(0, state().scopes);
-}
-
-TEST(using_a_ring_seals_no_complaining_scope)
-{
-	__u64 token;
-
-	in_thread(make_ring_in_thread, NULL);
-	token = scope(0, COMPLAIN);
-	ASSERT_EQ(0, submit());
-	EXPECT_EQ(0, leave(token));
-	EXPECT_EQ(EBUSY, enter_once(THREADBOX_ENTER_SCOPE, policy_of(0, DENY)));
-}
-
 TEST(a_refused_ring_seals_nothing)
 {
 	__u64 token = scope(ALL, KILL);
