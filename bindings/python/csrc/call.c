@@ -143,5 +143,5 @@ static PyMethodDef functions[] = {
 
 int glue_add_call(PyObject *module)
 {
-	return glue_add_type(module, &spec) < 0 ? -1 : PyModule_AddFunctions(module, functions);
+	return glue_add_type(module, &spec, NULL) ? PyModule_AddFunctions(module, functions) : -1;
 }

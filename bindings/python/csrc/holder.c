@@ -1,31 +1,30 @@
 // SPDX-License-Identifier: MIT
 /*
- * Holds a generator or coroutine out of the collector's sight. The collector finalizes the
- * members of a cycle in any order, and would run its `finally` blocks unconfined. The holder
- * reports the generator's references as its own, so that the cycle is still found.
+ * A stepper that holds its generator or coroutine out of the collector's sight. The collector
+ * finalizes the members of a cycle in any order, and would run its `finally` blocks unconfined.
+ * The holder reports the generator's references as its own, so that the cycle is still found.
  */
 
 #include "module.h"
 
 #include <stdbool.h>
 
+#include "stepper.h"
+
 struct holder {
-	PyObject_HEAD
-	PyObject *held;
+	struct stepper stepper;
 	bool hidden;
 };
 
 static PyObject *holder_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 {
-	PyObject *held = PyTuple_GetItem(arguments, 0);
-	struct holder *self = held ? (struct holder *)PyType_GenericAlloc(type, 0) : NULL;
+	struct holder *self = (struct holder *)glue_new_stepper(type, arguments, keywords);
 
 	if (!self)
 		return NULL;
-	self->held = Py_NewRef(held);
-	self->hidden = PyObject_GC_IsTracked(held);
+	self->hidden = PyObject_GC_IsTracked(self->stepper.held);
 	if (self->hidden)
-		PyObject_GC_UnTrack(held);
+		PyObject_GC_UnTrack(self->stepper.held);
 	return (PyObject *)self;
 }
 
@@ -34,37 +33,30 @@ static int holder_traverse(struct holder *self, visitproc visit, void *arg)
 	traverseproc traverse;
 
 	Py_VISIT(Py_TYPE((PyObject *)self));
+	Py_VISIT(self->stepper.run);
 	/*
 	 * If the generator has another owner, what it refers to stays alive even when this holder
 	 * is collected, so those references must not be reported.
 	 */
-	if (!self->hidden || Py_REFCNT(self->held) != 1)
+	if (!self->hidden || Py_REFCNT(self->stepper.held) != 1)
 		return 0;
-	traverse = (traverseproc)PyType_GetSlot(Py_TYPE(self->held), Py_tp_traverse);
-	return traverse(self->held, visit, arg);
+	traverse = (traverseproc)PyType_GetSlot(Py_TYPE(self->stepper.held), Py_tp_traverse);
+	return traverse(self->stepper.held, visit, arg);
 }
 
 static void let_go(struct holder *self)
 {
 	if (self->hidden)
-		PyObject_GC_Track(self->held);
+		PyObject_GC_Track(self->stepper.held);
 	self->hidden = false;
-	Py_CLEAR(self->held);
+	Py_CLEAR(self->stepper.held);
 }
 
 static void holder_dealloc(struct holder *self)
 {
-	PyTypeObject *type = Py_TYPE((PyObject *)self);
-
 	PyObject_GC_UnTrack(self);
 	let_go(self);
-	PyObject_GC_Del(self);
-	Py_DECREF(type);
-}
-
-static PyObject *holder_get(struct holder *self, void *unused)
-{
-	return Py_NewRef(self->held ?: Py_None);
+	glue_free_stepper(&self->stepper);
 }
 
 /* Leaks the generator, so that the rest of its code never runs. */
@@ -73,7 +65,7 @@ static PyObject *holder_abandon(PyObject *object, PyObject *unused)
 	struct holder *self = (struct holder *)object;
 
 	self->hidden = false;
-	self->held = NULL;
+	self->stepper.held = NULL;
 	return Py_NewRef(Py_None);
 }
 
@@ -101,10 +93,11 @@ static PyObject *holder_release(PyObject *object, PyObject *adopt)
 	static PyMethodDef method = { "on_unreachable", on_unreachable, METH_O, NULL };
 	const struct glue_state *state = glue_state_of(object);
 	struct holder *self = (struct holder *)object;
-	PyObject *address = state && self->held ? PyLong_FromVoidPtr(self->held) : NULL;
+	PyObject *held = self->stepper.held;
+	PyObject *address = state && held ? PyLong_FromVoidPtr(held) : NULL;
 	PyObject *details = address ? PyTuple_Pack(3, state->released, address, adopt) : NULL;
 	PyObject *callback = details ? PyCFunction_New(&method, details) : NULL;
-	PyObject *reference = callback ? PyWeakref_NewRef(self->held, callback) : NULL;
+	PyObject *reference = callback ? PyWeakref_NewRef(held, callback) : NULL;
 
 	if (reference && PyDict_SetItem(state->released, address, reference) == 0)
 		let_go(self);
@@ -115,7 +108,6 @@ static PyObject *holder_release(PyObject *object, PyObject *adopt)
 	return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 
-static PyGetSetDef attributes[] = { { "_held", (getter)holder_get, NULL, NULL, NULL }, { NULL } };
 static PyMethodDef methods[] = {
 	{ "_abandon", holder_abandon, METH_NOARGS, NULL },
 	{ "_release", holder_release, METH_O, NULL },
@@ -126,7 +118,6 @@ static PyType_Slot slots[] = {
 	{ Py_tp_new, holder_new },
 	{ Py_tp_traverse, holder_traverse },
 	{ Py_tp_dealloc, holder_dealloc },
-	{ Py_tp_getset, attributes },
 	{ Py_tp_methods, methods },
 	{ 0 },
 };
@@ -140,5 +131,9 @@ static PyType_Spec spec = {
 
 int glue_add_holder(PyObject *module)
 {
-	return glue_add_type(module, &spec);
+	PyObject *base = PyObject_GetAttrString(module, "Stepper");
+	PyObject *type = base ? glue_add_type(module, &spec, base) : NULL;
+
+	Py_XDECREF(base);
+	return type ? 0 : -1;
 }

@@ -36,13 +36,13 @@ int glue_fail_as_library(const struct glue_state *state)
 	return glue_fail(state, code, threadbox_error());
 }
 
-int glue_add_type(PyObject *module, PyType_Spec *spec)
+PyObject *glue_add_type(PyObject *module, PyType_Spec *spec, PyObject *base)
 {
-	PyObject *type = PyType_FromModuleAndSpec(module, spec, NULL);
+	PyObject *type = PyType_FromModuleAndSpec(module, spec, base);
 	int result = type ? PyModule_AddType(module, (PyTypeObject *)type) : -1;
 
 	Py_XDECREF(type);
-	return result;
+	return result < 0 ? NULL : type;
 }
 
 /*
@@ -76,6 +76,15 @@ static PyObject *own_policy(PyObject *module, PyObject *address)
 	return PyErr_Occurred() ? NULL : PyCapsule_New(policy, NULL, free_policy);
 }
 
+static const char *const names[NAME_COUNT] = {
+	[NAME_SCOPES] = "threadbox.scopes",
+	[NAME_PREPARE] = "_prepare",
+	[NAME_SEND] = "send",
+	[NAME_THROW] = "throw",
+	[NAME_CLOSE] = "close",
+	[NAME_CONFINEMENT] = "_threadbox_confinement",
+};
+
 static int fill_module(PyObject *module)
 {
 	struct glue_state *state = PyModule_GetState(module);
@@ -85,12 +94,15 @@ static int fill_module(PyObject *module)
 	Py_XDECREF(errors);
 	if (!state->error_for)
 		return -1;
-	state->stack_name = PyUnicode_InternFromString("threadbox.scopes");
-	state->prepare_name = PyUnicode_InternFromString("_prepare");
+	for (int i = 0; i < NAME_COUNT; i++) {
+		state->names[i] = PyUnicode_InternFromString(names[i]);
+		if (!state->names[i])
+			return -1;
+	}
 	state->released = PyDict_New();
-	if (!state->stack_name || !state->prepare_name || !state->released)
-		return -1;
-	if (glue_add_call(module) < 0 || glue_add_holder(module) < 0 || glue_add_scopes(module) < 0)
+	if (!state->released || glue_add_call(module) < 0 || glue_add_scopes(module) < 0 ||
+	    glue_add_stepper(module) < 0 || glue_add_holder(module) < 0 ||
+	    glue_add_layer(module) < 0 || glue_add_confinement(module) < 0)
 		return -1;
 	return glue_add_wake(module);
 }
@@ -101,9 +113,13 @@ static void free_module(void *module)
 	struct glue_state *state = PyModule_GetState(module);
 
 	Py_CLEAR(state->error_for);
-	Py_CLEAR(state->stack_name);
-	Py_CLEAR(state->prepare_name);
+	for (int i = 0; i < NAME_COUNT; i++)
+		Py_CLEAR(state->names[i]);
 	Py_CLEAR(state->released);
+	Py_CLEAR(state->get_carried);
+	Py_CLEAR(state->set_carried);
+	Py_CLEAR(state->reset_carried);
+	Py_CLEAR(state->thread_hook);
 }
 
 static PyMethodDef functions[] = {

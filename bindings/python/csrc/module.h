@@ -15,13 +15,28 @@
 #undef Py_RETURN_NOTIMPLEMENTED
 #undef Py_RETURN_RICHCOMPARE
 
+/* Strings that are used too often to be made each time. */
+enum glue_name {
+	NAME_SCOPES,
+	NAME_PREPARE,
+	NAME_SEND,
+	NAME_THROW,
+	NAME_CLOSE,
+	NAME_CONFINEMENT,
+	NAME_COUNT,
+};
+
 /* Each interpreter has its own copy, since interpreters may not share objects. */
 struct glue_state {
 	PyObject *error_for;
-	PyObject *stack_name;
-	PyObject *prepare_name;
+	PyObject *names[NAME_COUNT];
 	/* Weak references to the generators that holders have released, by address. */
 	PyObject *released;
+	PyObject *layer_type;
+	/* The methods of the context variable that carries the confinement. */
+	PyObject *get_carried, *set_carried, *reset_carried;
+	/* If it is set, each thread calls it once, before that thread is next confined. */
+	PyObject *thread_hook;
 };
 
 /* Returns the state for an instance of one of the module's types, or of a subclass. */
@@ -33,12 +48,16 @@ int glue_fail(const struct glue_state *state, int code, const char *message);
 /* Raises the error of the calling thread's last call into libthreadbox, and returns -1. */
 int glue_fail_as_library(const struct glue_state *state);
 
-int glue_add_type(PyObject *module, PyType_Spec *spec);
+/* Returns a borrowed reference to the new type, or NULL. */
+PyObject *glue_add_type(PyObject *module, PyType_Spec *spec, PyObject *base);
 
 /* Each of these adds one file's types and functions to the module. */
 int glue_add_call(PyObject *module);
+int glue_add_confinement(PyObject *module);
 int glue_add_holder(PyObject *module);
+int glue_add_layer(PyObject *module);
 int glue_add_scopes(PyObject *module);
+int glue_add_stepper(PyObject *module);
 int glue_add_wake(PyObject *module);
 
 #endif

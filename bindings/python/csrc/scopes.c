@@ -26,11 +26,11 @@ static PyObject *open_scopes(const struct glue_state *state)
 
 	if (!locals)
 		return PyErr_NoMemory();
-	stack = PyDict_GetItem(locals, state->stack_name);
+	stack = PyDict_GetItem(locals, state->names[NAME_SCOPES]);
 	if (stack)
 		return stack;
 	stack = PyList_New(0);
-	result = stack ? PyDict_SetItem(locals, state->stack_name, stack) : -1;
+	result = stack ? PyDict_SetItem(locals, state->names[NAME_SCOPES], stack) : -1;
 	Py_XDECREF(stack);
 	return result < 0 ? NULL : stack;
 }
@@ -104,8 +104,9 @@ static PyObject *enter_for(PyObject *self, PyObject *frame)
 	PyObject *stack = state ? open_scopes(state) : NULL, *address;
 	int result;
 
-	address = stack ? PyObject_CallMethodObjArgs(self, state->prepare_name, frame, NULL) :
-			  NULL;
+	if (!stack)
+		return NULL;
+	address = PyObject_CallMethodObjArgs(self, state->names[NAME_PREPARE], frame, NULL);
 	if (!address)
 		return NULL;
 	result = enter(state, stack, address, self, frame);
@@ -202,7 +203,7 @@ static PyMethodDef functions[] = {
 
 int glue_add_scopes(PyObject *module)
 {
-	if (glue_add_type(module, &block_spec) < 0)
+	if (!glue_add_type(module, &block_spec, NULL))
 		return -1;
 	return PyModule_AddFunctions(module, functions);
 }

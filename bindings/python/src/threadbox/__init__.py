@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Sandbox one thread, or one function, in one line."""
+"""Sandbox one request, one function or one thread, in one line."""
 
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,7 @@ from ._sandbox.decorator import sandbox_function
 from ._sandbox.scope import Scope, scope
 
 if TYPE_CHECKING:
+    from ._confine import asgi, confine, trusted, wsgi
     from ._run import Change, CompletedRun, Stats, run
 
 __version__ = version()
@@ -33,7 +34,9 @@ __all__ = [
     "Stats",
     "ThreadboxError",
     "UnavailableError",
+    "asgi",
     "backend",
+    "confine",
     "current",
     "permissions",
     "restrict_process",
@@ -41,14 +44,18 @@ __all__ = [
     "sandbox_function",
     "sandbox_ps",
     "scope",
+    "trusted",
+    "wsgi",
 ]
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """Import run() lazily, so that programs that do not use it never load subprocess."""
-        if name not in ("Change", "CompletedRun", "Stats", "run"):
+        """Import the larger parts lazily, so that a program pays only for those that it uses."""
+        if name in ("asgi", "confine", "trusted", "wsgi"):
+            from . import _confine as part
+        elif name in ("Change", "CompletedRun", "Stats", "run"):
+            from . import _run as part
+        else:
             raise AttributeError(f"module 'threadbox' has no attribute {name!r}")
-        from . import _run
-
-        return getattr(_run, name)
+        return getattr(part, name)

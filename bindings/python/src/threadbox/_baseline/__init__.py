@@ -8,6 +8,7 @@ import _thread
 import functools
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 
 from .._native import ffi, lib
@@ -15,7 +16,7 @@ from .._native.errors import last_error
 from .entries import MIME_DIRECTORIES, Entry, for_code, for_interpreter
 from .locations import Finder
 
-__all__ = ["MIME_DIRECTORIES", "refresh_baseline"]
+__all__ = ["MIME_DIRECTORIES", "before_next_sandbox", "refresh_baseline"]
 
 
 class Baseline:
@@ -29,6 +30,7 @@ class Baseline:
         self._entries: list[Entry] = []
         self._search_path: list[str] | None = None
         self._module_count = 0
+        self._preparations: list[Callable[[], None]] = []
 
     def refresh(self) -> None:
         """Call this before entering a sandbox. It is cheap unless imports have changed."""
@@ -40,6 +42,11 @@ class Baseline:
             with self._lock:
                 self._update()
 
+    def before_next_sandbox(self, prepare: Callable[[], None]) -> None:
+        """Call `prepare` once, when a thread that has no sandbox is about to enter one."""
+        self._preparations.append(prepare)
+        self._search_path = None
+
     def renew_lock(self) -> None:
         """After a fork, the thread that held the lock may not exist."""
         self._lock = _thread.RLock()
@@ -47,8 +54,11 @@ class Baseline:
     def _update(self) -> None:
         # Until this is set again every call waits for the lock, and redoes an interrupted update.
         self._search_path = None
-        if not lib.threadbox_current(ffi.new("struct threadbox_sandbox *")):
+        sandbox = ffi.new("struct threadbox_sandbox *")
+        if not lib.threadbox_current(sandbox):
             _warm_up()
+        while self._preparations and not sandbox.layers:
+            self._preparations.pop()()
         search_path, modules = list(sys.path), sys.modules.copy()
         entries = [*for_interpreter(), *for_code(self._finder.find(search_path, modules))]
         if entries != self._entries:
@@ -84,5 +94,6 @@ def _replace(owner: int, entries: list[Entry]) -> None:
 
 _baseline = Baseline()
 refresh_baseline = _baseline.refresh
+before_next_sandbox = _baseline.before_next_sandbox
 
 os.register_at_fork(after_in_child=_baseline.renew_lock)

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 from .._call import call_at_shutdown, call_in_thread
 from .._native.errors import ArgumentError, UnavailableError
 from .._policy import Name, Options, Policy, as_policy
-from .returned import confine_result
-from .steps import LAZY, stepwise
+from .._steps import LAZY, confine_result, stepwise
+from .in_place import scope_runner
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -55,11 +55,12 @@ def decorate(function: Any, described: Policy, debug: Name, call: Callable[..., 
     if not callable(function):
         raise ArgumentError(f"only a function can be decorated, not {function!r}")
     policy = policy_for(function, described, debug)
+    run = scope_runner(policy)
     # The interpreter empties modules before its last finalizers run, so these are not globals.
     is_finalizing, call_late, lazy = sys.is_finalizing, call_at_shutdown, LAZY
 
     def confined(*args: Any, **kwargs: Any) -> Any:
         result = (call_late if is_finalizing() else call)(policy, function, args, kwargs)
-        return confine_result(policy, result) if type(result) in lazy else result
+        return confine_result(run, result) if type(result) in lazy else result
 
-    return functools.wraps(function)(stepwise(policy, function) or confined)
+    return functools.wraps(function)(stepwise(lambda _: run, function) or confined)

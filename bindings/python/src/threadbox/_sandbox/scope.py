@@ -15,7 +15,7 @@ from .._native import Block
 from .._native.errors import ThreadboxError
 from .._policy import Name, Options, Policy, as_policy, cached
 from .decorator import decorate
-from .steps import call_in_place
+from .in_place import call_in_place
 from .suspension import RESUMABLE, refuse_suspension
 
 if TYPE_CHECKING:

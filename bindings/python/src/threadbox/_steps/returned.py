@@ -4,7 +4,6 @@
 Closing the wrapper closes it. Dropping the wrapper closes it only if nobody else holds it.
 """
 
-import functools
 import inspect
 import sys
 import weakref
@@ -12,10 +11,10 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import suppress
 from typing import Any
 
-from .._policy import Policy
 from .steps import (
     AsyncOwner,
     AsyncSteps,
+    Runner,
     Steps,
     async_generator_function,
     awaitable_generator_function,
@@ -31,10 +30,9 @@ class ReturnedSteps(Steps):
     wrapper: Callable[[], object]
     _begun = False
 
-    def __init__(self, held: object, policy: Policy) -> None:
-        super().__init__(held, policy)
+    def __init__(self, held: object, run: Runner, owner: type[Steps] = Steps) -> None:
         # The new owner is dropped at once, and so runs the cleanup confined.
-        self._adopt = functools.partial(Steps, policy=policy)
+        self._adopt = lambda generator: owner(generator, run)
 
     def begin(self) -> Steps:
         self._begun = True
@@ -70,9 +68,9 @@ class LateCleanup:
     def on_first_step(self, _: object) -> None:
         self.is_installed = True
 
-    def arm(self, policy: Policy, generator: AsyncGenerator[Any, Any]) -> None:
+    def arm(self, run: Runner, generator: AsyncGenerator[Any, Any]) -> None:
         """Give the loop a stand-in, which it closes when that is dropped or the loop ends."""
-        self._closer = closer = _close_later(policy, weakref.ref(generator), self._finalized)
+        self._closer = closer = _close_later(run, weakref.ref(generator), self._finalized)
         with suppress(StopIteration):
             closer.asend(None).send(None)
 
@@ -82,21 +80,20 @@ class LateCleanup:
 
 
 async def _close_later(
-    policy: Policy, alive: Callable[[], Any], finalized: list[Any]
+    run: Runner, alive: Callable[[], Any], finalized: list[Any]
 ) -> AsyncGenerator[None, None]:
     try:
         yield
     finally:
         if generator := finalized.pop() if finalized else alive():
-            await AsyncSteps(generator.aclose(), policy)
+            await AsyncSteps(generator.aclose(), run)
 
 
 class ReturnedAsyncOwner(AsyncOwner):
     wrapper: Callable[[], object]
 
-    def __init__(self, held: AsyncGenerator[Any, Any], policy: Policy) -> None:
-        super().__init__(held)
-        self._policy = policy
+    def __init__(self, held: AsyncGenerator[Any, Any], run: Runner) -> None:
+        super().__init__(held, run)
         self._cleanup = LateCleanup()
 
     def hooks(self) -> tuple[Any, Any]:
@@ -106,17 +103,17 @@ class ReturnedAsyncOwner(AsyncOwner):
         if self.wrapper() is not None or sys.getrefcount(self.held) <= OWN_REFERENCES:
             return False
         if self._cleanup.is_installed:
-            self._cleanup.arm(self._policy, self.held)
+            self._cleanup.arm(self.run, self.held)
         return True
 
 
-def confine_result(policy: Policy, lazy: Any) -> Any:
+def confine_result(run: Runner, lazy: Any) -> Any:
     owner: ReturnedAsyncOwner | ReturnedSteps
     if inspect.isasyncgen(lazy):
-        owner = async_owner = ReturnedAsyncOwner(lazy, policy)
-        wrapper = async_generator_function(policy, lambda: async_owner)()
+        owner = async_owner = ReturnedAsyncOwner(lazy, run)
+        wrapper = async_generator_function(lambda: async_owner)()
     else:
-        owner = ReturnedSteps(lazy, policy)
+        owner = ReturnedSteps(lazy, run)
         if inspect.iscoroutine(lazy):
             wrapper = coroutine_function(owner.begin)()
         elif inspect.isawaitable(lazy):

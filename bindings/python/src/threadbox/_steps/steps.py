@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Confines each step of a coroutine or generator, and nothing between its steps."""
+"""Wraps coroutine and generator functions, so that a runner takes each of their steps."""
 
 from __future__ import annotations
 
@@ -11,63 +11,28 @@ from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import suppress
 from typing import Any
 
-from .._baseline import refresh_baseline
-from .._native import Holder, call_in_scope
-from .._policy import Policy
+from .._native import Holder, Stepper
 
 LAZY = frozenset({types.GeneratorType, types.CoroutineType, types.AsyncGeneratorType})
 
-
-def call_in_place(
-    policy: Policy, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> Any:
-    # At shutdown the import system may be gone.
-    if not sys.is_finalizing():
-        refresh_baseline()
-    return call_in_scope(policy._address, function, args, kwargs)
+# A runner is called as run(function, *args, **kwargs), and makes that call in some sandbox.
+Runner = Callable[..., Any]
 
 
-class Stepper:
-    """Stands for a generator or an awaitable after `yield from` or `await`."""
-
-    _held: Any
-
-    def __init__(self, held: object, policy: Policy) -> None:
-        self._policy = policy
-
-    def __iter__(self) -> Any:
-        return self
-
-    __await__ = __iter__
-
-    def __next__(self) -> Any:
-        return self.send(None)
-
-    def send(self, value: object) -> Any:
-        return call_in_place(self._policy, self._step, ("send", value), {})
-
-    def throw(self, *error: object) -> Any:
-        return call_in_place(self._policy, self._step, ("throw", *error), {})
-
-    def _step(self, method: str, *args: object) -> Any:
-        """No frame keeps the bound method, so a traceback cannot count as a generator's owner."""
-        return getattr(self._held, method)(*args)
-
-
-class Steps(Stepper, Holder):
+class Steps(Holder):
     """Owns a generator or coroutine, and sees to it that its cleanup is confined too."""
 
-    def close(self) -> None:
-        call_in_place(self._policy, self._step, ("close",), {})
+    __slots__ = ()
 
     def __del__(self) -> None:
-        try:
-            if self._unfinished():
-                # The baseline is left alone: at exit, the import system may be gone.
-                call_in_scope(self._policy._address, self._step, ("close",))
-        finally:
-            if self._unfinished():
-                self._abandon()
+        if self._unfinished():
+            try:
+                self._close_held()
+            finally:
+                if self._unfinished():
+                    self._abandon()
+
+    _close_held = Holder.close
 
     def _unfinished(self) -> bool:
         return bool(getattr(self._held, "gi_frame", None) or getattr(self._held, "cr_frame", None))
@@ -76,10 +41,6 @@ class Steps(Stepper, Holder):
 class AsyncSteps(Stepper):
     """One asend() or athrow() of an async generator."""
 
-    def __init__(self, held: object, policy: Policy) -> None:
-        super().__init__(held, policy)
-        self._held = held
-
     def close(self) -> None:
         # Before Python 3.13, close() would not reach the generator.
         with suppress(GeneratorExit, StopIteration, StopAsyncIteration):
@@ -87,10 +48,10 @@ class AsyncSteps(Stepper):
             raise RuntimeError("async generator ignored GeneratorExit")
 
 
-def _steps(policy: Policy, lazy: Any) -> Steps:
+def _steps(run: Runner, lazy: Any) -> Steps:
     if type(lazy) not in LAZY and inspect.isawaitable(lazy):
         lazy = _await(lazy)
-    return Steps(lazy, policy)
+    return Steps(lazy, run)
 
 
 async def _await(awaitable: Any) -> Any:
@@ -100,8 +61,9 @@ async def _await(awaitable: Any) -> Any:
 class AsyncOwner:
     """Owns an async generator, and keeps it from the loop, which would finalize it unconfined."""
 
-    def __init__(self, held: AsyncGenerator[Any, Any]) -> None:
+    def __init__(self, held: AsyncGenerator[Any, Any], run: Runner) -> None:
         self.held = held
+        self.run = run
 
     def hooks(self) -> tuple[Any, Any]:
         """What the generator gets in place of the loop's firstiter and finalizer hooks."""
@@ -142,15 +104,13 @@ def coroutine_function(start: Callable[..., Steps]) -> Callable[..., Any]:
     return confined
 
 
-def async_generator_function(
-    policy: Policy, start: Callable[..., AsyncOwner]
-) -> Callable[..., Any]:
+def async_generator_function(start: Callable[..., AsyncOwner]) -> Callable[..., Any]:
     async def confined(*args: Any, **kwargs: Any) -> AsyncGenerator[Any, Any]:
         owner = start(*args, **kwargs)
         step = owner.first_step()
         while True:
             try:
-                value = await AsyncSteps(step, policy)
+                value = await AsyncSteps(step, owner.run)
             except StopAsyncIteration:
                 return
             # A step refers to the generator, and would count as another owner.
@@ -166,28 +126,33 @@ def async_generator_function(
     return confined
 
 
-def stepwise(policy: Policy, function: Any) -> Callable[..., Any] | None:
-    """Return a confined coroutine or generator function, or None for a plain function."""
+def stepwise(
+    begin: Callable[[bool], Runner], function: Any, model: Any = None
+) -> Callable[..., Any] | None:
+    """Return a confined coroutine or generator function, or None for a plain function.
 
-    def create(*args: Any, **kwargs: Any) -> Any:
-        return call_in_place(policy, function, args, kwargs)
+    `begin` gives the runner for one call, and is told whether an event loop drives that call. If
+    `function` only passes the call on to another, `model` is that other one, and decides the kind.
+    """
 
-    def start(*args: Any, **kwargs: Any) -> Steps:
-        return _steps(policy, create(*args, **kwargs))
+    def start(is_async: bool, /, *args: Any, **kwargs: Any) -> Steps:
+        run = begin(is_async)
+        return _steps(run, run(function, *args, **kwargs))
 
-    def start_async(*args: Any, **kwargs: Any) -> AsyncOwner:
-        return AsyncOwner(create(*args, **kwargs))
+    def start_async_generator(*args: Any, **kwargs: Any) -> AsyncOwner:
+        run = begin(True)
+        return AsyncOwner(run(function, *args, **kwargs), run)
 
-    target = function
+    target = model or function
     while isinstance(target, functools.partial):
         target = target.func
     for candidate in (target, type(target).__call__):
         if inspect.iscoroutinefunction(candidate):
-            return coroutine_function(start)
+            return coroutine_function(functools.partial(start, True))
         if inspect.isasyncgenfunction(candidate):
-            return async_generator_function(policy, start_async)
+            return async_generator_function(start_async_generator)
         if inspect.isgeneratorfunction(candidate):
             if candidate.__code__.co_flags & inspect.CO_ITERABLE_COROUTINE:
-                return awaitable_generator_function(start)
-            return generator_function(start)
+                return awaitable_generator_function(functools.partial(start, True))
+            return generator_function(functools.partial(start, False))
     return None

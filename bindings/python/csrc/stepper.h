@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* What the type Stepper shares with Holder, which extends it. */
+#ifndef THREADBOX_STEPPER_H
+#define THREADBOX_STEPPER_H
+
+struct stepper {
+	PyObject_HEAD
+	PyObject *held;
+	/* Called as run(function, *arguments) for each step. */
+	PyObject *run;
+};
+
+PyObject *glue_new_stepper(PyTypeObject *type, PyObject *arguments, PyObject *keywords);
+void glue_free_stepper(struct stepper *self);
+
+#endif

@@ -1,0 +1,73 @@
+# SPDX-License-Identifier: MIT
+"""@confine."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+
+from .._follow.loops import check_loop
+from .._native.errors import ArgumentError, UnavailableError
+from .._policy import Name, Options, Policy
+from .._sandbox.decorator import default_name
+from .._steps import Runner, stepwise
+from .._work.confinement import run_within
+from .._work.policy import WorkPolicy
+from .._work.results import follow_result, runner
+from .members import wrap_members
+from .setup import describe, for_work
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+T = TypeVar("T")
+
+
+class Decorator:
+    def __init__(self, policy: Policy, debug: Name) -> None:
+        self._policy = policy
+        self._debug = debug
+
+    def __call__(self, target: T) -> T:
+        name = default_name(getattr(target, "__func__", target))
+        policy = for_work(self._policy, self._debug, name)
+        # The error is raised at call time, so that a module imports on a kernel without Threadbox.
+        with suppress(UnavailableError):
+            policy._compile()
+        confined: T = wrap_members(target, functools.partial(_confine_function, policy))
+        return confined
+
+    def __enter__(self) -> NoReturn:
+        raise ArgumentError("confine is a decorator: put the block in a function, or use scope()")
+
+    def __exit__(self, *exception: object) -> None:
+        """Python looks for this method before it calls __enter__."""
+
+
+def confine(
+    promises: str | Policy, debug: Name = None, complain: bool = False, **options: Unpack[Options]
+) -> Decorator:
+    """Confine a function, coroutine, generator or class, and all the work that it hands on.
+
+    The sandbox follows into tasks, callbacks, pools, threads, processes and lazy responses. Unless
+    the arguments say otherwise, a violation raises PermissionError.
+    """
+    return Decorator(describe(promises, debug, complain, options), debug)
+
+
+def _confine_function(
+    policy: WorkPolicy, function: Callable[..., Any], model: object
+) -> Callable[..., Any]:
+    def begin(is_async: bool) -> Runner:
+        confinement = policy.begin()
+        if is_async:
+            check_loop()
+        return runner(confinement)
+
+    def confined(*args: Any, **kwargs: Any) -> Any:
+        confinement = policy.begin()
+        return follow_result(run_within(confinement, function, *args, **kwargs), confinement)
+
+    return stepwise(begin, function, model) or confined

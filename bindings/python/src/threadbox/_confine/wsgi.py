@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: MIT
+"""The middleware for WSGI applications, such as Flask's and Django's."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from .._native.errors import ArgumentError
+from .._policy import Name, Options, Policy
+from .._work.confinement import run_within
+from .._work.results import ConfinedIterable, is_open_file
+from .routes import Routes, RouteTable
+from .setup import describe, for_work, load_application
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Application = Callable[[dict[str, Any], Any], Iterable[bytes]]
+
+
+def wsgi(
+    app: Application,
+    promises: str | Policy,
+    debug: Name = None,
+    complain: bool = False,
+    *,
+    routes: RouteTable | None = None,
+    **options: Unpack[Options],
+) -> Application:
+    """Confine each request to a WSGI application, as @confine does a call.
+
+    `routes` maps path prefixes to the policies that replace the default one beneath them.
+    """
+    if not callable(app):
+        raise ArgumentError(f"the first argument must be a WSGI application, not {app!r}")
+    default = for_work(describe(promises, debug, complain, options), debug, "wsgi")
+    load_application()
+    begin = Routes(default, routes, as_served=lambda text: text.encode().decode("latin-1")).begin
+
+    def confined(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+        confinement = begin(environ.get("PATH_INFO", ""))
+        body: Any = run_within(confinement, app, environ, start_response)
+        if type(body) in (list, tuple):
+            return body  # type: ignore[no-any-return]
+        if is_open_file(body) and "close" in getattr(body, "__dict__", ()):
+            body.close = functools.partial(run_within, confinement, body.close)
+            return body  # type: ignore[no-any-return]
+        return ConfinedIterable(body, confinement)
+
+    return confined

@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: MIT
+"""Carries a confinement into the tasks, threads, pools and responses of each library.
+
+There is one module for each library. It is loaded, and wraps the library, only once the program has
+both imported that library and confined something.
+"""
+
+import functools
+
+import wrapt
+
+# Each entry is a module to wait for, and the function here that is then called with it.
+ADAPTERS = {
+    "aiohttp.web_response": "for_aiohttp:follow",
+    "anyio._backends._asyncio": "for_anyio:follow",
+    "asgiref.current_thread_executor": "for_asgiref:follow",
+    "asyncio": "for_asyncio:follow",
+    "concurrent.futures": "for_futures:follow",
+    "concurrent.futures.process": "for_futures:follow_processes",
+    "concurrent.futures.thread": "for_futures:follow_threads",
+    "django.http.response": "for_django:follow",
+    "django.template.response": "for_django:follow_templates",
+    "eventlet.patcher": "refused:refuse_eventlet",
+    "gevent": "for_gevent:follow",
+    "gevent.threadpool": "for_gevent:follow_threads",
+    "greenlet": "for_greenlet:follow",
+    "logging": "for_logging:follow",
+    "multiprocessing.context": "for_multiprocessing:follow",
+    "multiprocessing.pool": "for_multiprocessing:follow_pools",
+    "starlette.background": "for_starlette:follow_tasks",
+    "starlette.responses": "for_starlette:follow",
+    "threading": "for_threading:follow",
+    "trio": "refused:refuse_trio",
+    "uvloop": "for_uvloop:follow",
+    "werkzeug.wrappers.response": "for_werkzeug:follow",
+}
+
+
+@functools.cache
+def follow_libraries() -> None:
+    for module, adapter in ADAPTERS.items():
+        wrapt.register_post_import_hook(f"{__name__}.{adapter}", module)

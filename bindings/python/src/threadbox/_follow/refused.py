@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: MIT
+"""Schedulers that would run a piece of work's tasks unconfined."""
+
+import errno
+from types import ModuleType
+
+from .._native.errors import UnavailableError
+from .._work.policy import scheduler_checks
+
+
+def refuse_eventlet(patcher: ModuleType) -> None:
+    def check() -> None:
+        if any(patcher.is_monkey_patched(name) for name in ("socket", "thread", "time")):
+            raise UnavailableError(
+                "confine cannot follow work under eventlet: use gevent or threads (with gunicorn, "
+                "--worker-class gevent), or @sandbox_function",
+                errno.EOPNOTSUPP,
+            )
+
+    scheduler_checks.append(check)
+
+
+def refuse_trio(trio: ModuleType) -> None:
+    def check() -> None:
+        if trio.lowlevel.in_trio_run():
+            raise UnavailableError(
+                "confine cannot follow the tasks of trio: run on asyncio or uvloop, or use @scope "
+                "on each task's function",
+                errno.EOPNOTSUPP,
+            )
+
+    # An older trio has no cheap way to ask. Its coroutines are refused for want of an asyncio loop.
+    if hasattr(trio.lowlevel, "in_trio_run"):
+        scheduler_checks.append(check)

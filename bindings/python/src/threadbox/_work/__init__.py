@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""A piece of work, such as a request, and the confinement that goes wherever it goes."""

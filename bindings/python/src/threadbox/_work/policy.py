@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: MIT
+"""A policy for pieces of work, and the start of each piece."""
+
+import functools
+import sys
+from collections.abc import Callable
+
+from .._baseline import refresh_baseline
+from .._native import Layer, lib
+from .._policy import Policy
+from .confinement import Confinement
+
+# Each of these raises if the calling thread runs under a scheduler that cannot be followed.
+scheduler_checks: list[Callable[[], None]] = []
+
+
+class WorkPolicy(Policy):
+    """A copy of a policy that has confine()'s defaults. It is not compiled yet."""
+
+    def __init__(self, policy: Policy) -> None:
+        self._own(lib.threadbox_policy_for_work(policy._handle), repr(policy))
+
+    @functools.cached_property
+    def text(self) -> bytes:
+        return self._text()
+
+    @functools.cached_property
+    def is_inherited(self) -> bool:
+        return b"inherit = true" in self.text.splitlines()
+
+    def begin(self) -> Confinement:
+        """Return the confinement of a new piece of work, which is not yet entered."""
+        # At shutdown the import system may be gone.
+        if not sys.is_finalizing():
+            refresh_baseline()
+        for check in scheduler_checks:
+            check()
+        return (Layer(self, self._address),)
