@@ -59,6 +59,8 @@ int tb_check(struct tb_request *request)
 	struct tb_layer *layer = NULL, *strictest = NULL;
 	int err = 0;
 
+	if (unlikely(READ_ONCE(thread->is_suspended)))
+		return -EPERM;
 	while ((layer = tb_next_layer(thread, layer))) {
 		enum tb_answer answer;
 

@@ -26,6 +26,8 @@ enum tb_layer_kind {
  * @embedded: It lies in a task's blob, and is not to be freed.
  * @lost: The promises that its TAINT rules have taken away.
  * @is_step: It was entered by THREADBOX_ENTER_STEP.
+ * @suspends_workers: While it is in force, the thread's earlier io_uring workers are suspended.
+ * @earlier_workers: How many io_uring workers the thread had started when it entered.
  * @earlier_requests: How many io_uring requests the thread had in flight when it entered.
  * @policy: What it allows.
  * @baseline: Asked about what @policy would refuse; may be NULL.
@@ -44,6 +46,8 @@ struct tb_layer {
 	bool embedded;
 	atomic_t lost;
 	bool is_step;
+	bool suspends_workers;
+	u32 earlier_workers;
 	u32 earlier_requests;
 	struct tb_policy *policy;
 	struct tb_policy *baseline;

@@ -54,6 +54,8 @@ int tb_process_join(struct tb_thread *child, bool same_process)
 	child->process = process;
 	guard(spinlock_irqsave)(&process->lock);
 	list_add(&child->sibling, &process->threads);
+	/* A worker can start another, which lacks the same step. */
+	child->is_suspended = tb_thread(current)->is_suspended;
 	bind_thread(child);
 	return 0;
 }

@@ -7,6 +7,10 @@
  * A request runs on the thread that submitted it, at once or later, and then passes the usual
  * hooks. Or it runs on a worker, which has the layers that the thread had when the worker started.
  * So a thread can change its layers as long as no worker or request carries rights across.
+ *
+ * An event loop gets a worker by mere chance, as when lsof holds its epoll lock, and the last
+ * worker never ends. So a step is not refused for one, but suspends it: until the step is left,
+ * the worker may do nothing that needs a promise.
  */
 
 #include <linux/cred.h>
@@ -30,29 +34,50 @@ void tb_rings_adopt_worker(struct tb_thread *worker)
 	struct tb_thread *parent = tb_thread(current);
 
 	worker->ring_owner = parent->ring_owner ?: parent;
-	parent->may_have_workers = true;
+	parent->started_workers++;
 }
 
-static bool has_live_worker(void)
+/* A polling thread serves whoever shares its ring, and is the one kind with no worker_private. */
+static bool has_live_worker(bool only_polling)
 {
 	struct tb_thread *thread = tb_thread(current);
 	struct task_struct *task;
 
-	if (!thread->may_have_workers)
+	if (!thread->started_workers)
 		return false;
 	guard(rcu)();
 	for_each_thread(current, task)
-		if (tb_thread(task)->ring_owner == thread && !(task->flags & PF_EXITING))
+		if (tb_thread(task)->ring_owner == thread && !(task->flags & PF_EXITING) &&
+		    !(only_polling && READ_ONCE(task->worker_private)))
 			return true;
-	thread->may_have_workers = false;
 	return false;
 }
 
 /* Fails if a worker would go on serving the thread without @layer. */
 int tb_rings_admit(struct tb_layer *layer)
 {
+	const struct tb_thread *thread = tb_thread(current);
+
 	layer->earlier_requests = requests_in_flight();
-	return has_live_worker() ? -EBUSY : 0;
+	layer->earlier_workers = thread->started_workers;
+	layer->suspends_workers = layer->is_step && thread->started_workers;
+	return has_live_worker(layer->is_step) ? -EBUSY : 0;
+}
+
+/* Adds @change to the number of the calling thread's steps that suspend its workers. */
+void tb_rings_suspend_workers(int change)
+{
+	struct tb_thread *owner = tb_thread(current), *thread;
+
+	owner->suspending_steps += change;
+	guard(spinlock_irqsave)(&owner->process->lock);
+	list_for_each_entry(thread, &owner->process->threads, sibling) {
+		if (thread->ring_owner != owner)
+			continue;
+		guard(spinlock)(&thread->lock);
+		WRITE_ONCE(thread->is_suspended, owner->suspending_steps > 0);
+		tb_thread_update_watch(thread);
+	}
 }
 
 /*
@@ -61,7 +86,9 @@ int tb_rings_admit(struct tb_layer *layer)
  */
 bool tb_rings_outlast(const struct tb_layer *scope)
 {
-	return requests_in_flight() > scope->earlier_requests || has_live_worker();
+	return requests_in_flight() > scope->earlier_requests ||
+	       (tb_thread(current)->started_workers != scope->earlier_workers &&
+		has_live_worker(false));
 }
 
 static bool has_changed_creds(const struct tb_thread *thread)

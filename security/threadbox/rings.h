@@ -16,6 +16,7 @@ static inline bool tb_uses_rings(void)
 
 void tb_rings_adopt_worker(struct tb_thread *worker);
 int tb_rings_admit(struct tb_layer *layer);
+void tb_rings_suspend_workers(int change);
 bool tb_rings_outlast(const struct tb_layer *scope);
 bool tb_rings_may_lend_creds(void);
 
@@ -33,6 +34,10 @@ static inline void tb_rings_adopt_worker(struct tb_thread *worker)
 static inline int tb_rings_admit(struct tb_layer *layer)
 {
 	return 0;
+}
+
+static inline void tb_rings_suspend_workers(int change)
+{
 }
 
 static inline bool tb_rings_outlast(const struct tb_layer *scope)

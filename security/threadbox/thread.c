@@ -17,7 +17,7 @@
 void tb_thread_update_watch(struct tb_thread *thread)
 {
 	const struct tb_layer *layer = NULL;
-	u32 watch = 0;
+	u32 watch = thread->is_suspended ? TB_EVERYTHING : 0;
 
 	while ((layer = tb_next_layer(thread, layer)))
 		watch |= layer->policy->watch | (tb_enforces(layer) ? 0 : TB_EVERYTHING);
@@ -81,8 +81,11 @@ int tb_thread_declare(struct tb_layer *layer)
 int tb_thread_enter_scope(struct tb_layer *layer)
 {
 	struct tb_thread *thread = tb_thread(current);
+	int err = admit(thread, layer) ?: push(thread, layer);
 
-	return admit(thread, layer) ?: push(thread, layer);
+	if (!err && layer->suspends_workers)
+		tb_rings_suspend_workers(1);
+	return err;
 }
 
 /* It has no siblings to harm, as it takes effect after exec has ended them. */
@@ -149,6 +152,8 @@ int tb_thread_leave_scope(u64 token)
 		*link = layer->outer;
 		tb_thread_update_watch(thread);
 	}
+	if (layer->suspends_workers)
+		tb_rings_suspend_workers(-1);
 	layer->outer = NULL;
 	tb_layer_put(layer);
 	return 0;
@@ -249,6 +254,9 @@ static void hook_bprm_committed_creds(const struct linux_binprm *bprm)
 	/* The new program did not ask for these. */
 	tb_thread_forget_next(thread);
 	thread->collecting = 0;
+	/* Its io_uring workers have ended. */
+	thread->started_workers = 0;
+	thread->suspending_steps = 0;
 	/* Whatever it has learnt of the old one's tokens is worth nothing. */
 	scoped_guard(spinlock_irqsave, &thread->lock) {
 		for (struct tb_layer *layer = thread->layers; layer; layer = layer->outer)

@@ -28,8 +28,11 @@
  * @next_run: The ceiling for the next exec.
  * @next_name: For the next write to "promises".
  * @next_complain: Likewise.
- * @may_have_workers: It has started an io_uring worker, which may still live.
+ * @is_suspended: It is an io_uring worker that lacks a step of its owner. Changes under the
+ *	lock of @process as well.
+ * @suspending_steps: How many of its steps suspend its io_uring workers.
  * @changed_creds: It has had other credentials than @earlier_cred, with requests in flight.
+ * @started_workers: How many io_uring workers it has started, alive or not.
  * @earlier_cred: What it last copied its credentials from, if io_uring then had requests of it
  *	in flight. Only ever compared.
  * @ring_owner: For an io_uring worker, the thread that it serves. Only ever compared.
@@ -50,8 +53,10 @@ struct tb_thread {
 	struct tb_layer *next_run;
 	char *next_name;
 	bool next_complain;
-	bool may_have_workers;
+	bool is_suspended;
+	u8 suspending_steps;
 	bool changed_creds;
+	u32 started_workers;
 	const struct cred *earlier_cred;
 	const struct tb_thread *ring_owner;
 	struct tb_layer room;

@@ -3,6 +3,7 @@
 #include "ring.h"
 #include "rules.h"
 
+#include <glob.h>
 #include <poll.h>
 
 static int ends[2];
@@ -130,6 +131,60 @@ TEST_F(owner, an_earlier_worker_keeps_it_out)
 	EXPECT_EQ(0, state().layers);
 }
 
+static int open_on_worker(void)
+{
+	*request = opening("file");
+	request->flags = IOSQE_ASYNC;
+	return submit();
+}
+
+/* A worker frees a request, and becomes free itself, just after it has posted the result. */
+static void wait_until_worker_sleeps(void)
+{
+	glob_t states;
+	bool is_running;
+
+	do {
+		is_running = false;
+		insist(!glob("/proc/self/task/*/stat", 0, NULL, &states));
+		for (size_t i = 0; i < states.gl_pathc; i++) {
+			const char *text = read_text(states.gl_pathv[i]);
+
+			is_running |= strstr(text, "(iou-wrk") && !strstr(text, ") S ");
+		}
+		globfree(&states);
+	} while (is_running);
+}
+
+TEST_F(owner, an_earlier_worker_is_suspended_until_the_last_step_ends)
+{
+	__u64 first, second;
+
+	/* A request of the same kind finds this worker free, and starts no other. */
+	must(open_on_worker());
+	wait_until_worker_sleeps();
+	first = step(RPATH, KILL);
+	second = step(RPATH, KILL);
+	ASSERT_EQ(0, leave(first));
+	EXPECT_EQ(-EPERM, open_on_worker());
+	wait_until_worker_sleeps();
+	ASSERT_EQ(0, leave(second));
+	EXPECT_LE(0, open_on_worker());
+}
+
+TEST_F(owner, a_worker_stays_suspended_by_a_sealed_step)
+{
+	__u64 token;
+
+	must(open_on_worker());
+	wait_until_worker_sleeps();
+	token = step(RPATH, DENY);
+	start_waiting();
+	ASSERT_EQ(EBUSY, leave(token));
+	ASSERT_EQ(0, leave(step(RPATH, DENY)));
+	EXPECT_EQ(-EPERM, open_on_worker());
+}
+
 TEST_F(owner, complain_mode_is_never_in_the_way)
 {
 	__u64 token = scope(0, COMPLAIN);
@@ -156,8 +211,10 @@ TEST(a_polling_thread_keeps_its_maker_out_until_it_ends)
 {
 	struct io_uring_params polled = { .flags = IORING_SETUP_SQPOLL };
 	int fd = must(syscall(SYS_io_uring_setup, 1, &polled));
+	struct threadbox_step work = { policy_of(0, DENY) };
 
 	EXPECT_EQ(EBUSY, declare(0, DENY));
+	EXPECT_EQ(EBUSY, enter(THREADBOX_ENTER_STEP, &work.scope));
 	close(fd);
 	/* The harness ends this wait if the thread is never let in. */
 	while (declare(0, DENY) == EBUSY)

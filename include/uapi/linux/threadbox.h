@@ -288,7 +288,7 @@ struct threadbox_state {
 /*
  * Takes a struct threadbox_step: enters a scope for one step of work that moves between threads.
  * It can be left in any order, and it intersects with the layers around and inside it, whichever
- * promises more.
+ * promises more. The thread's earlier io_uring workers are suspended until it is left.
  */
 #define THREADBOX_ENTER_STEP		9
 
