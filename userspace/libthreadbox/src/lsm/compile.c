@@ -2,8 +2,12 @@
 /* Compiling policies, and the baseline, into the module. */
 
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include "baseline/baseline.h"
 #include "common/error.h"
@@ -42,6 +46,24 @@ static int check_objects(const struct threadbox_policy *policy)
 		if (tb_check_object(&policy->rules.paths[i]) < 0)
 			return tb_fail_at(policy->file, &policy->rules.paths[i].source);
 	return 0;
+}
+
+/* The module tells a sandbox's temporary files from the rest by their birth times. */
+static int check_tmp(const struct threadbox_policy *policy)
+{
+	const uint32_t files = THREADBOX_PROMISE_RPATH | THREADBOX_PROMISE_WPATH;
+	const char *directory = tb_policy_tmp(policy);
+	struct statfs filesystem;
+	struct statx status;
+
+	if (!directory || (policy->promises & files) == files ||
+	    statx(AT_FDCWD, directory, 0, STATX_BTIME, &status) < 0 || status.stx_mask & STATX_BTIME)
+		return 0;
+	/* An overlay's directory may come from another filesystem than its new files do. */
+	if (statfs(directory, &filesystem) == 0 && filesystem.f_type == OVERLAYFS_SUPER_MAGIC)
+		return 0;
+	return tb_fail(EOPNOTSUPP, "tmp needs birth times, which the filesystem of %.400s does not "
+		       "record: name a directory on another, or use a write rule", directory);
 }
 
 static int explain_rule(const struct threadbox_policy *policy, const struct tb_path_rule *rule)
@@ -141,6 +163,8 @@ static int compile_policy(struct threadbox_policy *policy)
 		return 0;
 	if (published)
 		tb_handle_close(published);
+	if (check_tmp(policy) < 0)
+		return -1;
 	memcpy(attr.name, policy->name, sizeof(attr.name));
 	if (compile_rules(&handle, &attr, policy) < 0)
 		return explain_refusal(policy, attr.failed_rule);
