@@ -20,11 +20,15 @@ int main(int argc, char **argv)
 	if (!policy || tb_parse_promises(argv[2], &use.promise) < 0 ||
 	    tb_policy_ask(policy, &use, &answer) < 0)
 		errx(2, "%s", threadbox_error());
+	if (answer.blocked_by)
+		printf("blocked by %s\n", answer.blocked_by);
+	if (answer.tmp_cures)
+		puts("tmp = true");
 	if (answer.allowed)
 		puts("allowed");
 	else if (answer.hidden_by)
 		puts("hidden");
-	else
+	else if (answer.rule)
 		printf("%s = %s\n", answer.rule, answer.value);
 	free(answer.value);
 	return 0;
