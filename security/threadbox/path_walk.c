@@ -302,6 +302,13 @@ static bool is_newer(const struct tb_query *query)
 		was_born_since(query->path, query->since)) && is_in_scratch_directory(query);
 }
 
+/* This is a walk of its own, so that no rule on reading or writing can end it early. */
+static bool is_blocked(const struct tb_paths *paths, struct tb_query *query)
+{
+	return paths->kinds & BIT(THREADBOX_RULE_BLOCK) &&
+	       run_slowly(paths, query, (struct walk) { .find_block = true }) == TB_MATCH_HIDE;
+}
+
 /* May sleep. */
 enum tb_match tb_paths_match(const struct tb_paths *paths, struct tb_query *query)
 {
@@ -309,8 +316,7 @@ enum tb_match tb_paths_match(const struct tb_paths *paths, struct tb_query *quer
 
 	if (!paths->nodes)
 		return TB_MATCH_NONE;
-	if (unlikely(query->access == TB_CONNECT) && paths->kinds & BIT(THREADBOX_RULE_BLOCK) &&
-	    run_slowly(paths, query, (struct walk) { .find_block = true }) == TB_MATCH_HIDE)
+	if (unlikely(query->access == TB_CONNECT) && is_blocked(paths, query))
 		return TB_MATCH_HIDE;
 	match = run(paths, query, (struct walk) {});
 	/* A walk cannot sleep, so it takes the file for new, and that is checked now. */
