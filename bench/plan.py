@@ -47,6 +47,7 @@ def jobs_by_table(quick: bool = False) -> dict[str, list[Job]]:
         return [sys.executable, "-m", f"bench.workloads.{module}", *arguments, *flags]
 
     flask = python("flask_requests", "bare", "permissions")
+    fastapi = python("fastapi_requests", "bare", "middleware", "confine")
     java = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
     java += ["-cp", "build/bench:build/java/*", "JavaCalls", *flags]
     return {
@@ -79,9 +80,10 @@ def jobs_by_table(quick: bool = False) -> dict[str, list[Job]]:
         "python": on_both_backends("python", python("python_calls")),
         "java": on_both_backends("java", java),
         "flask": [
-            Job("flask.lsm", WITH_THREADBOX, [*flask, "scope", "function"]),
+            Job("flask.lsm", WITH_THREADBOX, [*flask, "middleware", "confine", "scope", "function"]),
             Job("flask.compat", WITHOUT_THREADBOX, [*flask, "function"]),
         ],
+        "fastapi": [Job("fastapi.lsm", WITH_THREADBOX, fastapi)],
         "run": [
             Job("run.lsm", WITH_THREADBOX, python("run_true", "bare", "tbctl")),
             Job("run.compat", WITHOUT_THREADBOX, python("run_true", "bare", "tbctl", "bubblewrap")),

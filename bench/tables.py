@@ -157,22 +157,42 @@ def java(f: Figures) -> Table:
     )
 
 
+def rate(cost: int, bare: int) -> str:
+    return f"{cost - bare:+,} ({bare / cost - 1:+.2%})"
+
+
+def slows_by_at_most(cost: int, bare: int, percent: int) -> Target:
+    return Target(f"-{percent}%", bare * 100 >= (100 - percent) * cost)
+
+
 def flask(f: Figures) -> Table:
-    def rate(cost: int, bare: int) -> str:
-        return f"{cost - bare:+,} ({bare / cost - 1:+.2%})"
+    bare = f["flask.lsm.bare"]
 
     def target(style: str) -> Target:
-        return Target("-2%", f["flask.lsm.bare"] >= 0.98 * f[f"flask.lsm.{style}"])
+        return slows_by_at_most(f[f"flask.lsm.{style}"], bare, 2)
 
-    bare = f["flask.lsm.bare"]
+    def module_only(style: str) -> list[str]:
+        return [count(bare), rate(f[f"flask.lsm.{style}"], bare), NOT_POSSIBLE]
+
     permissions = compared(f, "flask", "permissions", "bare", rate)
-    scope = [count(bare), rate(f["flask.lsm.scope"], bare), NOT_POSSIBLE]
     return program_table(
         "A Flask request (requests a second)",
         Row(["`permissions()` in the handler", *permissions], target("permissions")),
-        Row(["`@scope` on it", *scope], target("scope")),
+        Row(["`@scope` on it", *module_only("scope")], target("scope")),
         Row(["`@sandbox_function` on it", *compared(f, "flask", "function", "bare", rate)]),
+        Row(["`@confine` on it", *module_only("confine")]),
+        Row(["`threadbox.wsgi` round the app", *module_only("middleware")], target("middleware")),
     )
+
+
+def fastapi(f: Figures) -> Table:
+    bare, route, whole = (f[f"fastapi.lsm.{style}"] for style in ("bare", "confine", "middleware"))
+    target = slows_by_at_most(whole, bare, 5)
+    rows = [
+        Row(["`@confine` on the route", count(bare), rate(route, bare)]),
+        Row(["`threadbox.asgi` round the app", count(bare), rate(whole, bare)], target),
+    ]
+    return Table(["A FastAPI request (requests a second)", "No sandbox", "Threadbox"], rows)
 
 
 def run(f: Figures) -> Table:
@@ -209,6 +229,7 @@ TABLES: dict[str, Callable[[Figures], Table]] = {
     "python": python,
     "java": java,
     "flask": flask,
+    "fastapi": fastapi,
     "run": run,
     "redis": redis,
     "wormhole": wormhole,

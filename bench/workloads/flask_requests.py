@@ -3,27 +3,27 @@
 
 import functools
 import logging
-import multiprocessing
-import os
 import socket
-import tempfile
 from collections.abc import Callable
+from typing import Any
 
 from flask import Flask
 from werkzeug.serving import make_server
 
-from .measure import ARGUMENTS, cpu_clock, is_refused, prove, report_costs
+from .web import measure_servers, verdict_on_writing
 
 Handler = Callable[[], str]
 
 
 def confined(style: str, handler: Handler) -> Handler:
-    if style == "bare":
+    if style in ("bare", "middleware"):
         return handler
     # Here, so that the bare server pays nothing for it.
     import threadbox
 
     name = handler.__name__
+    if style == "confine":
+        return threadbox.confine("rpath", name)(handler)
     if style == "scope":
         return threadbox.scope("rpath", name, on_violation="deny")(handler)
     if style == "function":
@@ -42,39 +42,20 @@ def serve(style: str, listener: socket.socket, file: str) -> None:
         return "hello"
 
     def write() -> str:
-        return "refused" if is_refused(file, os.O_WRONLY) else "allowed"
+        return verdict_on_writing(file)
 
     app = Flask(__name__)
     for handler in (hello, write):
         app.get(f"/{handler.__name__}")(confined(style, handler))
+    served: Any = app
+    if style == "middleware":
+        import threadbox
+
+        served = threadbox.wsgi(app, "rpath")
     # A line of log for each request would make the sandbox's share look smaller.
     logging.getLogger("werkzeug").setLevel(logging.ERROR)
-    make_server("127.0.0.1", 0, app, threaded=True, fd=listener.fileno()).serve_forever()
-
-
-def expect(listener: socket.socket, path: str, body: str) -> None:
-    with socket.create_connection(listener.getsockname(), timeout=120) as client:
-        client.sendall(f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
-        client.shutdown(socket.SHUT_WR)
-        reply = b"".join(iter(lambda: client.recv(4096), b""))
-    prove(reply.endswith(body.encode()), f"{path} answers {body}: {reply!r}")
-
-
-def main() -> None:
-    works, clocks = {}, {}
-    with tempfile.NamedTemporaryFile() as file:
-        for style in ARGUMENTS:
-            listener = socket.create_server(("127.0.0.1", 0))
-            server = multiprocessing.get_context("fork").Process(
-                target=serve, args=(style, listener, file.name), daemon=True
-            )
-            server.start()
-            assert server.pid
-            expect(listener, "/write", "allowed" if style == "bare" else "refused")
-            works[style] = functools.partial(expect, listener, "/hello", "hello")
-            clocks[style] = cpu_clock(server.pid)
-        report_costs(works, size=10, batches=30, clocks=clocks)
+    make_server("127.0.0.1", 0, served, threaded=True, fd=listener.fileno()).serve_forever()
 
 
 if __name__ == "__main__":
-    main()
+    measure_servers(serve)

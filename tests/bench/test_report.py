@@ -38,6 +38,8 @@ def missed(name, changes):
         ("python", "python.lsm.function", 1151, {"python.lsm.thread": 1001}),
         ("flask", "flask.lsm.permissions", 1020, {}),
         ("flask", "flask.lsm.scope", 1020, {}),
+        ("flask", "flask.lsm.middleware", 1020, {}),
+        ("fastapi", "fastapi.lsm.middleware", 1052, {}),
         ("run", "run.lsm.spawn.tbctl", 2300, BUBBLEWRAP),
         ("run", "run.lsm.script.tbctl", 2300, BUBBLEWRAP),
     ],
