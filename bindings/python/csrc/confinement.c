@@ -9,8 +9,7 @@
 
 #include "module.h"
 
-#include <stdbool.h>
-
+#include "confinement.h"
 #include "layers.h"
 
 static _Thread_local bool has_called_hook;
@@ -51,48 +50,78 @@ static int uncarry(const struct glue_state *state, PyObject *token)
 	return result ? 0 : -1;
 }
 
-/* Undoes the call's changes. If that fails, its error replaces the call's result or exception. */
-static PyObject *finish(const struct glue_state *state, PyObject *earlier, PyObject *token,
-			PyObject *result)
+int glue_change(const struct change *change, struct earlier *earlier)
 {
-	PyObject *type, *value, *traceback;
+	const struct glue_state *state = change->state;
+	PyObject *target;
 
-	PyErr_Fetch(&type, &value, &traceback);
-	if (glue_return_to(state, earlier) == 0 && (!token || uncarry(state, token) == 0)) {
-		PyErr_Restore(type, value, traceback);
-		return result;
+	if (call_thread_hook(state) < 0)
+		return -1;
+	earlier->confinement = glue_in_force();
+	target = change->adds ? glue_combine(earlier->confinement, change->confinement) :
+				Py_NewRef(change->confinement);
+	if (!target || glue_move_to(state, target) < 0) {
+		Py_XDECREF(target);
+		Py_DECREF(earlier->confinement);
+		return -1;
 	}
-	Py_XDECREF(result);
-	Py_XDECREF(type);
-	Py_XDECREF(value);
-	Py_XDECREF(traceback);
-	return NULL;
+	earlier->token = change->carries ? carry(state, target) : Py_NewRef(Py_None);
+	Py_DECREF(target);
+	if (earlier->token)
+		return 0;
+	glue_change_back(change, earlier, NULL);
+	return -1;
 }
 
-/* @arguments holds a confinement, a function, and the function's own arguments. */
+PyObject *glue_change_back(const struct change *change, struct earlier *earlier, PyObject *result)
+{
+	PyObject *type = NULL, *value = NULL, *traceback = NULL;
+	int undone;
+
+	if (!result)
+		PyErr_Fetch(&type, &value, &traceback);
+	undone = glue_return_to(change->state, earlier->confinement);
+	if (undone == 0 && earlier->token)
+		undone = uncarry(change->state, earlier->token);
+	Py_DECREF(earlier->confinement);
+	Py_XDECREF(earlier->token);
+	if (undone < 0) {
+		Py_CLEAR(result);
+		Py_XDECREF(type);
+		Py_XDECREF(value);
+		Py_XDECREF(traceback);
+	} else if (type) {
+		PyErr_Restore(type, value, traceback);
+	}
+	return result;
+}
+
+/* The function to call is at @index of @arguments, and its own arguments follow it. */
+static PyObject *call(const struct change *change, PyObject *arguments, Py_ssize_t index,
+		      PyObject *keywords)
+{
+	PyObject *function = PyTuple_GetItem(arguments, index), *rest, *result = NULL;
+	struct earlier earlier;
+
+	rest = function ? PyTuple_GetSlice(arguments, index + 1, Py_SIZE(arguments)) : NULL;
+	if (rest && glue_change(change, &earlier) == 0)
+		result = glue_change_back(change, &earlier, PyObject_Call(function, rest, keywords));
+	Py_XDECREF(rest);
+	return result;
+}
+
 static PyObject *run(PyObject *module, PyObject *arguments, PyObject *keywords, bool adds)
 {
-	const struct glue_state *state = PyModule_GetState(module);
-	PyObject *function = PyTuple_GetItem(arguments, 1);
-	PyObject *given = function ? PyTuple_GetItem(arguments, 0) : NULL;
-	PyObject *earlier, *target, *rest, *result = NULL;
+	struct change change = {
+		.state = PyModule_GetState(module),
+		.confinement = PyTuple_GetItem(arguments, 0),
+		.adds = adds,
+		.carries = true,
+	};
 
-	if (!given || glue_check_confinement(state, given) < 0 || call_thread_hook(state) < 0)
+	if (!change.confinement || glue_check_confinement(change.state, change.confinement) < 0)
 		return NULL;
-	earlier = glue_in_force();
-	target = adds ? glue_combine(earlier, given) : Py_NewRef(given);
-	rest = target ? PyTuple_GetSlice(arguments, 2, Py_SIZE(arguments)) : NULL;
-	if (rest && glue_move_to(state, target) == 0) {
-		PyObject *token = carry(state, target);
-
-		result = token ? PyObject_Call(function, rest, keywords) : NULL;
-		result = finish(state, earlier, token, result);
-		Py_XDECREF(token);
-	}
-	Py_XDECREF(rest);
-	Py_XDECREF(target);
-	Py_DECREF(earlier);
-	return result;
+	return call(&change, arguments, 1, keywords);
 }
 
 static PyObject *run_within(PyObject *module, PyObject *arguments, PyObject *keywords)
@@ -105,16 +134,58 @@ static PyObject *run_as(PyObject *module, PyObject *arguments, PyObject *keyword
 	return run(module, arguments, keywords, false);
 }
 
-/* Code that a library calls in a copied context belongs to the work that the copy came from. */
-static PyObject *current_confinement(PyObject *module, PyObject *unused)
+/* A runner is run_within() or run_as() with its confinement. A stepper uses it without a call. */
+static PyObject *new_runner(PyObject *module, PyObject *confinement, bool adds)
 {
 	const struct glue_state *state = PyModule_GetState(module);
+	struct runner *self;
+
+	if (glue_check_confinement(state, confinement) < 0)
+		return NULL;
+	self = PyObject_New(struct runner, (PyTypeObject *)state->runner_type);
+	if (self)
+		self->change = (struct change) { state, Py_NewRef(confinement), adds, true };
+	return (PyObject *)self;
+}
+
+static PyObject *runner_within(PyObject *module, PyObject *confinement)
+{
+	return new_runner(module, confinement, true);
+}
+
+static PyObject *runner_as(PyObject *module, PyObject *confinement)
+{
+	return new_runner(module, confinement, false);
+}
+
+static PyObject *runner_call(struct runner *self, PyObject *arguments, PyObject *keywords)
+{
+	return call(&self->change, arguments, 0, keywords);
+}
+
+static void runner_dealloc(struct runner *self)
+{
+	PyTypeObject *type = Py_TYPE((PyObject *)self);
+
+	Py_DECREF(self->change.confinement);
+	PyObject_Free(self);
+	Py_DECREF(type);
+}
+
+/* Code that a library calls in a copied context belongs to the work that the copy came from. */
+PyObject *glue_current_confinement(const struct glue_state *state)
+{
 	PyObject *in_force = glue_in_force();
 
 	if (Py_SIZE(in_force))
 		return in_force;
 	Py_DECREF(in_force);
 	return PyObject_CallNoArgs(state->get_carried);
+}
+
+static PyObject *current_confinement(PyObject *module, PyObject *unused)
+{
+	return glue_current_confinement(PyModule_GetState(module));
 }
 
 static PyObject *on_each_thread(PyObject *module, PyObject *hook)
@@ -126,57 +197,30 @@ static PyObject *on_each_thread(PyObject *module, PyObject *hook)
 	return call_thread_hook(state) < 0 ? NULL : Py_NewRef(Py_None);
 }
 
-/* Gives the thread the confinement that the greenlet @target had when it was last left. */
-static int follow_switch(const struct glue_state *state, PyObject *origin, PyObject *target)
-{
-	PyObject *name = state->names[NAME_CONFINEMENT], *in_force = glue_in_force(), *saved;
-	int result = PyObject_SetAttr(origin, name, in_force);
+static PyType_Slot runner_slots[] = {
+	{ Py_tp_call, runner_call },
+	{ Py_tp_dealloc, runner_dealloc },
+	{ 0 },
+};
 
-	saved = result < 0 ? NULL : PyObject_GetAttr(target, name);
-	if (!saved && result == 0) {
-		PyErr_Clear();
-		/* A new greenlet has no frames. Any other was left before tracing began. */
-		saved = PyEval_GetFrame() ? PyTuple_New(0) : Py_NewRef(in_force);
-	}
-	if (!saved || glue_check_confinement(state, saved) < 0 || glue_return_to(state, saved) < 0)
-		result = -1;
-	Py_XDECREF(saved);
-	Py_DECREF(in_force);
-	return result;
-}
-
-/*
- * This is a tracer for greenlet, with the earlier tracer or None as an extra first argument.
- * greenlet drops a tracer that raises, as one written in Python would on Ctrl-C.
- */
-static PyObject *on_switch(PyObject *module, PyObject *arguments)
-{
-	PyObject *earlier_tracer, *event, *pair, *origin, *target, *result;
-
-	if (!PyArg_UnpackTuple(arguments, "on_switch", 3, 3, &earlier_tracer, &event, &pair) ||
-	    !PyArg_UnpackTuple(pair, "on_switch", 2, 2, &origin, &target))
-		return NULL;
-	if (follow_switch(PyModule_GetState(module), origin, target) < 0)
-		Py_FatalError("threadbox: a greenlet cannot be given its own sandbox");
-	if (earlier_tracer != Py_None) {
-		result = PyObject_CallFunctionObjArgs(earlier_tracer, event, pair, NULL);
-		if (!result)
-			PyErr_WriteUnraisable(earlier_tracer);
-		Py_XDECREF(result);
-	}
-	return Py_NewRef(Py_None);
-}
+static PyType_Spec runner_spec = {
+	.name = "threadbox._native._glue.Runner",
+	.basicsize = sizeof(struct runner),
+	.flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+	.slots = runner_slots,
+};
 
 static PyMethodDef functions[] = {
 	{ "run_within", (void *)run_within, METH_VARARGS | METH_KEYWORDS, NULL },
 	{ "run_as", (void *)run_as, METH_VARARGS | METH_KEYWORDS, NULL },
+	{ "runner_within", runner_within, METH_O, NULL },
+	{ "runner_as", runner_as, METH_O, NULL },
 	{ "current_confinement", current_confinement, METH_NOARGS, NULL },
 	{ "on_each_thread", on_each_thread, METH_O, NULL },
-	{ "on_switch", on_switch, METH_VARARGS, NULL },
 	{ NULL },
 };
 
-int glue_add_confinement(PyObject *module)
+static int add_variable(PyObject *module)
 {
 	struct glue_state *state = PyModule_GetState(module);
 	PyObject *library = PyImport_ImportModule("contextvars");
@@ -190,10 +234,20 @@ int glue_add_confinement(PyObject *module)
 			    !(state->set_carried = PyObject_GetAttrString(variable, "set")) ||
 			    !(state->reset_carried = PyObject_GetAttrString(variable, "reset"))))
 		result = -1;
-	Py_XDECREF(variable);
+	state->carried = variable;
 	Py_XDECREF(options);
 	Py_XDECREF(name);
 	Py_XDECREF(type);
 	Py_XDECREF(library);
-	return result < 0 ? -1 : PyModule_AddFunctions(module, functions);
+	return result;
+}
+
+int glue_add_confinement(PyObject *module)
+{
+	struct glue_state *state = PyModule_GetState(module);
+
+	if (add_variable(module) < 0)
+		return -1;
+	state->runner_type = glue_add_type(module, &runner_spec, NULL);
+	return state->runner_type ? PyModule_AddFunctions(module, functions) : -1;
 }

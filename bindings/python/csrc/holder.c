@@ -91,10 +91,10 @@ static PyObject *on_unreachable(PyObject *details, PyObject *reference)
 static PyObject *holder_release(PyObject *object, PyObject *adopt)
 {
 	static PyMethodDef method = { "on_unreachable", on_unreachable, METH_O, NULL };
-	const struct glue_state *state = glue_state_of(object);
 	struct holder *self = (struct holder *)object;
+	const struct glue_state *state = self->stepper.state;
 	PyObject *held = self->stepper.held;
-	PyObject *address = state && held ? PyLong_FromVoidPtr(held) : NULL;
+	PyObject *address = held ? PyLong_FromVoidPtr(held) : NULL;
 	PyObject *details = address ? PyTuple_Pack(3, state->released, address, adopt) : NULL;
 	PyObject *callback = details ? PyCFunction_New(&method, details) : NULL;
 	PyObject *reference = callback ? PyWeakref_NewRef(held, callback) : NULL;
@@ -131,9 +131,7 @@ static PyType_Spec spec = {
 
 int glue_add_holder(PyObject *module)
 {
-	PyObject *base = PyObject_GetAttrString(module, "Stepper");
-	PyObject *type = base ? glue_add_type(module, &spec, base) : NULL;
+	const struct glue_state *state = PyModule_GetState(module);
 
-	Py_XDECREF(base);
-	return type ? 0 : -1;
+	return glue_add_type(module, &spec, state->stepper_type) ? 0 : -1;
 }

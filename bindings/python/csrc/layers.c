@@ -187,21 +187,25 @@ int glue_return_to(const struct glue_state *state, PyObject *target)
 	return result < 0 ? glue_fail(state, code, threadbox_error()) : 0;
 }
 
-static PyObject *layer_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
+/* Returns the confinement of a new piece of work, given a policy's owner and its address. */
+static PyObject *new_confinement(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
 {
-	struct threadbox_policy *policy;
-	PyObject *owner, *address;
-	struct layer *self;
+	const struct glue_state *state = PyModule_GetState(module);
+	struct threadbox_policy *policy = count == 2 ? PyLong_AsVoidPtr(arguments[1]) : NULL;
+	PyObject *confinement;
+	struct layer *layer;
 
-	if (!PyArg_UnpackTuple(arguments, "Layer", 2, 2, &owner, &address))
+	if (!policy)
+		return PyErr_Format(PyExc_TypeError, "a layer needs a policy and its address");
+	layer = PyObject_New(struct layer, (PyTypeObject *)state->layer_type);
+	if (!layer)
 		return NULL;
-	policy = PyLong_AsVoidPtr(address);
-	self = PyErr_Occurred() ? NULL : (struct layer *)PyType_GenericAlloc(type, 0);
-	if (self) {
-		self->owner = Py_NewRef(owner);
-		self->policy = policy;
-	}
-	return (PyObject *)self;
+	layer->owner = Py_NewRef(arguments[0]);
+	layer->policy = policy;
+	layer->began = 0;
+	confinement = PyTuple_Pack(1, layer);
+	Py_DECREF(layer);
+	return confinement;
 }
 
 static void layer_dealloc(struct layer *self)
@@ -219,7 +223,6 @@ static PyMemberDef members[] = {
 };
 
 static PyType_Slot slots[] = {
-	{ Py_tp_new, layer_new },
 	{ Py_tp_dealloc, layer_dealloc },
 	{ Py_tp_members, members },
 	{ 0 },
@@ -228,8 +231,13 @@ static PyType_Slot slots[] = {
 static PyType_Spec spec = {
 	.name = "threadbox._native._glue.Layer",
 	.basicsize = sizeof(struct layer),
-	.flags = Py_TPFLAGS_DEFAULT,
+	.flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
 	.slots = slots,
+};
+
+static PyMethodDef functions[] = {
+	{ "new_confinement", (void *)new_confinement, METH_FASTCALL, NULL },
+	{ NULL },
 };
 
 int glue_add_layer(PyObject *module)
@@ -237,5 +245,5 @@ int glue_add_layer(PyObject *module)
 	struct glue_state *state = PyModule_GetState(module);
 
 	state->layer_type = glue_add_type(module, &spec, NULL);
-	return state->layer_type ? 0 : -1;
+	return state->layer_type ? PyModule_AddFunctions(module, functions) : -1;
 }

@@ -10,9 +10,9 @@
 #include <string.h>
 #include <threadbox.h>
 
-const struct glue_state *glue_state_of(PyObject *instance)
+const struct glue_state *glue_state_of(PyTypeObject *type)
 {
-	PyTypeObject *type = Py_TYPE(instance), *base;
+	PyTypeObject *base;
 
 	while ((base = PyType_GetSlot(type, Py_tp_base)) != &PyBaseObject_Type)
 		type = base;
@@ -83,6 +83,14 @@ static const char *const names[NAME_COUNT] = {
 	[NAME_THROW] = "throw",
 	[NAME_CLOSE] = "close",
 	[NAME_CONFINEMENT] = "_threadbox_confinement",
+	[NAME_CONTEXT] = "context",
+	[NAME_AWAIT] = "__await__",
+};
+
+/* Stepper comes before Holder, which extends it. */
+static int (*const parts[])(PyObject *module) = {
+	glue_add_call, glue_add_scopes, glue_add_wake, glue_add_layer, glue_add_confinement,
+	glue_add_stepper, glue_add_holder, glue_add_body, glue_add_gate, glue_add_greenlets,
 };
 
 static int fill_module(PyObject *module)
@@ -100,11 +108,12 @@ static int fill_module(PyObject *module)
 			return -1;
 	}
 	state->released = PyDict_New();
-	if (!state->released || glue_add_call(module) < 0 || glue_add_scopes(module) < 0 ||
-	    glue_add_stepper(module) < 0 || glue_add_holder(module) < 0 ||
-	    glue_add_layer(module) < 0 || glue_add_confinement(module) < 0)
+	if (!state->released)
 		return -1;
-	return glue_add_wake(module);
+	for (size_t i = 0; i < sizeof(parts) / sizeof(*parts); i++)
+		if (parts[i](module) < 0)
+			return -1;
+	return 0;
 }
 
 /* The state is not shown to the collector, which would clear it while finalizers still need it. */
@@ -116,6 +125,7 @@ static void free_module(void *module)
 	for (int i = 0; i < NAME_COUNT; i++)
 		Py_CLEAR(state->names[i]);
 	Py_CLEAR(state->released);
+	Py_CLEAR(state->carried);
 	Py_CLEAR(state->get_carried);
 	Py_CLEAR(state->set_carried);
 	Py_CLEAR(state->reset_carried);

@@ -23,6 +23,8 @@ enum glue_name {
 	NAME_THROW,
 	NAME_CLOSE,
 	NAME_CONFINEMENT,
+	NAME_CONTEXT,
+	NAME_AWAIT,
 	NAME_COUNT,
 };
 
@@ -32,15 +34,16 @@ struct glue_state {
 	PyObject *names[NAME_COUNT];
 	/* Weak references to the generators that holders have released, by address. */
 	PyObject *released;
-	PyObject *layer_type;
-	/* The methods of the context variable that carries the confinement. */
-	PyObject *get_carried, *set_carried, *reset_carried;
+	/* These are only compared with, or used while the module's own functions can be called. */
+	PyObject *layer_type, *runner_type, *stepper_type;
+	/* The context variable that carries the confinement, and its methods. */
+	PyObject *carried, *get_carried, *set_carried, *reset_carried;
 	/* If it is set, each thread calls it once, before that thread is next confined. */
 	PyObject *thread_hook;
 };
 
-/* Returns the state for an instance of one of the module's types, or of a subclass. */
-const struct glue_state *glue_state_of(PyObject *instance);
+/* Returns the state for one of the module's types, or for a subclass. */
+const struct glue_state *glue_state_of(PyTypeObject *type);
 
 /* Raises the ThreadboxError for an errno value, and returns -1. */
 int glue_fail(const struct glue_state *state, int code, const char *message);
@@ -52,8 +55,11 @@ int glue_fail_as_library(const struct glue_state *state);
 PyObject *glue_add_type(PyObject *module, PyType_Spec *spec, PyObject *base);
 
 /* Each of these adds one file's types and functions to the module. */
+int glue_add_body(PyObject *module);
 int glue_add_call(PyObject *module);
 int glue_add_confinement(PyObject *module);
+int glue_add_gate(PyObject *module);
+int glue_add_greenlets(PyObject *module);
 int glue_add_holder(PyObject *module);
 int glue_add_layer(PyObject *module);
 int glue_add_scopes(PyObject *module);

@@ -100,7 +100,7 @@ static PyObject *calling_frame(void)
 
 static PyObject *enter_for(PyObject *self, PyObject *frame)
 {
-	const struct glue_state *state = glue_state_of(self);
+	const struct glue_state *state = glue_state_of(Py_TYPE(self));
 	PyObject *stack = state ? open_scopes(state) : NULL, *address;
 	int result;
 
@@ -136,7 +136,7 @@ static int check_leaver(const struct glue_state *state, PyObject *self, PyObject
 
 static PyObject *block_exit(PyObject *self, PyObject *exception)
 {
-	const struct glue_state *state = glue_state_of(self);
+	const struct glue_state *state = glue_state_of(Py_TYPE(self));
 	PyObject *stack = state ? open_scopes(state) : NULL;
 
 	if (!stack || check_leaver(state, self, innermost(stack)) < 0 || leave(state, stack) < 0)

@@ -9,21 +9,54 @@
 #include <stddef.h>
 #include <structmember.h>
 
+#include "confinement.h"
 #include "stepper.h"
 
-PyObject *glue_new_stepper(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
+static PyObject *make(PyTypeObject *type, const struct glue_state *state, PyObject *held,
+		      PyObject *run)
 {
-	struct stepper *self;
-	PyObject *held, *run;
+	struct stepper *self = (struct stepper *)PyType_GenericAlloc(type, 0);
 
-	if (!PyArg_UnpackTuple(arguments, "Stepper", 2, 2, &held, &run))
-		return NULL;
-	self = (struct stepper *)PyType_GenericAlloc(type, 0);
 	if (self) {
 		self->held = Py_NewRef(held);
 		self->run = Py_NewRef(run);
+		self->state = state;
 	}
 	return (PyObject *)self;
+}
+
+PyObject *glue_new_stepper(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
+{
+	const struct glue_state *state = glue_state_of(type);
+	PyObject *run = state ? PyTuple_GetItem(arguments, 1) : NULL;
+
+	return run ? make(type, state, PyTuple_GetItem(arguments, 0), run) : NULL;
+}
+
+/* call_in_steps(run, function, argument) returns a stepper for the awaitable function(argument). */
+static PyObject *call_in_steps(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
+{
+	const struct glue_state *state = PyModule_GetState(module);
+	PyObject *awaitable, *held, *stepper;
+
+	if (count != 3)
+		return PyErr_Format(PyExc_TypeError, "this function takes exactly one argument");
+	awaitable = PyObject_CallFunctionObjArgs(arguments[1], arguments[2], NULL);
+	if (!awaitable)
+		return NULL;
+	/* A coroutine takes its steps itself. */
+	held = PyType_GetSlot(Py_TYPE(awaitable), Py_am_send) ? Py_NewRef(awaitable) :
+		PyObject_CallMethodObjArgs(awaitable, state->names[NAME_AWAIT], NULL);
+	stepper = held ? make((PyTypeObject *)state->stepper_type, state, held, arguments[0]) : NULL;
+	Py_XDECREF(held);
+	Py_DECREF(awaitable);
+	return stepper;
+}
+
+/* A stepper can be a task's coroutine, and libraries ask that for its frame and its state. */
+static PyObject *held_attribute(struct stepper *self, void *name)
+{
+	return PyObject_GetAttrString(self->held ?: Py_None, name);
 }
 
 static int stepper_traverse(struct stepper *self, visitproc visit, void *arg)
@@ -65,8 +98,8 @@ static PyObject *call_held(PyObject *object, PyObject *const *arguments, Py_ssiz
 static PyObject *take_step(PyObject *self, enum glue_name method, PyObject *arguments)
 {
 	static PyMethodDef definition = { "step", (void *)call_held, METH_FASTCALL, NULL };
-	const struct glue_state *state = glue_state_of(self);
-	PyObject *step = state ? PyCFunction_New(&definition, self) : NULL, *result;
+	const struct glue_state *state = ((struct stepper *)self)->state;
+	PyObject *step = PyCFunction_New(&definition, self), *result;
 
 	if (!step)
 		return NULL;
@@ -76,9 +109,48 @@ static PyObject *take_step(PyObject *self, enum glue_name method, PyObject *argu
 	return result;
 }
 
-static PyObject *stepper_send(PyObject *self, PyObject *arguments)
+/* With one of confine()'s own runners, a step needs no further call. */
+static PyObject *resume(struct stepper *self, PyObject *value)
 {
-	return take_step(self, NAME_SEND, arguments);
+	const struct change *change = &((struct runner *)self->run)->change;
+	struct earlier earlier;
+	PyObject *result, *stop;
+
+	if (!self->held || !Py_IS_TYPE(self->run, (PyTypeObject *)self->state->runner_type)) {
+		PyObject *arguments = PyTuple_Pack(1, value);
+
+		result = arguments ? take_step((PyObject *)self, NAME_SEND, arguments) : NULL;
+		Py_XDECREF(arguments);
+		return result;
+	}
+	if (glue_change(change, &earlier) < 0)
+		return NULL;
+	self->has_returned = PyIter_Send(self->held, value, &result) == PYGEN_RETURN;
+	result = glue_change_back(change, &earlier, result);
+	if (!result || !self->has_returned)
+		return result;
+	/* An iterator may end with None without making an exception. */
+	stop = result == Py_None ? NULL :
+		PyObject_CallFunctionObjArgs(PyExc_StopIteration, result, NULL);
+	if (stop)
+		PyErr_SetObject(PyExc_StopIteration, stop);
+	Py_XDECREF(stop);
+	Py_DECREF(result);
+	return NULL;
+}
+
+static PyObject *stepper_next(struct stepper *self)
+{
+	return resume(self, Py_None);
+}
+
+static PyObject *stepper_send(struct stepper *self, PyObject *value)
+{
+	PyObject *result = resume(self, value);
+
+	if (!result && !PyErr_Occurred())
+		PyErr_SetNone(PyExc_StopIteration);
+	return result;
 }
 
 static PyObject *stepper_throw(PyObject *self, PyObject *arguments)
@@ -91,24 +163,23 @@ static PyObject *stepper_close(PyObject *self, PyObject *arguments)
 	return take_step(self, NAME_CLOSE, arguments);
 }
 
-static PyObject *stepper_next(PyObject *self)
-{
-	PyObject *arguments = PyTuple_Pack(1, Py_None);
-	PyObject *result = arguments ? stepper_send(self, arguments) : NULL;
-
-	Py_XDECREF(arguments);
-	return result;
-}
-
 static PyMethodDef methods[] = {
-	{ "send", stepper_send, METH_VARARGS, NULL },
+	{ "send", (PyCFunction)stepper_send, METH_O, NULL },
 	{ "throw", stepper_throw, METH_VARARGS, NULL },
 	{ "close", stepper_close, METH_VARARGS, NULL },
 	{ NULL },
 };
 
+#define OF_HELD(name) { name, (getter)held_attribute, NULL, NULL, name }
+
+static PyGetSetDef attributes[] = {
+	OF_HELD("cr_await"), OF_HELD("cr_code"), OF_HELD("cr_frame"), OF_HELD("cr_running"),
+	OF_HELD("cr_suspended"), { NULL },
+};
+
 static PyMemberDef members[] = {
 	{ "_held", T_OBJECT, offsetof(struct stepper, held), READONLY, NULL },
+	{ "_has_returned", T_BOOL, offsetof(struct stepper, has_returned), READONLY, NULL },
 	{ NULL },
 };
 
@@ -121,6 +192,7 @@ static PyType_Slot slots[] = {
 	{ Py_tp_iternext, stepper_next },
 	{ Py_tp_methods, methods },
 	{ Py_tp_members, members },
+	{ Py_tp_getset, attributes },
 	{ 0 },
 };
 
@@ -131,7 +203,15 @@ static PyType_Spec spec = {
 	.slots = slots,
 };
 
+static PyMethodDef functions[] = {
+	{ "call_in_steps", (void *)call_in_steps, METH_FASTCALL, NULL },
+	{ NULL },
+};
+
 int glue_add_stepper(PyObject *module)
 {
-	return glue_add_type(module, &spec, NULL) ? 0 : -1;
+	struct glue_state *state = PyModule_GetState(module);
+
+	state->stepper_type = glue_add_type(module, &spec, NULL);
+	return state->stepper_type ? PyModule_AddFunctions(module, functions) : -1;
 }

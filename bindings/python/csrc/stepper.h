@@ -8,6 +8,9 @@ struct stepper {
 	PyObject *held;
 	/* Called as run(function, *arguments) for each step. */
 	PyObject *run;
+	const struct glue_state *state;
+	/* If this is false, the generator may have ended all the same. */
+	char has_returned;
 };
 
 PyObject *glue_new_stepper(PyTypeObject *type, PyObject *arguments, PyObject *keywords);

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from .._follow.loops import check_loop
 from .._native.errors import ArgumentError, ThreadboxError
 from .._policy import Name, Options, Policy
-from .._work.asgi import Application, Receive, Scope, Send, call_application
+from .._work.asgi import Application, Receive, Scope, Send, as_coroutine, call_application
+from .._work.policy import WorkPolicy
 from .routes import Routes, RouteTable
 from .setup import describe, django_setting, for_work, load_application
 
@@ -34,29 +35,32 @@ def asgi(
         raise ArgumentError(f"the first argument must be an ASGI application, not {app!r}")
     default = for_work(describe(promises, debug, complain, options), debug, "asgi")
     load_application()
-    begin = Routes(default, routes).begin
+    table, has_routes = Routes(default, routes), bool(routes)
     own_root = _own_root_path(app)
+    app = as_coroutine(app)
 
     async def confined(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
-            try:
-                begin("/")
-                check_loop()
-            except ThreadboxError as error:
-                # A server takes an exception here to mean that there is no lifespan, and goes on.
-                await receive()
-                await send({"type": "lifespan.startup.failed", "message": f"threadbox: {error}"})
-            else:
+            if await _can_start(default, receive, send):
                 await app(scope, receive, send)
             return
-        path = scope.get("path", "")
-        if root := own_root or scope.get("root_path"):
-            path = _beneath(root, path)
-        confinement = begin(path)
+        confinement = table.begin(_routed_path(scope, own_root)) if has_routes else default.begin()
         check_loop()
         await call_application(confinement, app, scope, receive, send)
 
     return confined
+
+
+async def _can_start(policy: WorkPolicy, receive: Receive, send: Send) -> bool:
+    try:
+        policy.begin()
+        check_loop()
+    except ThreadboxError as error:
+        # A server would take an exception to mean that there is no lifespan, and go on.
+        await receive()
+        await send({"type": "lifespan.startup.failed", "message": f"threadbox: {error}"})
+        return False
+    return True
 
 
 def _own_root_path(app: object) -> str | None:
@@ -65,7 +69,8 @@ def _own_root_path(app: object) -> str | None:
     return root if isinstance(root, str) else None
 
 
-def _beneath(root: str, path: str) -> str:
+def _routed_path(scope: Scope, own_root: str | None) -> str:
     """The part of the path that a framework routes on."""
-    rest = path.removeprefix(root)
+    path: str = scope.get("path", "")
+    rest = path.removeprefix(own_root or scope.get("root_path") or "")
     return rest if rest[:1] in ("", "/") else path

@@ -49,8 +49,6 @@ class Routes:
 
     def begin(self, path: str) -> Confinement:
         """A path that could be read in several ways gets only what all of its routes allow."""
-        if not self._longest_first:
-            return self._default.begin()
         if not AMBIGUOUS.search(path):
             return self._policy_for(path).begin()
         tidied = re.sub("/+", "/", "/" + path.removesuffix("\n"))

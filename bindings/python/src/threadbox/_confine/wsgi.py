@@ -7,10 +7,11 @@ import functools
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
+from .._native import ConfinedIterable
 from .._native.errors import ArgumentError
 from .._policy import Name, Options, Policy
-from .._work.confinement import run_within
-from .._work.results import ConfinedIterable, is_open_file
+from .._work.confinement import Confinement, run_within
+from .._work.results import is_open_file
 from .routes import Routes, RouteTable
 from .setup import describe, for_work, load_application
 
@@ -37,16 +38,24 @@ def wsgi(
         raise ArgumentError(f"the first argument must be a WSGI application, not {app!r}")
     default = for_work(describe(promises, debug, complain, options), debug, "wsgi")
     load_application()
-    begin = Routes(default, routes, as_served=lambda text: text.encode().decode("latin-1")).begin
+    table = Routes(default, routes, as_served=lambda text: text.encode().decode("latin-1"))
+    has_routes = bool(routes)
 
     def confined(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
-        confinement = begin(environ.get("PATH_INFO", ""))
+        confinement = table.begin(environ.get("PATH_INFO", "")) if has_routes else default.begin()
         body: Any = run_within(confinement, app, environ, start_response)
-        if type(body) in (list, tuple):
+        if type(body) is list:
+            return body
+        if hasattr(body, "filelike") and _can_pass_on(body, confinement):
             return body  # type: ignore[no-any-return]
-        if is_open_file(body) and "close" in getattr(body, "__dict__", ()):
-            body.close = functools.partial(run_within, confinement, body.close)
-            return body  # type: ignore[no-any-return]
-        return ConfinedIterable(body, confinement)
+        return ConfinedIterable(body, confinement, False)
 
     return confined
+
+
+def _can_pass_on(wrapper: Any, confinement: Confinement) -> bool:
+    """The server may have its own file wrapper back, if closing that can be confined."""
+    if not is_open_file(wrapper) or "close" not in getattr(wrapper, "__dict__", ()):
+        return False
+    wrapper.close = functools.partial(run_within, confinement, wrapper.close)
+    return True

@@ -6,8 +6,9 @@ import inspect
 from types import ModuleType
 from typing import Any
 
+from .._native import ConfinedIterable
 from .._work.confinement import Confinement, run_within
-from .._work.results import ConfinedIterable, follow_result
+from .._work.results import follow_result
 from .wrapping import follow_method, keep
 
 

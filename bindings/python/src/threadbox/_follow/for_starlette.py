@@ -4,7 +4,7 @@
 from types import ModuleType
 from typing import Any
 
-from .._work.asgi import call_application
+from .._work.asgi import as_coroutine, call_application
 from .._work.confinement import Confinement, current_confinement
 from .._work.results import follow_result
 from .wrapping import follow_async_method, is_replaced, keep, kept_by, replacing
@@ -30,7 +30,7 @@ def _follow_sending(response_class: Any) -> None:
     async def call(response: Any, scope: Any, receive: Any, send: Any) -> None:
         application = original.__get__(response)
         if confinement := kept_by(response):
-            await call_application(confinement, application, scope, receive, send)
+            await call_application(confinement, as_coroutine(application), scope, receive, send)
         else:
             await application(scope, receive, send)
 

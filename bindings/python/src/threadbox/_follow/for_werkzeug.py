@@ -4,8 +4,9 @@
 from types import ModuleType
 from typing import Any
 
+from .._native import ConfinedIterable
 from .._work.confinement import Confinement, bound
-from .._work.results import ConfinedIterable, follow_result, is_open_file
+from .._work.results import follow_result, is_open_file
 from .wrapping import Function, replacing
 
 

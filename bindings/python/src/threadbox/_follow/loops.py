@@ -6,24 +6,29 @@ of the code that made them. That context carries the confinement.
 """
 
 import errno
-import functools
 import inspect
-import sys
+from asyncio import _get_running_loop
 from contextvars import Context
 from typing import Any
 
 from .._native.errors import UnavailableError
 from .._steps import confine_result
-from .._work.confinement import CARRIED, Confinement, bound, current_confinement, run_within
-from .wrapping import Function, replacing
+from .._work.confinement import (
+    CARRIED,
+    Confinement,
+    bound,
+    current_confinement,
+    run_within,
+    runner_within,
+)
+from .wrapping import Function, replacing_for_work
 
 _followed: tuple[type, ...] = ()
 
 
 def check_loop() -> None:
     """Raise unless the calling coroutine runs on an event loop that is followed."""
-    asyncio = sys.modules.get("asyncio")
-    loop = asyncio._get_running_loop() if asyncio else None
+    loop = _get_running_loop()
     if not isinstance(loop, _followed):
         driver = f"{type(loop).__module__}.{type(loop).__name__}" if loop else "no asyncio loop"
         raise UnavailableError(
@@ -47,7 +52,7 @@ def follow_watcher(loop_class: type, name: str) -> None:
     """Wrap a method that takes a descriptor or a signal, and then a callback."""
     original = getattr(loop_class, name)
 
-    @replacing(loop_class, name)
+    @replacing_for_work(loop_class, name)
     def watch(loop: Any, watched: Any, /, callback: Function, *args: Any) -> Any:
         return original(loop, watched, bound(callback), *args)
 
@@ -55,7 +60,7 @@ def follow_watcher(loop_class: type, name: str) -> None:
 def _follow_call(loop_class: type, name: str) -> None:
     original = getattr(loop_class, name)
 
-    @replacing(loop_class, name)
+    @replacing_for_work(loop_class, name)
     def call(loop: Any, callback: Function, *args: Any, context: Context | None = None) -> Any:
         confinement = current_confinement() if context is None else context.get(CARRIED)
         if confinement:
@@ -66,20 +71,19 @@ def _follow_call(loop_class: type, name: str) -> None:
 def _follow_timer(loop_class: type, name: str) -> None:
     original = getattr(loop_class, name)
 
-    @replacing(loop_class, name)
+    @replacing_for_work(loop_class, name)
     def schedule(loop: Any, *args: Any, **kwargs: Any) -> Any:
-        if current_confinement():
-            if "callback" in kwargs:
-                kwargs["callback"] = bound(kwargs["callback"])
-            elif len(args) > 1:
-                args = (args[0], bound(args[1]), *args[2:])
+        if "callback" in kwargs:
+            kwargs["callback"] = bound(kwargs["callback"])
+        elif len(args) > 1:
+            args = (args[0], bound(args[1]), *args[2:])
         return original(loop, *args, **kwargs)
 
 
 def _follow_tasks(loop_class: Any) -> None:
     original = loop_class.create_task
 
-    @replacing(loop_class, "create_task")
+    @replacing_for_work(loop_class, "create_task")
     def create_task(loop: Any, coro: Any, **options: Any) -> Any:
         if confinement := current_confinement():
             context = options.get("context")
@@ -95,4 +99,4 @@ def _confined(coroutine: Any, confinement: Confinement) -> Any:
         return await coroutine
 
     native = coroutine if inspect.iscoroutine(coroutine) else wait()
-    return confine_result(functools.partial(run_within, confinement), native)
+    return confine_result(runner_within(confinement), native)

@@ -3,10 +3,12 @@
 
 import functools
 from collections.abc import Callable
+from types import MethodType
 from typing import Any
 
+from .._native import Gate
 from .._steps import Steps
-from .._work.confinement import OUTSIDE, Confinement, run_within
+from .._work.confinement import OUTSIDE, Confinement, run_within, runner_within
 
 Function = Callable[..., Any]
 
@@ -18,6 +20,18 @@ def replacing(owner: Any, name: str) -> Callable[[Function], None]:
         functools.update_wrapper(function, getattr(owner, name))
         function._follows_work = True  # type: ignore[attr-defined]
         setattr(owner, name, function)
+
+    return replace
+
+
+def replacing_for_work(owner: type, name: str) -> Callable[[Function], None]:
+    """Like replacing(), but the original stays in use for calls that concern no confined work."""
+
+    def replace(function: Function) -> None:
+        original = getattr(owner, name)
+        setattr(
+            owner, name, Gate(original, functools.update_wrapper(function, original), MethodType)
+        )
 
     return replace
 
@@ -64,5 +78,5 @@ def follow_async_method(owner: type, name: str) -> None:
     async def method(self: Any, /, *args: Any, **kwargs: Any) -> Any:
         call = original(self, *args, **kwargs)
         if confinement := kept_by(self):
-            call = Steps(call, functools.partial(run_within, confinement))
+            call = Steps(call, runner_within(confinement))
         return await call

@@ -25,7 +25,7 @@ class Steps(Holder):
     __slots__ = ()
 
     def __del__(self) -> None:
-        if self._unfinished():
+        if not self._has_returned and self._unfinished():
             try:
                 self._close_held()
             finally:

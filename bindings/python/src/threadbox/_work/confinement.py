@@ -3,14 +3,26 @@
 
 run_within(confinement, function, ...) adds a confinement to the calling thread's for one call.
 run_as(confinement, function, ...) puts it in place of the calling thread's, so run_as(OUTSIDE, ...)
-steps out. Neither touches a layer that a scope or permissions() has made.
+steps out. Neither touches a layer that a scope or permissions() has made. runner_within() and
+runner_as() return them with the confinement filled in.
 """
 
 import functools
 from collections.abc import Awaitable, Callable
 from typing import Any, ParamSpec, TypeVar
 
-from .._native import CARRIED, Layer, Stepper, current_confinement, ffi, lib, run_as, run_within
+from .._native import (
+    CARRIED,
+    Layer,
+    Stepper,
+    current_confinement,
+    ffi,
+    lib,
+    run_as,
+    run_within,
+    runner_as,
+    runner_within,
+)
 
 __all__ = [
     "CARRIED",
@@ -22,6 +34,8 @@ __all__ = [
     "has_layers",
     "run_as",
     "run_within",
+    "runner_as",
+    "runner_within",
 ]
 
 P = ParamSpec("P")
@@ -41,7 +55,7 @@ def bound(function: Callable[P, R]) -> Callable[P, R]:
 
 def awaited_as(confinement: Confinement, awaitable: Awaitable[Any]) -> Stepper:
     """Return an awaitable that takes each step of this one through run_as()."""
-    return Stepper(awaitable.__await__(), functools.partial(run_as, confinement))
+    return Stepper(awaitable.__await__(), runner_as(confinement))
 
 
 def has_layers() -> bool:

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable
 
 from .._baseline import refresh_baseline
-from .._native import Layer, lib
+from .._native import lib, new_confinement
 from .._policy import Policy
 from .confinement import Confinement
 
@@ -30,9 +30,12 @@ class WorkPolicy(Policy):
 
     def begin(self) -> Confinement:
         """Return the confinement of a new piece of work, which is not yet entered."""
-        # At shutdown the import system may be gone.
-        if not sys.is_finalizing():
+        try:
             refresh_baseline()
+        except Exception:
+            # At shutdown the import system may be gone. Asking first would slow every request.
+            if not sys.is_finalizing():
+                raise
         for check in scheduler_checks:
             check()
-        return (Layer(self, self._address),)
+        return new_confinement(self, self._address)

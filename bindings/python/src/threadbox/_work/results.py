@@ -4,9 +4,10 @@
 import contextlib
 import functools
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
+from .._native import ConfinedIterable
 from .._steps import LAZY, Runner, confine_result
 from .confinement import Confinement, run_within
 
@@ -30,33 +31,6 @@ def runner(confinement: Confinement) -> Runner:
             raise
 
     return run
-
-
-class ConfinedIterable:
-    """Stands for the body of a response, which a server iterates over and then closes."""
-
-    __slots__ = ("_body", "_confinement", "_iterator")
-
-    def __init__(self, body: Iterable[Any], confinement: Confinement) -> None:
-        self._body = body
-        self._confinement = confinement
-        self._iterator: Iterator[Any] | None = None
-
-    def __iter__(self) -> Iterator[Any]:
-        return self
-
-    def __next__(self) -> Any:
-        if self._iterator is None:
-            return run_within(self._confinement, self._first)
-        return run_within(self._confinement, next, self._iterator)
-
-    def _first(self) -> Any:
-        self._iterator = iter(self._body)
-        return next(self._iterator)
-
-    def close(self) -> None:
-        if close := getattr(self._body, "close", None):
-            run_within(self._confinement, close)
 
 
 def is_open_file(body: object) -> bool:
