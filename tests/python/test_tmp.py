@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: MIT
 """tmp: a sandbox has its own temporary files, and nobody else's."""
 
+import contextlib
 import os
 import shutil
+import sqlite3
 import subprocess
 import tempfile
 import time
@@ -141,3 +143,34 @@ def test_run_goes_by_the_commands_own_tmpdir(tmp_path):
     done = threadbox.run(["mktemp"], tmp=True, env=env, cwd=tmp_path, capture_output=True)
     assert (done.returncode, done.notes) == (0, [])
     assert len(os.listdir(tmp_path / "other")) == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "allowed"),
+    [
+        ({"tmp": "/tmp"}, True),
+        ({"tmp": "/tmp", "hide": "/var"}, False),
+        ({"tmp": True}, False),
+    ],
+)
+def test_the_systems_directory_brings_the_one_that_sqlite_prefers(options, allowed):
+    def can_spill():
+        try:
+            tempfile.NamedTemporaryFile(dir="/var/tmp").close()
+        except PermissionError:
+            return False
+        return True
+
+    assert with_tmp(can_spill, **options) == allowed
+
+
+def test_sqlite_can_spill_to_a_temporary_file(tmp_path):
+    def update():
+        with contextlib.closing(sqlite3.connect(tmp_path / "db")) as db:
+            db.executescript("""
+                create table t(a); begin; insert into t values(zeroblob(500000));
+                savepoint s; update t set a = randomblob(500000); commit; vacuum;
+            """)
+            return db.execute("select length(a) from t").fetchone()
+
+    assert with_tmp(update, tmp="/tmp", write=[tmp_path]) == (500_000,)

@@ -60,7 +60,7 @@ static bool makes_file(const struct tb_use *use)
 
 bool tb_makes_temporary_file(const struct tb_use *use)
 {
-	return makes_file(use) && tb_is_in_default_tmp(use->path);
+	return makes_file(use) && tb_is_in_tmp(use->path, NULL);
 }
 
 /* A name does not tell a file's age, so only making a new entry is known to be allowed. */
@@ -68,7 +68,7 @@ static bool tmp_allows(const struct threadbox_policy *policy, const struct tb_us
 {
 	const char *directory = tb_policy_tmp(policy);
 
-	return directory && makes_file(use) && tb_is_directly_in(use->path, directory);
+	return directory && makes_file(use) && tb_is_in_tmp(use->path, directory);
 }
 
 /* With wpath alone, a program can make a temporary file but is refused when it reads it back. */
@@ -76,7 +76,7 @@ static bool tmp_would_allow(const struct threadbox_policy *policy, const struct 
 {
 	bool reads_back = use->promise == THREADBOX_PROMISE_RPATH && use->path &&
 			  policy->promises & THREADBOX_PROMISE_WPATH &&
-			  tb_is_in_default_tmp(use->path);
+			  tb_is_in_tmp(use->path, NULL);
 
 	return !tb_policy_tmp(policy) && (reads_back || tb_makes_temporary_file(use));
 }

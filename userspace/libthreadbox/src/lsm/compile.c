@@ -16,6 +16,7 @@
 #include "lsm/kernel.h"
 #include "policy/hosts.h"
 #include "policy/paths.h"
+#include "policy/tmp.h"
 
 static struct tb_handle baseline_handle = { .is_replaced = true };
 /* The value of tb_baseline_revision when baseline_handle was compiled. */
@@ -80,31 +81,42 @@ static int explain_rule(const struct threadbox_policy *policy, const struct tb_p
 	return tb_fail_at(policy->file, &rule->source);
 }
 
-/* Compiles the policy's rules, followed by the grants that keep its name servers reachable. */
+/* Adds the grants that keep the policy's name servers reachable. */
+static int add_name_servers(struct tb_rules *rules, const struct threadbox_policy *policy)
+{
+	const struct tb_rules *servers = &policy->name_servers;
+
+	for (size_t i = 0; i < servers->address_count; i++) {
+		if (!tb_unblocks(policy, &servers->addresses[i]))
+			continue;
+		if (rules->address_count >= THREADBOX_RULES_MAX)
+			return tb_fail(EINVAL, "a policy holds at most %d address rules, with one "
+				       "for each name server: use fewer, wider ones",
+				       THREADBOX_RULES_MAX);
+		if (tb_rules_add_address(rules, &servers->addresses[i]) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Compiles the policy's rules, followed by those that they imply. */
 static int compile_rules(struct tb_handle *handle, struct threadbox_policy_attr *attr,
 			 const struct threadbox_policy *policy)
 {
-	const struct tb_rules *servers = &policy->name_servers;
-	struct tb_rules rules = policy->rules;
-	int result;
+	struct tb_rules rules = { 0 };
+	int result = -1, error;
 
-	if (!servers->address_count)
-		return tb_handle_compile(handle, attr, &rules);
-	rules.addresses = calloc(rules.address_count + servers->address_count,
-				 sizeof(*rules.addresses));
-	if (!rules.addresses)
-		return tb_fail_no_memory();
-	memcpy(rules.addresses, policy->rules.addresses,
-	       rules.address_count * sizeof(*rules.addresses));
-	for (size_t i = 0; i < servers->address_count; i++)
-		if (tb_unblocks(policy, &servers->addresses[i]))
-			rules.addresses[rules.address_count++] = servers->addresses[i];
-	if (rules.address_count > THREADBOX_RULES_MAX)
-		result = tb_fail(EINVAL, "a policy holds at most %d address rules, with one for "
-				 "each name server: use fewer, wider ones", THREADBOX_RULES_MAX);
-	else
+	if (!policy->name_servers.address_count && !tb_policy_tmp(policy))
+		return tb_handle_compile(handle, attr, &policy->rules);
+	if (tb_rules_add_all(&rules, &policy->rules) == 0 && add_name_servers(&rules, policy) == 0 &&
+	    tb_add_second_tmp_rule(&rules) == 0)
 		result = tb_handle_compile(handle, attr, &rules);
-	free(rules.addresses);
+	error = errno;
+	tb_rules_truncate(&rules, 0, 0);
+	errno = error;
+	/* The only path rule that is added here comes from the tmp option. */
+	if (attr->failed_rule >= (int)policy->rules.path_count && tb_policy_tmp(policy))
+		attr->failed_rule = tb_find_tmp_rule(&policy->rules) - policy->rules.paths;
 	return result;
 }
 

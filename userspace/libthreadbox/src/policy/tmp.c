@@ -11,11 +11,15 @@
 #include "policy/policy.h"
 #include "policy/tmp.h"
 
+#define SYSTEM_TMP "/tmp"
+/* Unless TMPDIR is set, SQLite makes its temporary files here rather than in SYSTEM_TMP. */
+#define SECOND_TMP "/var/tmp"
+
 static const char *default_directory(void)
 {
 	const char *directory = secure_getenv("TMPDIR");
 
-	return directory && *directory ? directory : "/tmp";
+	return directory && *directory ? directory : SYSTEM_TMP;
 }
 
 const struct tb_path_rule *tb_find_tmp_rule(const struct tb_rules *rules)
@@ -63,15 +67,44 @@ int tb_set_tmp_rule(struct tb_rules *rules, const char *directory, const struct 
 	return 0;
 }
 
-bool tb_is_directly_in(const char *path, const char *directory)
+static bool is_system_tmp(const char *directory)
 {
-	return tb_is_within(path, directory) && strcmp(path, directory) &&
-	       !strchr(path + strlen(directory) + 1, '/');
+	char canonical[PATH_MAX], system[PATH_MAX];
+
+	return realpath(directory, canonical) && realpath(SYSTEM_TMP, system) &&
+	       !strcmp(canonical, system);
 }
 
-bool tb_is_in_default_tmp(const char *path)
+int tb_add_second_tmp_rule(struct tb_rules *rules)
 {
+	const struct tb_path_rule *first = tb_find_tmp_rule(rules);
+	struct tb_path_rule second;
 	char directory[PATH_MAX];
 
-	return realpath(default_directory(), directory) && tb_is_directly_in(path, directory);
+	if (!first || !is_system_tmp(first->path) || !realpath(SECOND_TMP, directory) ||
+	    rules->path_count >= THREADBOX_RULES_MAX)
+		return 0;
+	/* A rule that the policy's author did not write must not make a hole in one that they did. */
+	for (size_t i = 0; i < rules->path_count; i++)
+		if (rules->paths[i].kind == THREADBOX_RULE_HIDE &&
+		    tb_is_within(directory, rules->paths[i].path))
+			return 0;
+	second = *first;
+	second.path = directory;
+	return tb_add_object(rules, &second);
+}
+
+static bool is_directly_in(const char *path, const char *directory)
+{
+	char canonical[PATH_MAX];
+
+	return realpath(directory, canonical) && tb_is_within(path, canonical) &&
+	       strcmp(path, canonical) && !strchr(path + strlen(canonical) + 1, '/');
+}
+
+bool tb_is_in_tmp(const char *path, const char *directory)
+{
+	directory = directory ?: default_directory();
+	return is_directly_in(path, directory) ||
+	       (is_system_tmp(directory) && is_directly_in(path, SECOND_TMP));
 }

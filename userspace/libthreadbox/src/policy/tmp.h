@@ -15,9 +15,12 @@ const struct tb_path_rule *tb_find_tmp_rule(const struct tb_rules *rules);
 /* Puts a rule on @directory, or on $TMPDIR or /tmp if that is NULL, in place of any earlier one. */
 int tb_set_tmp_rule(struct tb_rules *rules, const char *directory, const struct tb_source *source);
 void tb_remove_tmp_rule(struct tb_rules *rules);
-/* Returns whether @path is an entry of @directory itself. Both must be canonical. */
-bool tb_is_directly_in(const char *path, const char *directory);
-/* Returns whether the canonical @path is an entry of the directory that tmp=true would name. */
-bool tb_is_in_default_tmp(const char *path);
+/* If the tmp option names /tmp, this adds the same rule on /var/tmp. Only compiling uses it. */
+int tb_add_second_tmp_rule(struct tb_rules *rules);
+/*
+ * Returns whether the canonical @path is an entry of a directory that tmp=@directory covers. NULL
+ * stands for "true".
+ */
+bool tb_is_in_tmp(const char *path, const char *directory);
 
 #endif
