@@ -80,7 +80,9 @@ def jobs_by_table(quick: bool = False) -> dict[str, list[Job]]:
         "python": on_both_backends("python", python("python_calls")),
         "java": on_both_backends("java", java),
         "flask": [
-            Job("flask.lsm", WITH_THREADBOX, [*flask, "middleware", "confine", "scope", "function"]),
+            Job(
+                "flask.lsm", WITH_THREADBOX, [*flask, "middleware", "confine", "scope", "function"]
+            ),
             Job("flask.compat", WITHOUT_THREADBOX, [*flask, "function"]),
         ],
         "fastapi": [Job("fastapi.lsm", WITH_THREADBOX, fastapi)],

@@ -84,7 +84,6 @@ static const char *const names[NAME_COUNT] = {
 	[NAME_CLOSE] = "close",
 	[NAME_CONFINEMENT] = "_threadbox_confinement",
 	[NAME_CONTEXT] = "context",
-	[NAME_AWAIT] = "__await__",
 };
 
 /* Stepper comes before Holder, which extends it. */

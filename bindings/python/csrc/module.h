@@ -24,7 +24,6 @@ enum glue_name {
 	NAME_CLOSE,
 	NAME_CONFINEMENT,
 	NAME_CONTEXT,
-	NAME_AWAIT,
 	NAME_COUNT,
 };
 
@@ -34,7 +33,7 @@ struct glue_state {
 	PyObject *names[NAME_COUNT];
 	/* Weak references to the generators that holders have released, by address. */
 	PyObject *released;
-	/* These are only compared with, or used while the module's own functions can be called. */
+	/* These references are borrowed from the module's attributes. */
 	PyObject *layer_type, *runner_type, *stepper_type;
 	/* The context variable that carries the confinement, and its methods. */
 	PyObject *carried, *get_carried, *set_carried, *reset_carried;

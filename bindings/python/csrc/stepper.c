@@ -12,51 +12,18 @@
 #include "confinement.h"
 #include "stepper.h"
 
-static PyObject *make(PyTypeObject *type, const struct glue_state *state, PyObject *held,
-		      PyObject *run)
-{
-	struct stepper *self = (struct stepper *)PyType_GenericAlloc(type, 0);
-
-	if (self) {
-		self->held = Py_NewRef(held);
-		self->run = Py_NewRef(run);
-		self->state = state;
-	}
-	return (PyObject *)self;
-}
-
 PyObject *glue_new_stepper(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 {
 	const struct glue_state *state = glue_state_of(type);
 	PyObject *run = state ? PyTuple_GetItem(arguments, 1) : NULL;
+	struct stepper *self = run ? (struct stepper *)PyType_GenericAlloc(type, 0) : NULL;
 
-	return run ? make(type, state, PyTuple_GetItem(arguments, 0), run) : NULL;
-}
-
-/* call_in_steps(run, function, argument) returns a stepper for the awaitable function(argument). */
-static PyObject *call_in_steps(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
-{
-	const struct glue_state *state = PyModule_GetState(module);
-	PyObject *awaitable, *held, *stepper;
-
-	if (count != 3)
-		return PyErr_Format(PyExc_TypeError, "this function takes exactly one argument");
-	awaitable = PyObject_CallFunctionObjArgs(arguments[1], arguments[2], NULL);
-	if (!awaitable)
-		return NULL;
-	/* A coroutine takes its steps itself. */
-	held = PyType_GetSlot(Py_TYPE(awaitable), Py_am_send) ? Py_NewRef(awaitable) :
-		PyObject_CallMethodObjArgs(awaitable, state->names[NAME_AWAIT], NULL);
-	stepper = held ? make((PyTypeObject *)state->stepper_type, state, held, arguments[0]) : NULL;
-	Py_XDECREF(held);
-	Py_DECREF(awaitable);
-	return stepper;
-}
-
-/* A stepper can be a task's coroutine, and libraries ask that for its frame and its state. */
-static PyObject *held_attribute(struct stepper *self, void *name)
-{
-	return PyObject_GetAttrString(self->held ?: Py_None, name);
+	if (self) {
+		self->held = Py_NewRef(PyTuple_GetItem(arguments, 0));
+		self->run = Py_NewRef(run);
+		self->state = state;
+	}
+	return (PyObject *)self;
 }
 
 static int stepper_traverse(struct stepper *self, visitproc visit, void *arg)
@@ -170,13 +137,6 @@ static PyMethodDef methods[] = {
 	{ NULL },
 };
 
-#define OF_HELD(name) { name, (getter)held_attribute, NULL, NULL, name }
-
-static PyGetSetDef attributes[] = {
-	OF_HELD("cr_await"), OF_HELD("cr_code"), OF_HELD("cr_frame"), OF_HELD("cr_running"),
-	OF_HELD("cr_suspended"), { NULL },
-};
-
 static PyMemberDef members[] = {
 	{ "_held", T_OBJECT, offsetof(struct stepper, held), READONLY, NULL },
 	{ "_has_returned", T_BOOL, offsetof(struct stepper, has_returned), READONLY, NULL },
@@ -192,7 +152,6 @@ static PyType_Slot slots[] = {
 	{ Py_tp_iternext, stepper_next },
 	{ Py_tp_methods, methods },
 	{ Py_tp_members, members },
-	{ Py_tp_getset, attributes },
 	{ 0 },
 };
 
@@ -203,15 +162,10 @@ static PyType_Spec spec = {
 	.slots = slots,
 };
 
-static PyMethodDef functions[] = {
-	{ "call_in_steps", (void *)call_in_steps, METH_FASTCALL, NULL },
-	{ NULL },
-};
-
 int glue_add_stepper(PyObject *module)
 {
 	struct glue_state *state = PyModule_GetState(module);
 
 	state->stepper_type = glue_add_type(module, &spec, NULL);
-	return state->stepper_type ? PyModule_AddFunctions(module, functions) : -1;
+	return state->stepper_type ? 0 : -1;
 }

@@ -46,7 +46,7 @@ def asgi(
             return
         confinement = table.begin(_routed_path(scope, own_root)) if has_routes else default.begin()
         check_loop()
-        await call_application(confinement, app, scope, receive, send)
+        await call_application(confinement, app, scope, receive, send, table.checks_peers)
 
     return confined
 

@@ -44,7 +44,9 @@ class Routes:
                 raise PolicyError(f"routes has {prefix!r} with and without a final /: keep one")
             policies[directory] = _route_policy(prefix, policy)
         self._longest_first = sorted(policies.items(), key=lambda route: -len(route[0]))
-        for each in (default, *policies.values()):
+        every_policy = (default, *policies.values())
+        self.checks_peers = all(each.has("check_peers") for each in every_policy)
+        for each in every_policy:
             _try_out(each)
 
     def begin(self, path: str) -> Confinement:

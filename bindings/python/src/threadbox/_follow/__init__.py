@@ -31,6 +31,7 @@ ADAPTERS = {
     "starlette.responses": "for_starlette:follow",
     "threading": "for_threading:follow",
     "trio": "refused:refuse_trio",
+    "uvicorn.protocols.http.httptools_impl": "for_uvicorn:follow",
     "uvloop": "for_uvloop:follow",
     "werkzeug.wrappers.response": "for_werkzeug:follow",
 }

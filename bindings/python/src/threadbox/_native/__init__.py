@@ -37,7 +37,6 @@ Layer = _glue.Layer
 NativeCall = _glue.NativeCall
 Stepper = _glue.Stepper
 call_in_scope = _glue.call_in_scope
-call_in_steps = _glue.call_in_steps
 current_confinement = _glue.current_confinement
 new_confinement = _glue.new_confinement
 on_each_thread = _glue.on_each_thread

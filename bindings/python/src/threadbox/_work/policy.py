@@ -26,7 +26,10 @@ class WorkPolicy(Policy):
 
     @functools.cached_property
     def is_inherited(self) -> bool:
-        return b"inherit = true" in self.text.splitlines()
+        return self.has("inherit")
+
+    def has(self, option: str) -> bool:
+        return f"{option} = true".encode() in self.text.splitlines()
 
     def begin(self) -> Confinement:
         """Return the confinement of a new piece of work, which is not yet entered."""
