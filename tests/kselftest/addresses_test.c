@@ -85,8 +85,8 @@ ALLOWED(range_to_the_last_port, port_range(address_rule(CONNECT, "::1", 1), 6553
 STOPPED(below_range, port_range(address_rule(CONNECT, HERE, BAD), FREE), stream(HERE, GOOD));
 STOPPED(above_range, port_range(address_rule(CONNECT, HERE, 1), GOOD), stream(HERE, BAD));
 STOPPED(range_other_host, port_range(address_rule(CONNECT, HERE, 1), BAD), stream(THERE, GOOD));
-QUIET(sorting_probe_in_range, port_range(address_rule(CONNECT, HERE, 1), BAD),
-      dial(SOCK_DGRAM, THERE, GOOD), EPERM);
+QUIET(probe_in_range, port_range(address_rule(CONNECT, HERE, 1), BAD),
+	dial(SOCK_DGRAM, THERE, GOOD), EPERM);
 ALLOWED(any_host, address_rule(CONNECT, NULL, GOOD), stream(THERE, GOOD) | stream("::1", GOOD));
 STOPPED(any_host_other_port, address_rule(CONNECT, NULL, GOOD), stream(HERE, BAD));
 ALLOWED(prefix, address_rule(CONNECT, "127.0.0.0", GOOD)->length = 30, stream("127.0.0.3", GOOD));

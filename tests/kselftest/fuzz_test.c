@@ -271,15 +271,15 @@ static int run_seed(long seed)
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		descriptors[i] = must(open(files[i], O_NONBLOCK | O_RDWR));
 	for (int i = 0; i < STEPS; i++) {
-		step_t *next = PICK(steps);
+		step_t *step = PICK(steps);
 		struct threadbox_state before = state(), after;
 
 		tally->may_be_killed = false;
-		next();
+		step();
 		after = state();
 		insist(after.ceilings >= before.ceilings);
 		insist(after.layers - after.scopes >= before.layers - before.scopes);
-		insist(next == leave_scope ||
+		insist(step == leave_scope ||
 		       (!(after.usable & ~before.usable) && after.mode <= before.mode));
 	}
 	return 0;

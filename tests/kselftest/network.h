@@ -107,12 +107,12 @@ static unsigned long world_digest(void)
 /* Takes the connection that is waiting, at whichever server. */
 static inline int accept_waiting(void)
 {
-	int server = 0;
+	int i = 0;
 
 	must(poll(servers, server_count, -1));
-	while (!servers[server].revents)
-		server++;
-	return must(accept(servers[server].fd, NULL, NULL));
+	while (!servers[i].revents)
+		i++;
+	return must(accept(servers[i].fd, NULL, NULL));
 }
 
 /* These hold one end of a new connection, and leave no server with anything to accept. */

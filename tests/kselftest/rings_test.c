@@ -73,7 +73,7 @@ TEST_F(owner, enters_and_leaves_scopes)
 	ASSERT_EQ(0, leave(token));
 	*request = opening("file");
 	EXPECT_LE(0, submit());
-	EXPECT_EQ(0, leave(step(0, DENY)));
+	EXPECT_EQ(0, leave(enter_step(0, DENY)));
 }
 
 TEST_F(owner, an_earlier_request_may_stay_in_flight_or_end)
@@ -115,7 +115,7 @@ TEST_F(owner, a_request_in_flight_seals_the_scope)
 
 TEST_F(owner, a_worker_from_inside_seals_the_scope)
 {
-	__u64 token = step(0, DENY);
+	__u64 token = enter_step(0, DENY);
 
 	start_worker();
 	EXPECT_EQ(EBUSY, leave(token));
@@ -163,8 +163,8 @@ TEST_F(owner, an_earlier_worker_is_suspended_until_the_last_step_ends)
 	/* A request of the same kind finds this worker free, and starts no other. */
 	must(open_on_worker());
 	wait_until_worker_sleeps();
-	first = step(RPATH, KILL);
-	second = step(RPATH, KILL);
+	first = enter_step(RPATH, KILL);
+	second = enter_step(RPATH, KILL);
 	ASSERT_EQ(0, leave(first));
 	EXPECT_EQ(-EPERM, open_on_worker());
 	wait_until_worker_sleeps();
@@ -178,10 +178,10 @@ TEST_F(owner, a_worker_stays_suspended_by_a_sealed_step)
 
 	must(open_on_worker());
 	wait_until_worker_sleeps();
-	token = step(RPATH, DENY);
+	token = enter_step(RPATH, DENY);
 	start_waiting();
 	ASSERT_EQ(EBUSY, leave(token));
-	ASSERT_EQ(0, leave(step(RPATH, DENY)));
+	ASSERT_EQ(0, leave(enter_step(RPATH, DENY)));
 	EXPECT_EQ(-EPERM, open_on_worker());
 }
 

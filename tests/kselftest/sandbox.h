@@ -198,15 +198,15 @@ static inline __u64 scope(unsigned int promises, int mode)
 /* Like scope_from(). @began is that of struct threadbox_step. */
 static inline __u64 step_from(struct threadbox_enter policy, __s64 *began)
 {
-	struct threadbox_step work = { policy, *began };
+	struct threadbox_step entry = { policy, *began };
 
-	must(prctl(PR_THREADBOX, THREADBOX_ENTER_STEP, &work, 0, 0));
+	must(prctl(PR_THREADBOX, THREADBOX_ENTER_STEP, &entry, 0, 0));
 	close(policy.policy_fd);
-	*began = work.began;
-	return work.scope.token;
+	*began = entry.began;
+	return entry.scope.token;
 }
 
-static inline __u64 step(unsigned int promises, int mode)
+static inline __u64 enter_step(unsigned int promises, int mode)
 {
 	return step_from(policy_of(promises, mode), &(__s64){ 0 });
 }

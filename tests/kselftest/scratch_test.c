@@ -62,8 +62,7 @@ STOPPED(create_in_older, scratch(), write_file("rw/sub/new"));
 STOPPED(create_outside, scratch(), write_file("out/new"));
 STOPPED(create_through_a_symlink, scratch(), write_file("rw/dangling"));
 ALLOWED(an_outer_rule_still_grants, (scratch(), may_read(".")), read_file("rw/file"));
-QUIET(wpath_moves_no_older_file_in, (scratch(), promising(WPATH)), rename("out/file", "rw/new"),
-      EXDEV);
+QUIET(move_older_in, (scratch(), promising(WPATH)), rename("out/file", "rw/new"), EXDEV);
 
 FIXTURE(work) {
 	__s64 began;

@@ -6,7 +6,7 @@
 
 TEST(rights_come_back)
 {
-	__u64 token = step(0, DENY);
+	__u64 token = enter_step(0, DENY);
 
 	EXPECT_EQ(EPERM, try_reading());
 	EXPECT_EQ(1, state().scopes);
@@ -24,14 +24,14 @@ TEST(steps_end_in_any_order)
 		__u64 tokens[3];
 
 		for (int i = 0; i < 3; i++)
-			tokens[i] = step(ALL & ~lacking[i], DENY);
+			tokens[i] = enter_step(ALL & ~lacking[i], DENY);
 		for (int i = 0; i < 3; i++) {
 			int which = (order + (order < 3 ? i : 3 - i)) % 3;
 
 			ASSERT_EQ(0, leave(tokens[which]));
 			expected |= lacking[which];
 			EXPECT_EQ(expected, state().promises);
-			EXPECT_EQ(expected & RPATH ? 0 : EPERM, try_reading());
+			EXPECT_EQ((expected & RPATH) ? 0 : EPERM, try_reading());
 		}
 	}
 	EXPECT_EQ(0, state().layers);
@@ -40,14 +40,14 @@ TEST(steps_end_in_any_order)
 TEST(a_step_that_promises_more_gains_nothing)
 {
 	confine(NET, DENY);
-	step(RPATH | NET, DENY);
+	enter_step(RPATH | NET, DENY);
 	EXPECT_EQ(NET, state().promises);
 	EXPECT_EQ(EPERM, try_reading());
 }
 
 TEST(what_promises_more_inside_a_step_gains_nothing)
 {
-	__u64 token = step(NET, DENY);
+	__u64 token = enter_step(NET, DENY);
 
 	scope(RPATH | NET, DENY);
 	confine(RPATH, DENY);
@@ -60,13 +60,13 @@ TEST(what_promises_more_inside_a_step_gains_nothing)
 TEST(a_step_between_two_scopes_does_not_let_the_inner_promise_more)
 {
 	scope(NET, DENY);
-	step(ALL, DENY);
+	enter_step(ALL, DENY);
 	EXPECT_EQ(EPERM, enter_once(THREADBOX_ENTER_SCOPE, policy_of(RPATH, DENY)));
 }
 
 TEST(a_scope_can_end_before_a_step_inside_it)
 {
-	__u64 outer = scope(RPATH, DENY), inner = step(NET, DENY);
+	__u64 outer = scope(RPATH, DENY), inner = enter_step(NET, DENY);
 
 	ASSERT_EQ(0, leave(outer));
 	EXPECT_EQ(NET, state().promises);
@@ -78,24 +78,24 @@ static int leave_outer_scope_across_a_step(void)
 	__u64 outer = scope(0, DENY);
 
 	scope(0, DENY);
-	step(0, DENY);
+	enter_step(0, DENY);
 	return leave(outer);
 }
 
 static int leave_twice(void)
 {
-	__u64 token = step(0, DENY);
+	__u64 token = enter_step(0, DENY);
 
-	step(0, DENY);
+	enter_step(0, DENY);
 	return leave(token) ?: leave(token);
 }
 
 TEST(a_bad_token_kills)
 {
-	EXPECT_EQ(KILLED, IN_CHILD(leave(step(0, DENY) ^ 2)));
+	EXPECT_EQ(KILLED, IN_CHILD(leave(enter_step(0, DENY) ^ 2)));
 	EXPECT_EQ(KILLED, IN_CHILD(leave_twice()));
 	EXPECT_EQ(KILLED, IN_CHILD(leave_outer_scope_across_a_step()));
-	EXPECT_EQ(KILLED, IN_CHILD(exec_and("leave", format("%llu", step(PROC, DENY)))));
+	EXPECT_EQ(KILLED, IN_CHILD(exec_and("leave", format("%llu", enter_step(PROC, DENY)))));
 }
 
 static void *promise_more(void *unused)
@@ -109,7 +109,7 @@ TEST(a_thread_inherits_a_step_for_good_and_may_promise_more_in_vain)
 	EXPECT_EQ(0, in_thread(promise_more, NULL));
 }
 
-static __s64 now(clockid_t clock)
+static __s64 time_of(clockid_t clock)
 {
 	struct timespec time;
 
@@ -119,11 +119,11 @@ static __s64 now(clockid_t clock)
 
 TEST(the_first_step_says_when_the_work_began)
 {
-	__s64 before = now(CLOCK_REALTIME_COARSE), began = 0;
+	__s64 before = time_of(CLOCK_REALTIME_COARSE), began = 0;
 
 	step_from(policy_of(0, DENY), &began);
 	EXPECT_LE(before, began);
-	EXPECT_GE(now(CLOCK_REALTIME), began);
+	EXPECT_GE(time_of(CLOCK_REALTIME), began);
 	began = 12345;
 	step_from(policy_of(0, DENY), &began);
 	EXPECT_EQ(12345, began);
@@ -146,7 +146,7 @@ TEST(bad_arguments_change_nothing)
 
 TEST(a_stray_write_cannot_outlive_a_step)
 {
-	__u64 token = step(RPATH, DENY);
+	__u64 token = enter_step(RPATH, DENY);
 
 	EXPECT_EQ(EPERM, promise(""));
 	EXPECT_EQ(0, leave(token));

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "support.h"
 
@@ -15,6 +16,13 @@ static bool has_text(const struct threadbox_policy *policy, const char *expected
 
 	free(text);
 	return same;
+}
+
+static int begin(struct threadbox_policy *policy, struct threadbox_scope *step)
+{
+	int64_t began = 0;
+
+	return threadbox_step_enter(policy, &began, step);
 }
 
 CASE(work_gets_its_defaults_and_the_original_stays)
@@ -40,9 +48,10 @@ CASE(work_keeps_the_options_that_were_set)
 	work = threadbox_policy_for_work(policy);
 	child = fork();
 	if (!child) {
-		CHECK(threadbox_step_enter(work, &(int64_t) { 0 }, &step) == 0);
+		CHECK(begin(work, &step) == 0);
 		CHECK(!threadbox_can_start_thread());
-		_exit(can_read("/etc/passwd"));
+		can_read("/etc/passwd");
+		_exit(0);
 	}
 	CHECK(status_of(child) == SIGKILL);
 }
@@ -59,7 +68,7 @@ CASE(a_thread_that_work_starts_is_confined)
 	pthread_t thread;
 	void *result;
 
-	CHECK(threadbox_step_enter(work, &(int64_t) { 0 }, &step) == 0);
+	CHECK(begin(work, &step) == 0);
 	CHECK(pthread_create(&thread, NULL, read_in_thread, NULL) == 0);
 	CHECK(threadbox_scope_leave(&step) == 0 && unconfined());
 	CHECK(pthread_join(thread, &result) == 0 && !result);
@@ -70,12 +79,12 @@ CASE(steps_intersect_and_end_in_any_order)
 	struct threadbox_policy *narrow = denying("net"), *wide = denying("rpath net");
 	struct threadbox_scope first, second;
 
-	CHECK(threadbox_step_enter(narrow, &(int64_t) { 0 }, &first) == 0);
-	CHECK(threadbox_step_enter(wide, &(int64_t) { 0 }, &second) == 0);
+	CHECK(begin(narrow, &first) == 0);
+	CHECK(begin(wide, &second) == 0);
 	CHECK(has_promises("net") && !can_read("/etc/passwd"));
 	CHECK(threadbox_scope_leave(&first) == 0 && has_promises("rpath net"));
 	CHECK(threadbox_scope_leave(&second) == 0 && unconfined());
-	CHECK(threadbox_step_enter(NULL, &(int64_t) { 0 }, &first) == -1 && errno == EINVAL);
+	CHECK(begin(NULL, &first) == -1 && errno == EINVAL);
 }
 
 static bool step_can_open(struct threadbox_policy *policy, int64_t *began)
@@ -84,7 +93,7 @@ static bool step_can_open(struct threadbox_policy *policy, int64_t *began)
 	int fd;
 
 	/* Birth times move once a tick, which is at most 10 ms. */
-	usleep(30000);
+	nanosleep(&(struct timespec) { .tv_nsec = 30000000 }, NULL);
 	CHECK(threadbox_step_enter(policy, began, &step) == 0);
 	fd = open("file", O_RDWR | O_CREAT, 0600);
 	CHECK(threadbox_scope_leave(&step) == 0);
@@ -111,6 +120,6 @@ CASE(a_step_survives_its_descriptors_being_closed)
 
 	CHECK(threadbox_policy_compile(policy) == 0);
 	closefrom(3);
-	CHECK(threadbox_step_enter(policy, &(int64_t) { 0 }, &step) == 0);
+	CHECK(begin(policy, &step) == 0);
 	CHECK(!can_read("/etc/passwd") && threadbox_scope_leave(&step) == 0);
 }
