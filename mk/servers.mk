@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: MIT
+.PHONY: server-test-programs
+
+server-test-programs:
+	@$(NEED_PACKAGES) openssl redis-tools
+
+run-suite-servers: server-test-programs
