@@ -24,6 +24,7 @@ ADAPTERS = {
     "gevent": "for_gevent:follow",
     "gevent.threadpool": "for_gevent:follow_threads",
     "greenlet": "for_greenlet:follow",
+    "gunicorn.glogging": "for_gunicorn:follow",
     "logging": "for_logging:follow",
     "multiprocessing.context": "for_multiprocessing:follow",
     "multiprocessing.pool": "for_multiprocessing:follow_pools",
