@@ -3,7 +3,7 @@ PRODUCTS += build/examples/c-server
 
 .PHONY: demo demo-wormhole demo-wasm demo-c-server demo-pipeline
 
-demo: ## Show a Flask handler's sandbox stopping a hostile upload
+demo: ## Show a Flask app's sandbox stopping a hostile upload
 	@scripts/qemu-boot.sh -- python3 -u -m examples.flask-login.demo </dev/null
 
 demo-wormhole: ## Show a backdoor in magic-wormhole's receiver being stopped

@@ -4,37 +4,32 @@
 import os
 import pickle
 import secrets
-from collections.abc import Callable
 from pathlib import Path
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
-from django.db import connection, transaction
+from django.db import connection
 from django.http import HttpRequest, HttpResponse, HttpResponseForbidden, JsonResponse
 from django.urls import path
+from django.utils.deprecation import MiddlewareMixin
 from django.views.decorators.http import require_GET, require_POST
 
-from threadbox import scope
+import threadbox
 
 DATA = Path(os.environ["DATA"])
+SQLITE = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA / "orders.db"}
 
 settings.configure(
     ALLOWED_HOSTS=["127.0.0.1"],
-    DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA / "orders.db"}},
-    MIDDLEWARE=[f"{__name__}.SandboxMiddleware"],
+    DATABASES={"default": SQLITE | {"ATOMIC_REQUESTS": True}},
+    MIDDLEWARE=[f"{__name__}.RefusalPage"],
     ROOT_URLCONF=__name__,
     SECRET_KEY=secrets.token_hex(),
 )
 
 
-class SandboxMiddleware:
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
-        self.get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponse:
-        # Django reads the socket on first use, which inside a view would need `net`.
-        _ = request.body
-        return self.get_response(request)
+class RefusalPage(MiddlewareMixin):
+    """Answers a refusal with 403, where Django would send 500."""
 
     def process_exception(self, _: HttpRequest, error: Exception) -> HttpResponse | None:
         if isinstance(error, PermissionError):
@@ -43,8 +38,6 @@ class SandboxMiddleware:
 
 
 @require_POST
-@transaction.atomic
-@scope("", "Order", write=[DATA], on_violation="deny")
 def order(request: HttpRequest, customer: str) -> HttpResponse:
     with connection.cursor() as cursor:
         cursor.execute("insert into orders (customer) values (%s)", [customer])
@@ -55,8 +48,6 @@ def order(request: HttpRequest, customer: str) -> HttpResponse:
 
 
 @require_GET
-@transaction.atomic
-@scope("", "Orders", read=[DATA], on_violation="deny")
 def orders(_: HttpRequest) -> HttpResponse:
     with connection.cursor() as cursor:
         cursor.execute("select customer, item from orders")
@@ -70,5 +61,5 @@ def create_table() -> None:
 
 
 urlpatterns = [path("orders", orders), path("orders/<customer>", order)]
-app = get_wsgi_application()
+app = threadbox.wsgi(get_wsgi_application(), "", "Orders", write=[DATA], tmp=True)
 create_table()

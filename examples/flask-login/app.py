@@ -16,15 +16,8 @@ app.secret_key = secrets.token_bytes()
 password_hashes: dict[str, str] = {}
 
 
-def permissions(promises: str, name: str) -> None:
-    """Lets the demo turn the sandbox off. A real program imports threadbox.permissions."""
-    if app.config["SANDBOX"]:
-        threadbox.permissions(promises, name)
-
-
 @app.post("/register")
 def register() -> str:
-    permissions("net rpath", "Register module")
     profile = yaml.unsafe_load(request.files["profile"].read())
     password_hashes[profile["name"]] = generate_password_hash(profile["password"])
     return f"registered {profile['name']}"
@@ -32,7 +25,6 @@ def register() -> str:
 
 @app.post("/login")
 def login() -> str:
-    permissions("net rpath", "Login module")
     name = request.form["name"]
     stored = password_hashes.get(name)
     if not stored or not check_password_hash(stored, request.form["password"]):
@@ -43,19 +35,22 @@ def login() -> str:
 
 @app.post("/logout")
 def logout() -> str:
-    permissions("net rpath", "Logout module")
     if "name" not in session:
         abort(401)
     return f"goodbye {session.pop('name')}"
 
 
+@app.errorhandler(PermissionError)
+def refuse(_: PermissionError) -> tuple[str, int]:
+    return "stopped by the sandbox", 403
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--no-sandbox", action="store_true")
-    app.config["SANDBOX"] = not parser.parse_args().no_sandbox
-    # This server starts a thread for each request, so one handler's promises never bind the next.
-    server = make_server("127.0.0.1", 0, app, threaded=True)
-    permissions("net rpath threading", "Main thread")
+    confined = threadbox.wsgi(app, "", "Login service", tmp=True)
+    served = app if parser.parse_args().no_sandbox else confined
+    server = make_server("127.0.0.1", 0, served, threaded=True)
     print(f"http://127.0.0.1:{server.port}", flush=True)
     server.serve_forever()
 

@@ -2,10 +2,10 @@
 """Sends the same requests to app.py without and with its sandbox. Runs in the guest."""
 
 import io
-import signal
 import subprocess
 import sys
 import tempfile
+import urllib.error
 import urllib.request
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,7 +28,11 @@ class Client:
     def post(self, path: str, **fields: str | FileStorage) -> None:
         boundary, body = encode_multipart(fields)
         headers = {"Content-Type": f'multipart/form-data; boundary="{boundary}"'}
-        with self.opener.open(urllib.request.Request(self.url + path, body, headers)) as reply:
+        try:
+            reply = self.opener.open(urllib.request.Request(self.url + path, body, headers))
+        except urllib.error.HTTPError as refusal:
+            reply = refusal
+        with reply:
             print(f"  POST {path:<9} -> {reply.status} {reply.read().decode()}")
 
     def register(self, profile: str) -> None:
@@ -36,7 +40,7 @@ class Client:
 
 
 @contextmanager
-def serving(*options: str) -> Iterator[tuple[subprocess.Popen[str], Client]]:
+def serving(*options: str) -> Iterator[Client]:
     with (
         tempfile.TemporaryDirectory() as directory,
         tempfile.TemporaryFile("w+") as errors,
@@ -48,7 +52,7 @@ def serving(*options: str) -> Iterator[tuple[subprocess.Popen[str], Client]]:
             assert server.stdout
             url = server.stdout.readline().strip()
             expect(bool(url), "the server did not start")
-            yield server, Client(url, Path(directory))
+            yield Client(url, Path(directory))
         except BaseException:
             errors.seek(0)
             sys.stderr.write(errors.read())
@@ -66,12 +70,9 @@ def use_normally(client: Client) -> None:
 
 def payload_runs(client: Client) -> bool:
     marker = client.directory / "payload-ran"
-    payload = f'bio: !!python/object/apply:os.system ["touch {marker}"]'
+    payload = f"bio: !!python/object/apply:subprocess.check_call [[touch, {marker}]]"
     print(f"An upload that carries a command:\n  {payload}")
-    try:
-        client.register(PROFILE + payload)
-    except ConnectionError:
-        print("  POST /register -> the connection was closed")
+    client.register(PROFILE + payload)
     ran = marker.exists()
     print("  The command ran." if ran else "  The command did not run.")
     return ran
@@ -80,12 +81,12 @@ def payload_runs(client: Client) -> bool:
 def main() -> None:
     require_guest("demo")
     for sandbox in (False, True):
-        with act(sandbox) as options, serving(*options) as (server, client):
+        with act(sandbox) as options, serving(*options) as client:
             use_normally(client)
             ran = payload_runs(client)
             expect(ran != sandbox, "the command should run without the sandbox, and only then")
-            if sandbox:
-                expect(server.wait(timeout=60) == -signal.SIGKILL, "the server was not killed")
+            print("The server goes on:")
+            client.post("/login", name="ada", password="engine")
 
 
 if __name__ == "__main__":

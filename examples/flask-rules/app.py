@@ -7,19 +7,18 @@ import urllib.request
 from contextlib import closing
 from pathlib import Path
 
-from flask import Flask, render_template, request
+from flask import Flask, Response, render_template, request, send_file
 
-from threadbox import Policy, sandbox_function
+from threadbox import confine
 
 TEMPLATES = Path(__file__).resolve().with_name("templates")
 
 
 def create_app(data: Path, upstream: str) -> Flask:
     app = Flask(__name__)
-    storage = Policy("", read=[TEMPLATES], write=[data], on_violation="deny")
 
     @app.route("/notes", methods=["GET", "POST"])
-    @sandbox_function(storage, "Notes")
+    @confine("", "Notes", read=[TEMPLATES], write=[data])
     def notes() -> str:
         with closing(sqlite3.connect(data / "notes.db")) as db, db:
             db.execute("create table if not exists notes (text)")
@@ -29,12 +28,12 @@ def create_app(data: Path, upstream: str) -> Flask:
         return render_template("notes.html", notes=texts)
 
     @app.get("/attachment")
-    @sandbox_function(storage, "Attachment")
-    def attachment() -> bytes:
-        return (data / request.args["name"]).read_bytes()
+    @confine("", "Attachment", read=[data])
+    def attachment() -> Response:
+        return send_file(data / request.args["name"])
 
     @app.get("/preview")
-    @sandbox_function("", "Preview", connect=[upstream], on_violation="deny")
+    @confine("net", "Preview", block=["private"], connect=[upstream])
     def preview() -> bytes:
         with urllib.request.urlopen(request.args["url"]) as reply:
             return bytes(reply.read())
@@ -52,7 +51,9 @@ def create_app(data: Path, upstream: str) -> Flask:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the directory for notes and attachments")
-    parser.add_argument("upstream", help="HOST:PORT of the one server that previews may reach")
+    parser.add_argument(
+        "upstream", help="HOST:PORT of the one private server that previews may reach"
+    )
     parser.add_argument("--port", type=int, default=5000)
     arguments = parser.parse_args()
     create_app(arguments.data.resolve(), arguments.upstream).run("127.0.0.1", arguments.port)

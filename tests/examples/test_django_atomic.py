@@ -7,26 +7,18 @@ import pytest
 from support.web import GUNICORN, REFUSED, running_touch, serve_example
 
 PROBES = """
-import inspect
-from django.db import connection, transaction
+from django.core.wsgi import get_wsgi_application
+from django.db import transaction
 from django.urls import path
-from app import app, order, orders, urlpatterns
+from werkzeug.middleware.dispatcher import DispatcherMiddleware
+import app as example
 
-@transaction.atomic
-def rehearse(request):
-    with connection.cursor() as cursor:
-        cursor.execute("insert into orders values ('caller', 'uncommitted')")
-    order(request, "view")
-    request.method = "GET"
-    seen = orders(request)
-    transaction.set_rollback(True)
-    return seen
+@transaction.non_atomic_requests
+def autocommit(request, customer):
+    return example.order(request, customer)
 
-urlpatterns += [
-    path("rehearse", rehearse),
-    path("unconfined/<customer>", transaction.atomic(inspect.unwrap(order))),
-    path("autocommit/<customer>", order.__wrapped__.__wrapped__),
-]
+example.urlpatterns += [path("autocommit/<customer>", autocommit)]
+app = DispatcherMiddleware(example.app, {"/unconfined": get_wsgi_application()})
 """
 
 
@@ -49,15 +41,6 @@ def test_an_order_is_committed(client, kernel_log):
     assert kernel_log.lines() == []
 
 
-def test_views_run_in_the_callers_transaction(client, kernel_log):
-    before = committed(client)
-    status, seen = client.ask("POST", "/rehearse", pickle.dumps("tea"))
-    assert status == 200
-    assert json.loads(seen) == before | {"caller": "uncommitted", "view": "tea"}
-    assert committed(client) == before
-    assert kernel_log.lines() == []
-
-
 def test_a_violation_rolls_back(client, tmp_path, kernel_log):
     before = committed(client)
     assert client.ask("POST", "/orders/eve", running_touch(tmp_path / "ran")) == REFUSED
@@ -65,7 +48,7 @@ def test_a_violation_rolls_back(client, tmp_path, kernel_log):
     assert not (tmp_path / "ran").exists()
     lines = kernel_log.lines()
     assert lines
-    assert all("proc promise: denied for Thread: Order " in line for line in lines), lines
+    assert all("proc promise: denied for Thread: Orders " in line for line in lines), lines
     assert client.ask("POST", "/orders/bob", pickle.dumps("jam")) == (200, "ordered")
     assert committed(client) == before | {"bob": "jam"}
 
@@ -77,6 +60,6 @@ def test_without_atomic_half_an_order_stays(client, tmp_path):
 
 def test_the_upload_works_unconfined(client, tmp_path):
     upload = running_touch(tmp_path / "ran")
-    assert client.ask("POST", "/unconfined/mallory", upload) == (200, "ordered")
+    assert client.ask("POST", "/unconfined/orders/mallory", upload) == (200, "ordered")
     assert (tmp_path / "ran").exists()
     assert "mallory" in committed(client)

@@ -1,40 +1,22 @@
 # SPDX-License-Identifier: MIT
-import json
 import pickle
-import time
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from support.process import HANG_SECONDS
 from support.web import REFUSED, UVICORN, Client, calling, running_touch, serve_example
 
 PROBES = """
-import json
+import inspect
+from fastapi import FastAPI
 import app as example
-from threadbox import current
 
-waiting = []
-example.app.post("/unconfined")(example.preview.__wrapped__)
-
-@example.app.get("/waiting")
-async def report():
-    assert current() is None
-    return json.dumps(sorted(waiting))
-
-async def app(connection, receive, send):
-    async def watched_receive():
-        if (sandbox := current()) is None:
-            return await receive()
-        waiting.append(sorted(sandbox.promises))
-        try:
-            return await receive()
-        finally:
-            waiting.remove(sorted(sandbox.promises))
-
-    await example.app(connection, watched_receive, send)
+app = FastAPI(default_response_class=example.PlainTextResponse)
+app.post("/unconfined")(inspect.unwrap(example.preview))
+app.mount("/", example.app)
 """
+CONTINUE = b"HTTP/1.1 100 Continue\r\n\r\n"
 
 
 @pytest.fixture(scope="module")
@@ -43,46 +25,43 @@ def client(tmp_path_factory):
         yield it
 
 
-def overlap(client, to_store, to_compare):
-    """Withholds both bodies until both routes are suspended on them; returns the answers."""
-    with closing(Client(client.port)) as store, closing(Client(client.port)) as compare:
-        store.request("PUT", "/documents/1", headers={"Content-Length": len(to_store)})
-        compare.request("POST", "/documents/1/compare", headers={"Content-Length": len(to_compare)})
-        deadline = time.monotonic() + HANG_SECONDS
-        while len(waiting := json.loads(client.ask("GET", "/waiting")[1])) < 2:
-            assert time.monotonic() < deadline, waiting
-        assert waiting == [["rpath"], ["wpath"]]
-        store.send(to_store)
-        stored = store.answer()
-        compare.send(to_compare)
-        return stored, compare.answer()
+def start(client, method, path, body):
+    """Returns once the route is suspended on the body, which is when uvicorn asks for it."""
+    client.request(method, path, headers={"Content-Length": len(body), "Expect": "100-continue"})
+    assert client.sock.recv(len(CONTINUE)) == CONTINUE
 
 
-def test_a_sync_route_is_confined(client, tmp_path, kernel_log):
-    assert client.ask("POST", "/preview", running_touch(tmp_path / "ran")) == REFUSED
-    assert client.ask("POST", "/preview", pickle.dumps("hello")) == (200, "hello")
-    assert not (tmp_path / "ran").exists()
-    lines = kernel_log.lines()
-    assert lines
-    assert all("proc promise: denied for Thread: Preview " in line for line in lines), lines
-
-
-def test_concurrent_async_routes_use_their_own_promises(client, kernel_log):
-    text = pickle.dumps("hello" * 50_000)
-    assert overlap(client, text, text) == ((200, "stored"), (200, "same"))
+def test_a_document_is_stored_and_fetched(client, kernel_log):
+    text = "hello" * 50_000
+    assert client.ask("PUT", "/documents/1", pickle.dumps(text)) == (200, "stored")
+    assert client.ask("GET", "/documents?name=1") == (200, text)
+    assert client.ask("POST", "/preview", pickle.dumps(text)) == (200, text)
     assert kernel_log.lines() == []
 
 
-def test_concurrent_async_routes_lack_each_others_promises(client, tmp_path, kernel_log):
-    secret = tmp_path / "secret"
-    secret.write_text("swordfish")
-    read, write = calling(Path.read_text, secret), calling(Path.write_text, secret, "defaced")
+def test_path_traversal_is_stopped(client, kernel_log):
+    assert client.ask("GET", f"/documents?name={'../' * 10}etc/passwd") == REFUSED
+    (line,) = kernel_log.lines()
+    assert "path=/etc/passwd" in line
 
-    assert overlap(client, read, write) == (REFUSED, REFUSED)
-    assert secret.read_text() == "swordfish"
-    stored, compared = kernel_log.lines()
-    assert stored.startswith("threadbox: rpath promise: denied for Thread: Store ")
-    assert compared.startswith("threadbox: wpath promise: denied for Thread: Compare ")
+
+@pytest.mark.parametrize(("method", "path"), [("PUT", "/documents/2"), ("POST", "/preview")])
+def test_an_upload_cannot_run_a_command(client, method, path, tmp_path):
+    assert client.ask(method, path, running_touch(tmp_path / "ran")) == REFUSED
+    assert not (tmp_path / "ran").exists()
+
+
+def test_routes_that_wait_together_keep_their_own_rights(client, kernel_log):
+    write = calling(Path.write_text, Path("data/note"), "text")
+    with closing(Client(client.port)) as store, closing(Client(client.port)) as preview:
+        start(store, "PUT", "/documents/3", write)
+        start(preview, "POST", "/preview", write)
+        store.send(write)
+        assert store.answer() == (200, "stored")
+        preview.send(write)
+        assert preview.answer() == REFUSED
+    (line,) = kernel_log.lines()
+    assert line.startswith("threadbox: wpath promise: denied for Thread: Preview ")
 
 
 def test_the_uploads_work_unconfined(client, tmp_path):
@@ -90,4 +69,3 @@ def test_the_uploads_work_unconfined(client, tmp_path):
     assert client.ask("POST", "/unconfined", running_touch(file))[0] == 200
     assert file.exists()
     assert client.ask("POST", "/unconfined", calling(Path.write_text, file, "defaced"))[0] == 200
-    assert client.ask("POST", "/unconfined", calling(Path.read_text, file)) == (200, "defaced")

@@ -14,8 +14,8 @@ def test_the_sandbox_stops_the_payload_and_nothing_else():
         assert reply in on
     assert "The command ran." in off
     assert "The command did not run." in on
-    denial, kill = result.log
-    assert denial.startswith("threadbox: proc promise: denied for Thread: Register module")
-    assert kill.startswith("threadbox: killing a process pid ")
-    assert denial in on
-    assert kill in on
+    assert on.index("403 stopped by the sandbox") < on.rindex("200 welcome ada")
+    assert result.log
+    for line in result.log:
+        assert line.startswith("threadbox: proc promise: denied for Thread: Login service ")
+        assert line in on

@@ -25,7 +25,7 @@ def fill(directory, count=20):
 
 
 def test_each_flask_handler_is_reported_by_name_after_ctrl_c(tmp_path):
-    argv = ["tbctl", "learn", sys.executable, ROOT / "examples/flask-login/app.py"]
+    argv = ["tbctl", "learn", sys.executable, ROOT / "tests/tbctl/fixtures/login_service.py"]
     with subprocess.Popen(argv, stdout=subprocess.PIPE, text=True, start_new_session=True) as tbctl:
         try:
             url = tbctl.stdout.readline().strip()
