@@ -15,7 +15,7 @@ suite_named = $(or $(filter $1:%,$(SUITES)),$(error no suite "$1" among: $(SUITE
 .PHONY: test kselftests run-suite-kselftest run-suite-host
 
 # Suites run side by side, so the longest start first.
-LONGEST = $(foreach name,tbctl host examples,$(filter $(name):%,$(SUITES)))
+LONGEST = $(foreach name,tbctl servers host examples,$(filter $(name):%,$(SUITES)))
 ALL_SUITES = $(LONGEST) $(filter-out $(LONGEST),$(SUITES))
 
 test: venv ## Run every test, or one file: ONLY=tests/python/test_x.py

@@ -80,6 +80,19 @@ def test_other_asgi_servers_are_held(server, directory, kernel_log):
     assert refusals(kernel_log) == [PROBE]
 
 
+@pytest.mark.parametrize(
+    "server",
+    [f"{GUNICORN} with_ceiling:wsgi", f"{UVICORN} with_ceiling:asgi"],
+    ids=["gunicorn", "uvicorn"],
+)
+def test_the_application_may_put_a_ceiling_over_its_worker(server, directory, kernel_log):
+    with running(server, directory) as site:
+        check_echo(directory, f"http://127.0.0.1:{site.port}/")
+        site.process.terminate()
+        assert site.process.wait(HANG_SECONDS) in (0, -signal.SIGTERM)
+    assert refusals(kernel_log) == [PROBE]
+
+
 def test_gunicorn_reopens_its_logs_and_stops_in_the_middle_of_a_request(directory, kernel_log):
     """Its sync worker handles signals on the thread that is in the request's sandbox."""
     log = directory / "access.log"
