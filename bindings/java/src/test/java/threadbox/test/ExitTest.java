@@ -35,8 +35,9 @@ class ExitTest {
 
     private String outputOf(Jdk jdk, String how, int status) throws Exception {
         Files.createFile(top.resolve("kept"));
-        Process process =
-            jdk.program(Exit.class, "-XX:+UseSerialGC", "-Dhow=" + how, "-Dtop=" + top).start();
+        // A busy JVM adds a compiler thread, which a ceiling without threading would kill it for.
+        Process process = jdk.program(Exit.class, "-XX:+UseSerialGC",
+            "-XX:-UseDynamicNumberOfCompilerThreads", "-Dhow=" + how, "-Dtop=" + top).start();
         String output = new String(process.getInputStream().readAllBytes());
         assertEquals(status, process.waitFor(), output);
         assertTrue(output.contains("left out the shutdown hook \"rules\""), output);
