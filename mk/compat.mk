@@ -11,8 +11,8 @@ run-suite-compat: case-runners
 	scripts/qemu-boot.sh --append lsm=landlock,yama -- python3 -m pytest \
 		--confcutdir=tests/compat $(if $(ONLY),'$(ONLY)',tests/compat tests/cases) </dev/null
 
-build/tests/compat-java/Call.class: tests/compat/Call.java
-	javac -Xlint:all,-path -Werror --release 17 -cp 'build/java/*' -d $(@D) $<
+build/tests/compat-java/Call.class: tests/compat/Call.java tests/compat/Confine.java
+	javac -Xlint:all,-path -Werror --release 17 -cp 'build/java/*' -d $(@D) $^
 
 build/tests/compat/libseccomp.so.2: tests/compat/other_libseccomp.c
 	mkdir -p $(@D)

@@ -61,6 +61,7 @@
             <!-- JNA is an automatic module. -->
             <arg>-Xlint:all,-requires-automatic</arg>
             <arg>-Xdoclint:all/protected</arg>
+            <arg>-Xdoclint/package:-threadbox.internal</arg>
             <arg>-Werror</arg>
           </compilerArgs>
         </configuration>

@@ -84,6 +84,13 @@ def test_java_call(tmp_path):
     assert result.stdout.split() == ["data", "denied", "data"], result.stderr
 
 
+def test_java_confine_names_what_it_needs():
+    classes = f"{ROOT}/build/java/*:{ROOT}/build/tests/compat-java"
+    result = run(["java", "-XX:TieredStopAtLevel=1", "-cp", classes, "Confine"])
+    cure = "needs a kernel with the Threadbox module: boot one, or use Threadbox.call"
+    assert [line.endswith(cure) for line in result.stdout.splitlines()] == [True] * 5, result
+
+
 def test_run_takes_a_loaded_policy_of_sixty_thousand_rules(tmp_path):
     for name in "shown", "secret", "out":
         (tmp_path / name).write_text(name)

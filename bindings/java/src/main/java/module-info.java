@@ -4,6 +4,7 @@
 module threadbox {
     requires com.sun.jna;
     requires static java.desktop;
+    requires static java.logging;
 
     exports threadbox;
 }

@@ -7,23 +7,59 @@ import java.net.URI;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collections;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.WeakHashMap;
 import java.util.jar.Attributes;
 import java.util.jar.JarFile;
 import java.util.jar.Manifest;
 
 /** Tells the library what the JVM opens unasked, from whichever thread happens to need it. */
 final class Baseline {
-    private final Set<File> seen = new HashSet<>();
+    private static final Set<ClassLoader> KNOWN_LOADERS =
+        Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
-    private Baseline() { }
+    private final Set<File> seen = new HashSet<>();
+    /** A plugin writes its own manifest, which must not open up archives elsewhere. */
+    private final boolean trustsManifests;
+
+    private Baseline(boolean trustsManifests) {
+        this.trustsManifests = trustsManifests;
+    }
 
     static void add() {
         addJdk(new File(System.getProperty("java.home"), "lib"));
         addJdk(new File(System.getProperty("java.home"), "conf"));
         addSystem();
-        new Baseline().addApplication();
+        new Baseline(true).addApplication();
+    }
+
+    /** Adds a class loader that was made after start-up, unless a sandbox would be choosing it. */
+    static void addLate(ClassLoader loader) {
+        if (loader != null && !KNOWN_LOADERS.contains(loader) && ThreadLayers.countOwn() == 0) {
+            new Baseline(false).addLoaders(loader);
+        }
+    }
+
+    /** Adds the jars and class directories of a plugin. */
+    static void addLate(List<Path> code) {
+        Baseline baseline = new Baseline(false);
+        code.forEach(path -> baseline.addCode(path.toFile()));
+    }
+
+    /** Returns the local file that a URL names, if any. URLs from old code have bare spaces. */
+    static Optional<File> fileAt(File base, String url) {
+        try {
+            URI location = base.toURI().resolve(url.replace(" ", "%20"));
+            return "file".equals(location.getScheme()) ? Optional.of(new File(location))
+                : Optional.empty();
+        } catch (IllegalArgumentException notLocal) {
+            return Optional.empty();
+        }
     }
 
     private static void addJdk(File directory) {
@@ -70,17 +106,10 @@ final class Baseline {
         for (ClassLoader loader = innermost; loader != null; loader = loader.getParent()) {
             if (loader instanceof URLClassLoader withUrls) {
                 for (URL url : withUrls.getURLs()) {
-                    addCode(new File("/"), url.toString());
+                    fileAt(new File("/"), url.toString()).ifPresent(this::addCode);
                 }
             }
-        }
-    }
-
-    private void addCode(File base, String url) {
-        try {
-            addCode(base.toURI().resolve(url.replace(" ", "%20")));
-        } catch (IllegalArgumentException ignored) {
-            // It names no local file.
+            KNOWN_LOADERS.add(loader);
         }
     }
 
@@ -110,13 +139,21 @@ final class Baseline {
             String more = manifest == null ? null
                 : manifest.getMainAttributes().getValue(Attributes.Name.CLASS_PATH);
             if (more != null && !more.isBlank()) {
+                File base = file.getCanonicalFile();
                 for (String url : more.strip().split("\\s+")) {
-                    addCode(file.getCanonicalFile(), url);
+                    File named = fileAt(base, url).orElse(null);
+                    if (named != null && (trustsManifests || isBeside(named, base))) {
+                        addCode(named);
+                    }
                 }
             }
         } catch (IOException ignored) {
             // Not a jar, so it may be data.
         }
+    }
+
+    private static boolean isBeside(File file, File jar) throws IOException {
+        return file.getCanonicalFile().toPath().startsWith(jar.getParent());
     }
 
     private static File[] children(File directory) {

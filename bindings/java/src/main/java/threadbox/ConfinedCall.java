@@ -1,25 +1,29 @@
 // SPDX-License-Identifier: MIT
 package threadbox;
 
+import threadbox.internal.Unchecked;
+
 /** One task in a fresh confined thread. */
 final class ConfinedCall<T, E extends Exception> implements Runnable {
     private final Policy policy;
+    private final Layer layer;
     private final Task<T, E> task;
     private T result;
     private Throwable failure;
 
-    private ConfinedCall(Policy policy, Task<T, E> task) {
+    private ConfinedCall(Policy policy, Layer layer, Task<T, E> task) {
         this.policy = policy;
+        this.layer = layer;
         this.task = task;
     }
 
     @SuppressWarnings("try")
-    static <T, E extends Exception> T call(Policy policy, Task<T, E> task) throws E {
+    static <T, E extends Exception> T call(Policy policy, Layer layer, Task<T, E> task) throws E {
         Startup.ensure();
         if (Library.canStartThread() != 0) {
-            return new ConfinedCall<>(policy, task).inFreshThread();
+            return new ConfinedCall<>(policy, layer, task).inFreshThread();
         }
-        try (Scope scope = Threadbox.scope(policy)) {
+        try (Scope scope = Threadbox.scope(policy, layer)) {
             return task.call();
         }
     }
@@ -27,7 +31,7 @@ final class ConfinedCall<T, E extends Exception> implements Runnable {
     @Override
     public void run() {
         try {
-            Threadbox.permissions(policy);
+            Threadbox.permissions(policy, layer);
             result = task.call();
         } catch (Throwable thrown) {
             failure = thrown;
@@ -41,7 +45,7 @@ final class ConfinedCall<T, E extends Exception> implements Runnable {
             Thread.currentThread().interrupt();
         }
         if (failure != null) {
-            ConfinedCall.<RuntimeException>rethrow(failure);
+            throw Unchecked.<RuntimeException>rethrow(failure);
         }
         return result;
     }
@@ -58,10 +62,5 @@ final class ConfinedCall<T, E extends Exception> implements Runnable {
             }
         }
         return interrupted;
-    }
-
-    @SuppressWarnings("unchecked")
-    private static <X extends Throwable> void rethrow(Throwable thrown) throws X {
-        throw (X) thrown;
     }
 }

@@ -42,6 +42,10 @@ final class Library {
 
     static native Pointer policyLoad(byte[] path);
 
+    static native Pointer policyForWork(Pointer policy);
+
+    static native Pointer policyText(Pointer policy);
+
     static native Pointer policyName(Pointer policy);
 
     static native int policySet(Pointer policy, byte[] option, byte[] value);
@@ -57,6 +61,8 @@ final class Library {
     static native int restrictProcess(Pointer policy);
 
     static native int scopeEnter(Pointer policy, long[] scope);
+
+    static native int stepEnter(Pointer policy, long[] began, long[] scope);
 
     static native int scopeLeave(long[] scope);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 package threadbox;
 
+import com.sun.jna.Native;
 import com.sun.jna.Pointer;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
@@ -10,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.ToIntFunction;
 
 /**
@@ -20,6 +22,8 @@ public final class Policy implements AutoCloseable {
     private final Handle handle;
     private final Cleaner.Cleanable cleanable;
     private final String name;
+    private volatile boolean closed;
+    private volatile Policy forWork;
 
     private Policy(Pointer pointer, Consumer<Pointer> describe) {
         handle = new Handle(Library.check(pointer));
@@ -63,15 +67,74 @@ public final class Policy implements AutoCloseable {
 
     /** Frees the policy. Sandboxes made from the policy stay, and no more can be made. */
     @Override
-    public void close() {
+    public synchronized void close() {
+        closed = true;
         cleanable.clean();
+        if (forWork != null) {
+            forWork.close();
+        }
     }
 
     void enter(ToIntFunction<Pointer> how) {
         try {
+            requireOpen();
             handle.use(how);
         } finally {
             Reference.reachabilityFence(this);
+        }
+    }
+
+    /** Keeps the native policy, even if this is closed, until the caller closes the handle. */
+    Handle hold() {
+        try {
+            requireOpen();
+            handle.hold();
+            return handle;
+        } finally {
+            Reference.reachabilityFence(this);
+        }
+    }
+
+    void requireOpen() {
+        if (closed) {
+            throw Handle.closedError();
+        }
+    }
+
+    /** Returns the one copy that has the defaults of {@code confine}, and is closed with this. */
+    Policy forWork() {
+        if (forWork == null) {
+            synchronized (this) {
+                if (forWork == null) {
+                    forWork = forWorkReading(List.of());
+                }
+            }
+        }
+        return forWork;
+    }
+
+    /** Returns a new copy that has the defaults of {@code confine}, and more read rules. */
+    Policy forWorkReading(List<Path> paths) {
+        Builder more = builder("").read(paths.toArray(Path[]::new));
+        return with(pointer -> new Policy(Library.policyForWork(pointer), more::describe));
+    }
+
+    /** Returns the lines of the policy file that would describe this policy. */
+    List<String> lines() {
+        Pointer text = with(pointer -> Library.check(Library.policyText(pointer)));
+        try {
+            return Library.fromC(text).lines().toList();
+        } finally {
+            Native.free(Pointer.nativeValue(text));
+        }
+    }
+
+    private <T> T with(Function<Pointer, T> function) {
+        Pointer pointer = handle.hold();
+        try {
+            return function.apply(pointer);
+        } finally {
+            handle.close();
         }
     }
 
@@ -112,7 +175,7 @@ public final class Policy implements AutoCloseable {
         }
 
         /**
-         * Chooses what a violation does. The default is to kill.
+         * Chooses what a violation does. The default is to kill, but under {@code confine} to deny.
          *
          * @param verdict kill or deny
          * @return this builder
@@ -134,7 +197,7 @@ public final class Policy implements AutoCloseable {
         /**
          * Confines new threads and processes too.
          *
-         * @param on false by default
+         * @param on false by default, but true under {@code confine}
          * @return this builder
          */
         public Builder inherit(boolean on) {
@@ -149,6 +212,38 @@ public final class Policy implements AutoCloseable {
          */
         public Builder baseline(boolean on) {
             return set("baseline", String.valueOf(on));
+        }
+
+        /**
+         * Judges a connection by its far end. One that a client opened to this process is always
+         * usable, and one that this process opened needs the promise or a {@code connect} rule.
+         *
+         * @param on false by default, but true under {@code confine}
+         * @return this builder
+         */
+        public Builder checkPeers(boolean on) {
+            return set("check_peers", String.valueOf(on));
+        }
+
+        /**
+         * Allows making files in {@code java.io.tmpdir}, and using those made since the sandbox
+         * was entered.
+         *
+         * @param on false by default
+         * @return this builder
+         */
+        public Builder tmp(boolean on) {
+            return on ? tmp(Path.of(System.getProperty("java.io.tmpdir"))) : set("tmp", "false");
+        }
+
+        /**
+         * Like {@link #tmp(boolean)}, for another temporary directory.
+         *
+         * @param directory a directory that exists
+         * @return this builder
+         */
+        public Builder tmp(Path directory) {
+            return set("tmp", spell(directory.toAbsolutePath()));
         }
 
         /**
@@ -202,6 +297,16 @@ public final class Policy implements AutoCloseable {
         }
 
         /**
+         * Keeps these out of reach, whatever a promise grants.
+         *
+         * @param addresses "private", or the forms of {@link #connect} with the port optional
+         * @return this builder
+         */
+        public Builder block(String... addresses) {
+            return each("block", addresses);
+        }
+
+        /**
          * Allows listening only on these.
          *
          * @param addresses HOST:PORT, CIDR:PORT, [V6]:PORT, unix:PATH or unix:@NAME
@@ -226,11 +331,13 @@ public final class Policy implements AutoCloseable {
         /** {@return the compiled policy, with its paths and host names resolved} */
         public Policy build() {
             Startup.ensure();
-            return new Policy(Library.policyNew(promises, null), policy -> {
-                for (Setting setting : settings) {
-                    Library.check(Library.policySet(policy, setting.option(), setting.value()));
-                }
-            });
+            return new Policy(Library.policyNew(promises, null), this::describe);
+        }
+
+        private void describe(Pointer policy) {
+            for (Setting setting : settings) {
+                Library.check(Library.policySet(policy, setting.option(), setting.value()));
+            }
         }
 
         private Builder each(String option, Object[] values) {

@@ -41,6 +41,13 @@ public record Sandbox(Set<String> promises, String name, String mode, int layers
             fields.get() != 0, fields.get() != 0, fields.get() != 0));
     }
 
+    /** Counts the calling thread's own layers, at less cost than describing them. */
+    static int countLayers() {
+        ByteBuffer fields = ByteBuffer.allocate(SIZE).order(ByteOrder.nativeOrder());
+        return Library.current(fields.array()) == 0 ? 0
+            : fields.getInt(PROMISES_SIZE + NAME_SIZE + MODE_SIZE);
+    }
+
     private static String text(ByteBuffer fields, int size) {
         byte[] bytes = new byte[size];
         fields.get(bytes);

@@ -9,10 +9,14 @@ public final class Scope implements AutoCloseable {
     private final long[] key = new long[2];
     private final Thread owner = Thread.currentThread();
     private final Scope outer = INNERMOST.get();
+    private final Layer layer;
     private boolean closed;
 
-    Scope(Policy policy) {
+    Scope(Policy policy, Layer layer) {
+        this.layer = layer;
+        ThreadLayers thread = ThreadLayers.current();
         policy.enter(pointer -> Library.scopeEnter(pointer, key));
+        thread.addFixed(layer);
         INNERMOST.set(this);
     }
 
@@ -37,6 +41,7 @@ public final class Scope implements AutoCloseable {
         }
         Library.check(Library.scopeLeave(key));
         closed = true;
+        ThreadLayers.current().removeFixed(layer);
         INNERMOST.set(outer);
     }
 }

@@ -10,6 +10,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import threadbox.internal.JdkField;
 
 /**
  * Lets a thread without {@code threading} end the JVM, which starts the shutdown hooks and deletes
@@ -26,12 +27,12 @@ final class ShutdownHooks {
     private final Set<String> files = new Files();
     private final ExitWork work = new ExitWork();
 
-    private ShutdownHooks() throws ClassNotFoundException { }
+    private ShutdownHooks() throws ReflectiveOperationException { }
 
     static void install() {
         try {
             new ShutdownHooks().replaceLists();
-        } catch (ClassNotFoundException | LinkageError | IllegalStateException ignored) {
+        } catch (ReflectiveOperationException | LinkageError | IllegalStateException ignored) {
             // This JDK keeps its lists another way, or is shutting down. Exiting needs threading.
         }
     }
@@ -129,7 +130,8 @@ final class ShutdownHooks {
         /** The JDK asks for this once, on the exiting thread, and calls start() on each member. */
         @Override
         public Set<Thread> keySet() {
-            if (Library.canStartThread() != 0) {
+            // Hooks that confined work started would inherit its sandbox.
+            if (Library.canStartThread() != 0 && !ThreadLayers.current().isWorking()) {
                 return super.keySet();
             }
             List<Thread> hooks = new ArrayList<>(super.keySet());

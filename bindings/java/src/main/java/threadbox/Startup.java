@@ -35,6 +35,7 @@ final class Startup {
         cleaner = Cleaner.create();
         Baseline.add();
         ShutdownHooks.install();
+        Deputies.start();
         // Under `tbctl run` it is too late: warming up could itself be a violation.
         if (Sandbox.current().isEmpty()) {
             warmUpChannels();

@@ -1,21 +1,188 @@
 // SPDX-License-Identifier: MIT
 package threadbox;
 
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadFactory;
+import threadbox.internal.FollowingExecutor;
+import threadbox.internal.FollowingScheduler;
+import threadbox.internal.FollowingService;
+import threadbox.internal.Proxies;
+import threadbox.internal.VirtualThreads;
 
 /**
  * A thread promises what it will do, and the kernel holds it to that.
  *
- * <pre>{@code String text = Threadbox.call("rpath", () -> parse(path));}</pre>
+ * <pre>{@code String text = Threadbox.confine("rpath", () -> parse(path));}</pre>
  *
  * <p>If a sandbox cannot be applied as asked, these methods throw {@link ThreadboxException}, and
  * the guarded code does not run.
  */
 public final class Threadbox {
+    private static final Map<String, Policy> FOR_PROMISES = new ConcurrentHashMap<>();
+
     private Threadbox() { }
+
+    /**
+     * Runs a piece of work under a policy, on the calling thread. The sandbox follows the work into
+     * the threads that it starts and the jobs that it gives to a {@link #following(Executor)}
+     * executor. Unless the policy says otherwise, a violation is refused rather than killed, and
+     * connections are judged by their peers. Inside another sandbox, the two intersect.
+     *
+     * @param <T> the task's result
+     * @param <E> what the task throws
+     * @param policy the promises, options and rules
+     * @param task the guarded code
+     * @return the task's result
+     * @throws E the task's own exception
+     */
+    public static <T, E extends Exception> T confine(Policy policy, Task<T, E> task) throws E {
+        return Work.get().runner().confine(policy.forWork(), task);
+    }
+
+    /**
+     * Like {@link #confine(Policy, Task)}, with no result.
+     *
+     * @param <E> what the task throws
+     * @param policy the promises, options and rules
+     * @param task the guarded code
+     * @throws E the task's own exception
+     */
+    public static <E extends Exception> void confine(Policy policy, Action<E> task) throws E {
+        confine(policy, withoutResult(task));
+    }
+
+    /**
+     * Like {@link #confine(Policy, Task)}, with promises alone.
+     *
+     * @param <T> the task's result
+     * @param <E> what the task throws
+     * @param promises words such as "net rpath", or "" for none
+     * @param task the guarded code
+     * @return the task's result
+     * @throws E the task's own exception
+     */
+    public static <T, E extends Exception> T confine(String promises, Task<T, E> task) throws E {
+        return confine(lasting(promises), task);
+    }
+
+    /**
+     * Like {@link #confine(Policy, Task)}, with promises alone and no result.
+     *
+     * @param <E> what the task throws
+     * @param promises words such as "net rpath", or "" for none
+     * @param task the guarded code
+     * @throws E the task's own exception
+     */
+    public static <E extends Exception> void confine(String promises, Action<E> task) throws E {
+        confine(lasting(promises), task);
+    }
+
+    /**
+     * Wraps a shared executor. Each job is confined by whatever confined its submitter, and the
+     * executor's threads never are, even if that job caused one to start.
+     *
+     * @param executor the executor, which confined code should no longer use directly
+     * @return the wrapper
+     */
+    public static Executor following(Executor executor) {
+        Work work = Work.sharing(executor);
+        return new FollowingExecutor(work::capture, work.outside(), executor);
+    }
+
+    /**
+     * Like {@link #following(Executor)}.
+     *
+     * @param executor the executor, which confined code should no longer use directly
+     * @return the wrapper
+     */
+    public static ExecutorService following(ExecutorService executor) {
+        Work work = Work.sharing(executor);
+        return new FollowingService(work::capture, work.outside(), executor);
+    }
+
+    /**
+     * Like {@link #following(Executor)}. Every run of a repeating job is confined.
+     *
+     * @param executor the executor, which confined code should no longer use directly
+     * @return the wrapper
+     */
+    public static ScheduledExecutorService following(ScheduledExecutorService executor) {
+        Work work = Work.sharing(executor);
+        return new FollowingScheduler(work::capture, work.outside(), executor);
+    }
+
+    /**
+     * Confines every call of an object, such as a plugin, as {@link #confine(Policy, Task)} would.
+     * The object may go on loading classes and resources from its own class loader. Iterators,
+     * streams and objects of its own that it returns as an interface are confined too.
+     *
+     * @param <T> the interface
+     * @param type the interface
+     * @param object the guarded code
+     * @param policy the promises, options and rules
+     * @return an object that implements only that interface
+     */
+    public static <T> T proxy(Class<T> type, T object, Policy policy) {
+        Runner runner = Work.get().runner();
+        Proxies.check(type, object);
+        Policy own = PluginFiles.policyFor(type, object, policy);
+        return Proxies.followingResults(type, object, Runner.callerWith(new Rights() {
+            @Override
+            public <R, E extends Exception> R call(Task<R, E> task) throws E {
+                policy.requireOpen();
+                return runner.confine(own, task);
+            }
+        }));
+    }
+
+    /**
+     * Like {@link #proxy(Class, Object, Policy)}, with promises alone.
+     *
+     * @param <T> the interface
+     * @param type the interface
+     * @param object the guarded code
+     * @param promises words such as "net rpath", or "" for none
+     * @return an object that implements only that interface
+     */
+    public static <T> T proxy(Class<T> type, T object, String promises) {
+        return proxy(type, object, lasting(promises));
+    }
+
+    /**
+     * Lets confined code call an object that needs more rights, such as an audit log. Its methods
+     * run outside the caller's sandbox, so they must not trust their arguments.
+     *
+     * @param <T> the interface
+     * @param type the interface
+     * @param object the trusted code
+     * @return an object that implements only that interface
+     * @throws ThreadboxException if the calling thread is in a sandbox
+     */
+    public static <T> T trusted(Class<T> type, T object) {
+        Work work = Work.get();
+        Proxies.check(type, object);
+        if (ThreadLayers.countOwn() > 0) {
+            throw new ThreadboxException(ThreadboxException.EPERM, "trusted was called inside a "
+                + "sandbox, which could then free itself: make the trusted object at start-up");
+        }
+        return Proxies.of(type, object, work.outside());
+    }
+
+    /**
+     * Captures whatever confines the calling thread, for a callback that another thread will run.
+     *
+     * @return the calling thread's rights
+     */
+    public static Rights rights() {
+        return Work.get().runner().capture();
+    }
 
     /**
      * Confines the calling thread for good.
@@ -46,7 +213,7 @@ public final class Threadbox {
     public static void permissions(String promises, String name, boolean complain) {
         Policy.Builder builder = Policy.builder(promises).complain(complain);
         try (Policy policy = builder.name(name == null ? "" : name).build()) {
-            permissions(policy);
+            permissions(policy, Layer.fixed(builder::build));
         }
     }
 
@@ -57,8 +224,15 @@ public final class Threadbox {
      * @param policy the promises, options and rules
      */
     public static void permissions(Policy policy) {
-        VirtualThreads.refuse("permissions");
+        permissions(policy, Layer.fixed(() -> policy));
+    }
+
+    static void permissions(Policy policy, Layer layer) {
+        refuseVirtualThread("permissions");
+        ThreadLayers thread = ThreadLayers.current();
+        int countBefore = ThreadLayers.countOwn();
         policy.enter(Library::policyApply);
+        thread.addDeclared(layer, countBefore);
     }
 
     /**
@@ -73,7 +247,7 @@ public final class Threadbox {
      */
     public static <T, E extends Exception> T call(String promises, Task<T, E> task) throws E {
         try (Policy policy = of(promises)) {
-            return call(policy, task);
+            return ConfinedCall.call(policy, Layer.fixed(() -> of(promises)), task);
         }
     }
 
@@ -89,7 +263,7 @@ public final class Threadbox {
      * @throws E the task's own exception
      */
     public static <T, E extends Exception> T call(Policy policy, Task<T, E> task) throws E {
-        return ConfinedCall.call(policy, task);
+        return ConfinedCall.call(policy, Layer.fixed(() -> policy), task);
     }
 
     /**
@@ -101,9 +275,7 @@ public final class Threadbox {
      * @throws E the task's own exception
      */
     public static <E extends Exception> void run(String promises, Action<E> task) throws E {
-        try (Policy policy = of(promises)) {
-            run(policy, task);
-        }
+        call(promises, withoutResult(task));
     }
 
     /**
@@ -115,10 +287,7 @@ public final class Threadbox {
      * @throws E the task's own exception
      */
     public static <E extends Exception> void run(Policy policy, Action<E> task) throws E {
-        call(policy, () -> {
-            task.run();
-            return null;
-        });
+        call(policy, withoutResult(task));
     }
 
     /**
@@ -129,7 +298,7 @@ public final class Threadbox {
      */
     public static Scope scope(String promises) {
         try (Policy policy = of(promises)) {
-            return scope(policy);
+            return scope(policy, Layer.fixed(() -> of(promises)));
         }
     }
 
@@ -140,8 +309,12 @@ public final class Threadbox {
      * @return the open scope
      */
     public static Scope scope(Policy policy) {
-        VirtualThreads.refuse("scope");
-        return new Scope(policy);
+        return scope(policy, Layer.fixed(() -> policy));
+    }
+
+    static Scope scope(Policy policy, Layer layer) {
+        refuseVirtualThread("scope");
+        return new Scope(policy, layer);
     }
 
     /**
@@ -228,7 +401,27 @@ public final class Threadbox {
         return Library.fromC(Library.version());
     }
 
+    private static void refuseVirtualThread(String what) {
+        if (VirtualThreads.isCurrent()) {
+            throw new ThreadboxException(ThreadboxException.ENOTSUP, what + " on a virtual thread "
+                + "would confine the carrier that others share: use Threadbox.call, in a process "
+                + "that may start threads");
+        }
+    }
+
     private static Policy of(String promises) {
         return Policy.builder(promises).build();
+    }
+
+    /** Work outlives the call that began it, so a promise string's policy is never closed. */
+    private static Policy lasting(String promises) {
+        return promises == null ? of(null) : FOR_PROMISES.computeIfAbsent(promises, Threadbox::of);
+    }
+
+    private static <E extends Exception> Task<Void, E> withoutResult(Action<E> action) {
+        return () -> {
+            action.run();
+            return null;
+        };
     }
 }

@@ -5,7 +5,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Starts a fresh JVM, for what depends on a cold start or ends the process. */
-enum Jdk {
+public enum Jdk {
     OLDEST(System.getProperty("java.home")),
     NEWEST(System.getProperty("jdk25.home"));
 
@@ -15,7 +15,7 @@ enum Jdk {
         this.home = home;
     }
 
-    ProcessBuilder program(Class<?> main, String... options) {
+    public ProcessBuilder program(Class<?> main, String... options) {
         List<String> command = new ArrayList<>(List.of(home + "/bin/java",
             "-XX:TieredStopAtLevel=1", "--enable-native-access=ALL-UNNAMED",
             "-cp", System.getProperty("java.class.path")));
@@ -24,7 +24,8 @@ enum Jdk {
         return new ProcessBuilder(command).redirectErrorStream(true);
     }
 
-    static void assertEnds(int status, String lastLine, ProcessBuilder program) throws Exception {
+    public static void assertEnds(int status, String lastLine, ProcessBuilder program)
+            throws Exception {
         Process process = program.start();
         String output = new String(process.getInputStream().readAllBytes());
         if (process.waitFor() != status || !output.endsWith(lastLine + "\n")) {

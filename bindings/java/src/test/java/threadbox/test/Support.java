@@ -12,29 +12,30 @@ import threadbox.Action;
 import threadbox.Policy;
 import threadbox.ThreadboxException;
 
-final class Support {
-    static final int EPERM = 1;
-    static final int EINVAL = 22;
-    static final Path DATA = Path.of("/etc/passwd");
+public final class Support {
+    public static final int EPERM = 1;
+    public static final int EINVAL = 22;
+    public static final int ENOTSUP = 95;
+    public static final Path DATA = Path.of("/etc/passwd");
 
     private Support() { }
 
-    static Policy.Builder denying(String promises) {
+    public static Policy.Builder denying(String promises) {
         return Policy.builder(promises).onViolation(Policy.OnViolation.DENY);
     }
 
-    static void assertRefused(Action<IOException> action) {
+    public static void assertRefused(Action<IOException> action) {
         String message = assertThrows(IOException.class, action::run).toString();
         assertTrue(message.contains("Operation not permitted"), message);
     }
 
-    static void assertFails(int errno, String text, Action<Exception> action) {
+    public static void assertFails(int errno, String text, Action<Exception> action) {
         ThreadboxException error = assertThrows(ThreadboxException.class, action::run);
         assertEquals(errno, error.errno(), error.getMessage());
         assertTrue(error.getMessage().contains(text), error.getMessage());
     }
 
-    static void onThread(Action<Exception> action) throws Exception {
+    public static void onThread(Action<Exception> action) throws Exception {
         FutureTask<Void> task = new FutureTask<>(() -> {
             action.run();
             return null;

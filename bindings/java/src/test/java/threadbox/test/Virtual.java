@@ -10,14 +10,12 @@ import threadbox.Threadbox;
 
 /** Uses the binding on a virtual thread. */
 final class Virtual {
-    private static final int ENOTSUP = 95;
-
     private Virtual() { }
 
     public static void main(String[] args) throws Exception {
         FutureTask<String> task = new FutureTask<>(() -> {
-            Support.assertFails(ENOTSUP, "virtual thread", () -> Threadbox.permissions(""));
-            Support.assertFails(ENOTSUP, "virtual thread", () -> Threadbox.scope(""));
+            Support.assertFails(Support.ENOTSUP, "virtual thread", () -> Threadbox.permissions(""));
+            Support.assertFails(Support.ENOTSUP, "virtual thread", () -> Threadbox.scope(""));
             assertEquals(Set.of("net"), Threadbox.call("net", Threadbox::current).get().promises());
             assertEquals(Optional.empty(), Threadbox.current());
             return "done";

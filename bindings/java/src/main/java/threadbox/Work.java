@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: MIT
+package threadbox;
+
+import java.util.Objects;
+import java.util.concurrent.Executor;
+import threadbox.internal.Caller;
+import threadbox.internal.JdkField;
+import threadbox.internal.LogHandlers;
+import threadbox.internal.SharedThreads;
+
+/** Chooses the runner and prepares the JDK for confined work, when a program first asks for any. */
+final class Work {
+    private static volatile Work instance;
+
+    private final Runner runner = chooseRunner();
+    private final Caller outside = Runner.callerWith(runner.outside());
+    private final SharedThreads sharedThreads = new SharedThreads(outside,
+        () -> ThreadLayers.countOwn() > 0 && Sandbox.current().orElseThrow().inherit());
+
+    private Work() {
+        sharedThreads.protectThoseOfTheJdk();
+        if (Library.canStartThread() != 0) {
+            SharedThreads.startTimer();
+        }
+        if (ModuleLayer.boot().findModule("java.logging").isPresent()) {
+            JdkField.attempt("the logging handlers", () -> LogHandlers.trust(outside,
+                () -> ThreadLayers.current().isWorking(), () -> ThreadLayers.countOwn() > 0));
+        }
+    }
+
+    /** Throws if this kernel has no runner. */
+    static Work get() {
+        if (instance != null) {
+            return instance;
+        }
+        Startup.ensure();
+        // The first caller may be in a scope already, and the threads started here must not be.
+        return ThreadLayers.countOwn() == 0 ? prepare() : Deputies.call(Work::prepare);
+    }
+
+    /** Like {@link #get}, and also keeps sandboxes off the executor's threads. */
+    static Work sharing(Executor executor) {
+        Work work = get();
+        work.sharedThreads.protect(Objects.requireNonNull(executor, "executor"));
+        return work;
+    }
+
+    Runner runner() {
+        return runner;
+    }
+
+    Caller capture() {
+        return Runner.callerWith(runner.capture());
+    }
+
+    Caller outside() {
+        return outside;
+    }
+
+    private static synchronized Work prepare() {
+        if (instance == null) {
+            instance = new Work();
+        }
+        return instance;
+    }
+
+    private static Runner chooseRunner() {
+        if (!Library.fromC(Library.backend()).equals("lsm")) {
+            throw new ThreadboxException(ThreadboxException.ENOTSUP, "confine, and all that is "
+                + "built on it, needs a kernel with the Threadbox module: boot one, or use "
+                + "Threadbox.call");
+        }
+        return new Steps();
+    }
+}
