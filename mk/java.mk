@@ -33,6 +33,8 @@ SUITES += java:junit
 LINTERS += lint-java
 
 JAVA_TEST_PATH := $(JAVA_OBJ)/tests:build/java/*:$(JAVA_OBJ)/lib/junit-platform-console-standalone.jar
+JAVA_TEST_PATH := $(JAVA_TEST_PATH):$(JAVA_OBJ)/lib/tomcat-embed-core.jar
+JAVA_TEST_PATH := $(JAVA_TEST_PATH):$(JAVA_OBJ)/lib/tomcat-annotations-api.jar
 
 .PHONY: run-suite-java
 

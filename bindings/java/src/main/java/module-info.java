@@ -3,8 +3,10 @@
 /** Sandboxes for single threads. Start at {@link threadbox.Threadbox}. */
 module threadbox {
     requires com.sun.jna;
+    requires static jakarta.servlet;
     requires static java.desktop;
     requires static java.logging;
 
     exports threadbox;
+    exports threadbox.servlet;
 }
