@@ -38,8 +38,8 @@ TASKS = {
     "group": in_group,
     "shield": lambda: asyncio.shield(later()),
     "constructor": lambda: asyncio.Task(later()),
-    "own context": lambda: asyncio.create_task(later(), context=contextvars.Context()),
-    "empty context": lambda: contextvars.Context().run(asyncio.create_task, later()),
+    "own_context": lambda: asyncio.create_task(later(), context=contextvars.Context()),
+    "empty_context": lambda: contextvars.Context().run(asyncio.create_task, later()),
     "to_thread": lambda: asyncio.to_thread(holder),
     "executor": lambda: asyncio.get_running_loop().run_in_executor(None, holder),
 }

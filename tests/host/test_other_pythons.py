@@ -10,6 +10,7 @@ from support import ROOT
 from support.programs import SHUTDOWN_STAGES, output_of
 
 REFUSAL = "threadbox does not support free-threaded Python"
+LIBRARIES = ["anyio", "asgiref", "eventlet", "gevent", "pytest", "trio", "uvloop"]
 
 
 def find_python(which):
@@ -44,7 +45,7 @@ def python(request, wheel, tmp_path_factory):
     base, home = find_python(request.param), tmp_path_factory.mktemp(request.param)
     subprocess.check_call([base, "-I", "-m", "venv", "--without-pip", home])
     # The versions in requirements.txt are too new for the oldest Python.
-    pip(base, "--python", home / "bin/python", "install", wheel, "gevent", "eventlet")
+    pip(base, "--python", home / "bin/python", "install", wheel, *LIBRARIES)
     return [home / "bin/python", "-I"]
 
 
@@ -61,6 +62,23 @@ def test_greenlets(python, library):
 @pytest.mark.parametrize("stage", SHUTDOWN_STAGES)
 def test_a_call_during_shutdown_ends(python, stage):
     assert output_of("shutdown.py", stage, python=python) in ("confined", "refused")
+
+
+def test_confine_follows_work_in_the_guest(python, request):
+    parts = ("confine", "event_loops", "greenlets", "pools", "trusted")
+    files = [f"tests/confine/test_{part}.py" for part in parts]
+    # Python 3.10 has no TaskGroup, and gives no task a context of its own.
+    is_oldest = request.node.callspec.params["python"] == "oldest"
+    left_out = ["numpy", *(["group", "own_context"] if is_oldest else [])]
+    selection = " and ".join(f"not {word}" for word in left_out)
+    guest = ["scripts/qemu-boot.sh", "--", "env", "-u", "PYTHONPATH"]
+    command = [*guest, *python, "-m", "pytest", "-q", "--tb=short", "-k", selection, *files]
+    subprocess.run(command, cwd=ROOT, stdin=subprocess.DEVNULL, check=True)
+
+
+def test_eventlet_is_refused_at_start_up(python):
+    source = "import eventlet, threadbox; eventlet.monkey_patch(); threadbox.wsgi(print, '')"
+    assert "cannot follow work under eventlet" in error_of(*python, "-c", source)
 
 
 def test_a_free_threaded_python_is_refused(wheel):
