@@ -13,6 +13,12 @@ build/python/threadbox/_native/_ffi.abi3.so: bindings/python/build_ffi.py \
 	$(PYTHON) $< build/obj/python/ffi >build/obj/python/ffi.log
 	mv build/obj/python/ffi/threadbox/_native/$(@F) $@
 
+.PHONY: confine-test-tools
+run-suite-confine run-suite-host: confine-test-tools
+
+confine-test-tools:
+	@$(NEED_PACKAGES) openssl
+
 build/python/threadbox/_bin/tbctl: build/bin/tbctl
 	install -D $< $@.part
 	mv $@.part $@

@@ -9,6 +9,7 @@ import functools
 import gc
 import inspect
 import io
+import itertools
 import os
 import pickle
 import signal
@@ -180,6 +181,48 @@ def test_lazy_results_are_followed(run):
         assert (inside, holder()) == ("box", None)
 
 
+@pytest.mark.parametrize(
+    "wrap", [zip, enumerate, itertools.chain, lambda items: itertools.islice(items, 5)]
+)
+def test_a_returned_iterator_is_followed_to_its_cleanup(wrap):
+    seen = []
+
+    def items():
+        try:
+            seen.append(holder())
+            yield
+        finally:
+            seen.append(holder())
+
+    _, iterator = box(lambda: (None, wrap(items())))()
+    next(iterator)
+    del iterator
+    assert seen == ["box", "box"]
+
+
+def test_a_context_manager_is_confined_as_a_decorator_too():
+    seen = []
+
+    @box
+    @contextlib.contextmanager
+    def managed():
+        seen.append(holder())
+        yield
+
+    managed()(lambda: seen.append(holder()))()
+    assert seen == ["box", None]
+
+
+def test_a_lazy_proxy_is_not_loaded_by_being_returned():
+    class Proxy:
+        @property
+        def __class__(self):
+            raise AssertionError("loaded")
+
+    proxy = Proxy()
+    assert box(lambda: proxy)() is proxy
+
+
 def test_a_dropped_generator_cleans_up_confined():
     seen = []
 
@@ -267,6 +310,16 @@ def test_a_method_that_a_class_inherits_from_c_is_confined():
         pass
 
     assert Loader(io.BytesIO(pickle.dumps(Payload()))).load() == "box"
+
+
+def test_a_class_may_be_copied_after_it_is_confined():
+    @dataclasses.dataclass(slots=True)
+    @box
+    class Slim(Base):
+        def plain(self):
+            return holder()
+
+    assert (Slim().plain(), Slim().inherited()) == ("box", "box")
 
 
 def test_a_class_stays_that_class_and_its_base_is_untouched():

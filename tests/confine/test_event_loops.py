@@ -7,6 +7,9 @@ import os
 import re
 import signal
 import socket
+import ssl
+import subprocess
+import weakref
 
 import pytest
 
@@ -103,13 +106,14 @@ def on_ready(add, remove):
 
 
 def on_signal(loop, callback):
-    loop.add_signal_handler(signal.SIGUSR1, callback)
+    loop.add_signal_handler(sig=signal.SIGUSR1, callback=callback)
     return lambda: os.kill(os.getpid(), signal.SIGUSR1)
 
 
 CALLBACKS = {
     "soon": lambda loop, callback: loop.call_soon(callback),
     "threadsafe": lambda loop, callback: loop.call_soon_threadsafe(callback),
+    "context": lambda loop, callback: loop.call_soon(callback, context=contextvars.Context()),
     "later": lambda loop, callback: loop.call_later(0.01, callback),
     "keywords": lambda loop, callback: loop.call_later(delay=0.01, callback=callback),
     "at": lambda loop, callback: loop.call_at(loop.time(), callback),
@@ -229,6 +233,87 @@ def test_resuming_a_connection_does_not_pass_the_sandbox_to_its_next_request(run
         return await task
 
     assert run(main()) is None
+
+
+def test_closing_a_connection_does_not_confine_its_protocol(run):
+    async def main():
+        loop = asyncio.get_running_loop()
+        reconnecting = loop.create_future()
+
+        class Client(asyncio.Protocol):
+            def connection_lost(self, _):
+                reconnecting.set_result(loop.create_task(async_holder()))
+
+        ours, theirs = socket.socketpair()
+        with theirs:
+            transport, _ = await loop.connect_accepted_socket(Client, ours)
+            box(transport.close)()
+            return await (await reconnecting)
+
+    assert run(main()) is None
+
+
+def test_resuming_a_tls_connection_does_not_pass_the_sandbox_on(run, tmp_path):
+    key = tmp_path / "key.pem"
+    options = "-x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost"
+    subprocess.check_call(["openssl", "req", *options.split(), "-keyout", key, "-out", key])
+    serving = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    serving.load_cert_chain(key)
+
+    async def main():
+        loop = asyncio.get_running_loop()
+        accepted, seen = loop.create_future(), loop.create_future()
+
+        class Requests(asyncio.Protocol):
+            def connection_made(self, transport):
+                transport.pause_reading()
+                accepted.set_result(transport)
+
+            def data_received(self, _):
+                seen.set_result(holder())
+
+        server = await loop.create_server(Requests, "127.0.0.1", 0, ssl=serving)
+        trusting = ssl.create_default_context(cafile=key)
+        port = server.sockets[0].getsockname()[1]
+        _, writer = await asyncio.open_connection("localhost", port, ssl=trusting)
+        writer.write(b"GET")
+        transport = await accepted
+        await asyncio.sleep(0.1)
+        box(transport.resume_reading)()
+        try:
+            return await seen
+        finally:
+            transport.abort()
+            writer.transport.abort()
+            server.close()
+
+    assert run(main()) is None
+
+
+def test_receiving_from_a_socket_from_before_is_refused(run):
+    @box
+    async def receive(connection):
+        return await asyncio.get_running_loop().sock_recv(connection, 10)
+
+    with (
+        socket.create_server(("127.0.0.1", 0)) as server,
+        socket.create_connection(server.getsockname()) as client,
+        server.accept()[0] as accepted,
+    ):
+        for end in (client, accepted):
+            end.setblocking(False)
+            end.send(b"hello")
+        assert run(receive(accepted)) == b"hello"
+        with pytest.raises(PermissionError):
+            run(receive(client))
+
+
+def test_a_wrapped_method_of_the_loop_is_still_a_method(run):
+    async def main():
+        method = asyncio.get_running_loop().call_soon
+        return method.__name__, weakref.WeakMethod(method)() == method
+
+    assert run(main()) == ("call_soon", True)
 
 
 def test_a_connection_from_before_is_judged_by_its_far_end(run):

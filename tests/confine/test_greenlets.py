@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: MIT
 """The sandbox stays with its greenlet."""
 
+import asyncio
+
 import greenlet
 import pytest
 
 from support import ROOT, run_python
 from support.probe import holder
-from threadbox import confine
+from threadbox import confine, trusted
 
 box = confine("", "box")
 
@@ -27,6 +29,30 @@ def test_a_switch_takes_the_sandbox_along():
     assert seen == [None, "box", "box"]
 
 
+def test_a_greenlet_that_shares_its_tasks_context_does_not_change_the_tasks_sandbox(run):
+    """This is how SQLAlchemy runs plain code inside a coroutine."""
+
+    async def through_a_greenlet(decorator):
+        driver = greenlet.getcurrent()
+        worker = greenlet.greenlet(decorator(lambda: driver.switch()))  # noqa: PLW0108
+        worker.gr_context = driver.gr_context
+        worker.switch()
+        await asyncio.sleep(0)
+        worker.switch()
+        return holder()
+
+    async def main():
+        confined = box(asyncio.create_task)(through_a_greenlet(trusted_already))
+        return await confined, await through_a_greenlet(box)
+
+    call_trusted = trusted(lambda function: function())
+
+    def trusted_already(function):
+        return lambda: call_trusted(function)
+
+    assert run(main()) == ("box", None)
+
+
 def run_with_probe(source):
     return run_python(source, cwd=ROOT / "tests")
 
@@ -38,7 +64,7 @@ def test_gevent(first):
         {first}
         import gevent.monkey
         gevent.monkey.patch_all()
-        import gevent, socket, threading, time
+        import gevent.server, socket, threading, time
         from concurrent.futures import ThreadPoolExecutor
         from support.probe import holder
 
@@ -55,7 +81,10 @@ def test_gevent(first):
             thread = threading.Thread(target=note)
             thread.start()
             thread.join()
-            socket.getaddrinfo("localhost", 80)
+            server = gevent.server.StreamServer(("127.0.0.1", 0), lambda *_: note())
+            server.start()
+            socket.create_connection(("localhost", server.server_port)).recv(1)
+            server.stop()
             return len(seen), *set(seen)
 
         pool = ThreadPoolExecutor(1)
@@ -66,5 +95,5 @@ def test_gevent(first):
         gevent.get_hub().loop.run_callback(lambda: print("hub", holder()))
         gevent.sleep(0.01)
     """)
-    expected = ["7 first", "7 a", "7 b", "7 None", "hub None"]
+    expected = ["8 first", "8 a", "8 b", "8 None", "hub None"]
     assert done.stdout.splitlines() == expected, done.stderr

@@ -46,6 +46,66 @@ def test_without_inherit_a_thread_needs_the_promise_and_is_unconfined():
     assert seen.get() is None
 
 
+def test_a_thread_runs_under_another_wrapper_of_start():
+    done = run_python("""
+        import threading, threadbox
+        start = threading.Thread.start
+
+        def start_traced(thread):
+            run = getattr(thread.run, "__func__", thread.run)
+            thread.run = lambda: run(thread)
+            start(thread)
+
+        threading.Thread.start = start_traced
+        thread = threading.Thread(target=lambda: print(threadbox.current().name))
+        threadbox.confine("", "box")(thread.start)()
+    """)
+    assert done.stdout == "box\n", done.stderr
+
+
+def test_without_inherit_a_child_stays_unconfined_after_it_has_logged():
+    done = run_python("""
+        import logging, os, threadbox
+        logging.basicConfig()
+
+        @threadbox.confine("proc", inherit=False)
+        def fork():
+            if not os.fork():
+                logging.warning("hello")
+                print(threadbox.current())
+                os._exit(0)
+            os.wait()
+
+        fork()
+    """)
+    assert done.stdout == "None\n", done.stderr
+
+
+def test_a_pool_of_threads_is_shared_even_if_a_call_made_it():
+    with box(lambda: ThreadPool(1))() as pool:
+        assert box(lambda: list(pool.imap(str, (holder() for _ in "a"))))() == ["box"]
+        assert pool.apply(holder) is None
+
+
+def test_anyios_pool_of_processes(tmp_path):
+    (tmp_path / "program.py").write_text("""
+import anyio.to_process, threadbox
+
+async def work():
+    sandbox = await anyio.to_process.run_sync(threadbox.current)
+    print(sandbox and sandbox.name)
+
+async def main():
+    await threadbox.confine("", "box")(work)()
+    await work()
+
+if __name__ == "__main__":
+    anyio.run(main)
+""")
+    done = run_program([sys.executable, tmp_path / "program.py"])
+    assert done.stdout.split() == ["box", "None"], done.stderr
+
+
 def test_a_job_is_confined_but_not_the_thread_that_it_started():
     with ThreadPoolExecutor(1) as pool:
         assert box(pool.submit)(holder).result() == "box"

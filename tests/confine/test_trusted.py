@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""@trusted, and the logging handlers that count as trusted."""
+"""@trusted, and the handlers of logs and signals that count as trusted."""
 
 import asyncio
 import logging
@@ -135,14 +135,19 @@ def test_syslog_needs_no_promise(logger):
         assert b"hello" in server.recv(100)
 
 
-def test_a_messages_arguments_are_formatted_in_the_sandbox(logger, tmp_path):
+def test_a_record_is_formatted_in_the_sandbox(logger, tmp_path):
     class Lazy:
         def __str__(self):
             return str(holder())
 
-    logger.addHandler(logging.FileHandler(tmp_path / "log"))
-    box(logger.warning)("%s", Lazy())
-    assert (tmp_path / "log").read_text() == "box\n"
+    file = logging.FileHandler(tmp_path / "log")
+    file.setFormatter(logging.Formatter("%(message)s %(user)s"))
+    buffer = logging.handlers.MemoryHandler(10, target=file)
+    logger.addHandler(buffer)
+    box(logger.warning)("%s", Lazy(), extra={"user": Lazy()})
+    buffer.flush()
+    file.close()
+    assert (tmp_path / "log").read_text() == "box box\n"
 
 
 def test_a_handler_that_was_made_in_a_sandbox_is_not_trusted(logger, tmp_path):
@@ -151,3 +156,22 @@ def test_a_handler_that_was_made_in_a_sandbox_is_not_trusted(logger, tmp_path):
         with pytest.raises(PermissionError):
             log("hello")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_signals_handler_has_the_rights_of_the_code_that_installed_it():
+    done = run_python("""
+        import signal, threadbox
+        def show(*_):
+            print(getattr(threadbox.current(), "name", None))
+
+        signal.signal(signal.SIGUSR1, show)
+        box = threadbox.confine("", "box")
+        box(signal.raise_signal)(signal.SIGUSR1)
+
+        earlier = box(signal.signal)(signal.SIGUSR1, lambda *_: show())
+        signal.raise_signal(signal.SIGUSR1)
+        box(signal.signal)(signal.SIGUSR1, earlier)
+        box(signal.raise_signal)(signal.SIGUSR1)
+        print(earlier is show is signal.getsignal(signal.SIGUSR1))
+    """)
+    assert done.stdout.split() == ["None", "box", "None", "True"], done.stderr

@@ -12,8 +12,9 @@
 struct body {
 	PyObject_HEAD
 	PyObject *iterable;
-	/* This is NULL until the first part is asked for. */
+	/* This is NULL until the first part is asked for, and after the last. */
 	PyObject *iterator;
+	bool has_ended;
 	struct change change;
 };
 
@@ -39,33 +40,65 @@ static PyObject *body_new(PyTypeObject *type, PyObject *arguments, PyObject *key
 	return (PyObject *)self;
 }
 
+/* Dropping a generator runs its `finally` blocks, so the caller must be confined. */
+static void end(struct body *self)
+{
+	self->has_ended = true;
+	Py_CLEAR(self->iterator);
+}
+
 static PyObject *body_next(struct body *self)
 {
+	PyObject *iterator, *part = NULL;
 	struct earlier earlier;
-	PyObject *part;
 
-	if (glue_change(&self->change, &earlier) < 0)
+	if (self->has_ended || glue_change(&self->change, &earlier) < 0)
 		return NULL;
 	if (!self->iterator)
 		self->iterator = PyObject_GetIter(self->iterable);
-	part = self->iterator ? PyIter_Next(self->iterator) : NULL;
+	iterator = Py_XNewRef(self->iterator);
+	if (iterator)
+		part = PyIter_Next(iterator);
+	Py_XDECREF(iterator);
+	if (!part && !PyErr_Occurred())
+		end(self);
 	return glue_change_back(&self->change, &earlier, part);
 }
 
 static PyObject *body_close(struct body *self, PyObject *unused)
 {
-	PyObject *close = PyObject_GetAttr(self->iterable, self->change.state->names[NAME_CLOSE]);
-	PyObject *result = NULL;
+	PyObject *close, *result = NULL;
 	struct earlier earlier;
 
-	if (!close && PyErr_ExceptionMatches(PyExc_AttributeError)) {
+	if (glue_change(&self->change, &earlier) < 0)
+		return NULL;
+	end(self);
+	close = PyObject_GetAttr(self->iterable, self->change.state->names[NAME_CLOSE]);
+	if (close) {
+		result = PyObject_CallNoArgs(close);
+		Py_DECREF(close);
+	} else if (PyErr_ExceptionMatches(PyExc_AttributeError)) {
 		PyErr_Clear();
-		return Py_NewRef(Py_None);
+		result = Py_NewRef(Py_None);
 	}
-	if (close && glue_change(&self->change, &earlier) == 0)
-		result = glue_change_back(&self->change, &earlier, PyObject_CallNoArgs(close));
-	Py_XDECREF(close);
-	return result;
+	return glue_change_back(&self->change, &earlier, result);
+}
+
+/* If the sandbox cannot be entered, the body is leaked, so that the rest of its code never runs. */
+static void drop_unfinished(struct body *self)
+{
+	PyObject *type, *value, *traceback;
+	struct earlier earlier;
+
+	PyErr_Fetch(&type, &value, &traceback);
+	if (glue_change(&self->change, &earlier) == 0) {
+		end(self);
+		Py_CLEAR(self->iterable);
+		Py_XDECREF(glue_change_back(&self->change, &earlier, Py_NewRef(Py_None)));
+	}
+	if (PyErr_Occurred())
+		PyErr_WriteUnraisable(NULL);
+	PyErr_Restore(type, value, traceback);
 }
 
 static int body_traverse(struct body *self, visitproc visit, void *arg)
@@ -81,8 +114,10 @@ static void body_dealloc(struct body *self)
 	PyTypeObject *type = Py_TYPE((PyObject *)self);
 
 	PyObject_GC_UnTrack(self);
-	Py_XDECREF(self->iterator);
-	Py_DECREF(self->iterable);
+	if (self->has_ended)
+		Py_DECREF(self->iterable);
+	else
+		drop_unfinished(self);
 	Py_DECREF(self->change.confinement);
 	PyObject_GC_Del(self);
 	Py_DECREF(type);

@@ -188,6 +188,16 @@ static PyObject *current_confinement(PyObject *module, PyObject *unused)
 	return glue_current_confinement(PyModule_GetState(module));
 }
 
+/* In a child of fork(), leaving a step only forgets it. */
+static PyObject *keep_only(PyObject *module, PyObject *confinement)
+{
+	const struct glue_state *state = PyModule_GetState(module);
+
+	if (glue_check_confinement(state, confinement) < 0 || glue_move_to(state, confinement) < 0)
+		return NULL;
+	return PyObject_CallFunctionObjArgs(state->set_carried, confinement, NULL);
+}
+
 static PyObject *on_each_thread(PyObject *module, PyObject *hook)
 {
 	struct glue_state *state = PyModule_GetState(module);
@@ -216,6 +226,7 @@ static PyMethodDef functions[] = {
 	{ "runner_within", runner_within, METH_O, NULL },
 	{ "runner_as", runner_as, METH_O, NULL },
 	{ "current_confinement", current_confinement, METH_NOARGS, NULL },
+	{ "keep_only", keep_only, METH_O, NULL },
 	{ "on_each_thread", on_each_thread, METH_O, NULL },
 	{ NULL },
 };

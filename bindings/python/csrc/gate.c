@@ -6,6 +6,9 @@
 
 #include "module.h"
 
+#include <stddef.h>
+#include <structmember.h>
+
 #include "confinement.h"
 
 struct gate {
@@ -14,6 +17,7 @@ struct gate {
 	PyObject *wrapper;
 	/* types.MethodType, which the stable ABI lacks. */
 	PyObject *bind;
+	PyObject *weak_references;
 };
 
 static PyObject *gate_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
@@ -76,6 +80,8 @@ static void gate_dealloc(struct gate *self)
 {
 	PyTypeObject *type = Py_TYPE((PyObject *)self);
 
+	if (self->weak_references)
+		PyObject_ClearWeakRefs((PyObject *)self);
 	Py_DECREF(self->original);
 	Py_DECREF(self->wrapper);
 	Py_DECREF(self->bind);
@@ -83,7 +89,13 @@ static void gate_dealloc(struct gate *self)
 	Py_DECREF(type);
 }
 
+static PyMemberDef members[] = {
+	{ "__weaklistoffset__", T_PYSSIZET, offsetof(struct gate, weak_references), READONLY, NULL },
+	{ NULL },
+};
+
 static PyType_Slot slots[] = {
+	{ Py_tp_members, members },
 	{ Py_tp_new, gate_new },
 	{ Py_tp_call, gate_call },
 	{ Py_tp_descr_get, gate_get },

@@ -3,6 +3,8 @@
 
 #include <signal.h>
 #include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -28,4 +30,25 @@ bool glue_signal_is_unused(int number)
 	struct sigaction action;
 
 	return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL;
+}
+
+int glue_memory_file(void)
+{
+	return memfd_create("threadbox", MFD_CLOEXEC);
+}
+
+void *glue_save_action(int number)
+{
+	struct sigaction *action = malloc(sizeof(*action));
+
+	if (action && sigaction(number, NULL, action) == 0)
+		return action;
+	free(action);
+	return NULL;
+}
+
+void glue_restore_action(int number, void *action)
+{
+	sigaction(number, action, NULL);
+	free(action);
 }

@@ -5,6 +5,27 @@
 
 #include "layers.h"
 
+/*
+ * Greenlets may share one context, as SQLAlchemy's do with their task. What it carries must then
+ * change with the thread's confinement.
+ */
+static int carry_across(const struct glue_state *state, PyObject *origin, PyObject *target,
+			PyObject *confinement)
+{
+	PyObject *theirs = PyObject_GetAttrString(origin, "gr_context");
+	PyObject *ours = theirs ? PyObject_GetAttrString(target, "gr_context") : NULL;
+	PyObject *result = Py_XNewRef(ours);
+
+	if (ours && ours != Py_None && ours == theirs) {
+		Py_DECREF(result);
+		result = PyObject_CallFunctionObjArgs(state->set_carried, confinement, NULL);
+	}
+	Py_XDECREF(theirs);
+	Py_XDECREF(ours);
+	Py_XDECREF(result);
+	return result ? 0 : -1;
+}
+
 /* Gives the thread the confinement that the greenlet @target had when it was last left. */
 static int follow_switch(const struct glue_state *state, PyObject *origin, PyObject *target)
 {
@@ -19,6 +40,8 @@ static int follow_switch(const struct glue_state *state, PyObject *origin, PyObj
 	}
 	if (!saved || glue_check_confinement(state, saved) < 0 || glue_return_to(state, saved) < 0)
 		result = -1;
+	else if (saved != in_force)
+		result = carry_across(state, origin, target, saved);
 	Py_XDECREF(saved);
 	Py_DECREF(in_force);
 	return result;

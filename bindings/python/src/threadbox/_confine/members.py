@@ -54,7 +54,7 @@ def _wrap_class(cls: type, wrap: Wrap) -> None:
     changed = {}
     for name, member in members.items():
         if inspect.isfunction(member) and name not in vars(cls):
-            changed[name] = functools.wraps(member)(wrap(_pass_to_base(cls, name), member))
+            changed[name] = functools.wraps(member)(wrap(_pass_to_base(cls, name, member), member))
         elif inspect.isfunction(member) or isinstance(member, HOLDERS):
             changed[name] = _wrap_one(member, wrap)
         elif _is_other_method(name, member):
@@ -75,10 +75,13 @@ def _is_other_method(name: str, member: object) -> bool:
     return callable(member) and inspect.ismethoddescriptor(member) and name not in ATTRIBUTE_ACCESS
 
 
-def _pass_to_base(cls: Any, name: str) -> Function:
+def _pass_to_base(cls: Any, name: str, member: Function) -> Function:
     """A copy of the inherited method would hide the version of a subclass's other bases."""
 
     def inherited(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        # @dataclass(slots=True) copies the methods into a new class.
+        if not issubclass(type(self), cls):
+            return member(self, *args, **kwargs)
         return getattr(super(cls, self), name)(*args, **kwargs)
 
     return inherited

@@ -5,12 +5,12 @@ from types import ModuleType
 from typing import Any
 
 from .._work.confinement import Confinement
-from .._work.results import follow_result
+from .._work.results import follower
 from .wrapping import follow_async_method, keep
 
 
 def follow(module: ModuleType) -> None:
-    follow_result.register(module.StreamResponse, _follow_response)
+    follower.register(module.StreamResponse, _follow_response)
 
 
 def _follow_response(response: Any, confinement: Confinement) -> Any:

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: MIT
-"""anyio's pool of threads, on which Starlette and FastAPI run plain `def` routes."""
+"""anyio's pools. Starlette and FastAPI run plain `def` routes on its threads."""
 
 from types import ModuleType
 from typing import Any
 
 from .._work.confinement import OUTSIDE, awaited_as, bound, current_confinement
-from .wrapping import Function
+from .other_process import portable
+from .wrapping import Function, replacing
 
 
 def follow(module: ModuleType) -> None:
@@ -19,3 +20,12 @@ def follow(module: ModuleType) -> None:
         return await awaited_as(OUTSIDE, original(bound(func), *args, **kwargs))
 
     backend.run_sync_in_worker_thread = staticmethod(run_sync_in_worker_thread)
+
+
+def follow_processes(module: ModuleType) -> None:
+    original = module.run_sync
+
+    @replacing(module, "run_sync")
+    async def run_sync(func: Function, *args: Any, **kwargs: Any) -> Any:
+        job = portable(current_confinement(), func)
+        return await awaited_as(OUTSIDE, original(job, *args, **kwargs))

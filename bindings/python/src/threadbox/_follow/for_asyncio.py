@@ -2,17 +2,13 @@
 """asyncio's own event loop."""
 
 import functools
-import weakref
 from asyncio import BaseEventLoop, BaseTransport, SelectorEventLoop
 from types import ModuleType
 from typing import Any
 
-from .._work.confinement import OUTSIDE, Confinement, current_confinement, run_within
-from .loops import follow_loop, follow_watcher
-from .wrapping import Function, replacing
-
-# The confinement of the code that opened each transport, if it had one.
-_opened_under: weakref.WeakKeyDictionary[BaseTransport, Confinement] = weakref.WeakKeyDictionary()
+from .._work.confinement import current_confinement, run_as, run_within
+from .loops import follow_loop, follow_watcher, opened_under, openers
+from .wrapping import Function, replacing, replacing_for_work
 
 
 def follow(asyncio: ModuleType) -> None:
@@ -21,6 +17,9 @@ def follow(asyncio: ModuleType) -> None:
     _record_transports()
     for name in ("_add_reader", "_add_writer"):
         _follow_selector(asyncio.selector_events.BaseSelectorEventLoop, name)
+    # Python 3.10 resumes a TLS connection through its socket's transport alone.
+    if hasattr(asyncio.sslproto.SSLProtocol, "_resume_reading"):
+        _follow_tls(asyncio.sslproto.SSLProtocol)
 
 
 def _record_transports() -> None:
@@ -31,22 +30,25 @@ def _record_transports() -> None:
         original(transport, *args, **kwargs)
         # A class without weak references is none of the loop's own.
         if (confinement := current_confinement()) and type(transport).__weakrefoffset__:
-            _opened_under[transport] = confinement
+            openers[transport] = confinement
 
 
 def _follow_selector(loop_class: type, name: str) -> None:
-    """A transport's callbacks belong to whoever opened it, not to whoever resumes it.
-
-    Otherwise a handler that reads its body would pass its sandbox on to the connection's next
-    request.
-    """
     original = getattr(loop_class, name)
 
     @replacing(loop_class, name)
-    def watch(loop: Any, fd: Any, callback: Function, *args: Any) -> Any:
+    def watch(loop: Any, fd: Any, callback: Function, *args: Any, **kwargs: Any) -> Any:
         confinement = caller = current_confinement()
         if isinstance(transport := getattr(callback, "__self__", None), BaseTransport):
-            confinement = _opened_under.get(transport, OUTSIDE) if _opened_under else OUTSIDE
+            confinement = opened_under(transport)
         if confinement or caller:
             callback = functools.partial(run_within, confinement, callback)
-        return original(loop, fd, callback, *args)
+        return original(loop, fd, callback, *args, **kwargs)
+
+
+def _follow_tls(protocol_class: Any) -> None:
+    original = protocol_class._resume_reading
+
+    @replacing_for_work(protocol_class, "_resume_reading")
+    def resume_reading(protocol: Any) -> None:
+        run_as(opened_under(protocol._transport), original, protocol)

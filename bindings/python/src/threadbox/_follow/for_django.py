@@ -8,16 +8,16 @@ from typing import Any
 
 from .._native import ConfinedIterable
 from .._work.confinement import Confinement, run_within
-from .._work.results import follow_result
+from .._work.results import follow_result, follower
 from .wrapping import follow_method, keep
 
 
 def follow(module: ModuleType) -> None:
-    follow_result.register(module.StreamingHttpResponse, _follow_stream)
+    follower.register(module.StreamingHttpResponse, _follow_stream)
 
 
 def follow_templates(module: ModuleType) -> None:
-    follow_result.register(module.SimpleTemplateResponse, _follow_template)
+    follower.register(module.SimpleTemplateResponse, _follow_template)
 
 
 def _follow_stream(response: Any, confinement: Confinement) -> Any:

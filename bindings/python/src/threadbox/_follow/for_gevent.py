@@ -6,7 +6,7 @@ from typing import Any
 
 from .._work.confinement import OUTSIDE, bound, current_confinement, run_as
 from .for_greenlet import start_under
-from .wrapping import Function, replacing
+from .wrapping import Function, follow_method, keep, replacing
 
 
 def follow(gevent: ModuleType) -> None:
@@ -30,3 +30,15 @@ def follow_threads(module: ModuleType) -> None:
     @replacing(module.ThreadPool, "spawn")
     def spawn(pool: Any, func: Function, *args: Any, **kwargs: Any) -> Any:
         return run_as(OUTSIDE, original, pool, bound(func), *args, **kwargs)
+
+
+def follow_servers(module: ModuleType) -> None:
+    """The hub accepts a server's connections, and their handlers belong to whoever started it."""
+    original = module.BaseServer.start
+
+    @replacing(module.BaseServer, "start")
+    def start(server: Any) -> None:
+        keep(server, current_confinement())
+        original(server)
+
+    follow_method(module.BaseServer, "do_handle")

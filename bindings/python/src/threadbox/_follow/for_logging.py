@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
 """logging: a handler that was set up outside a sandbox is trusted, so it can rotate its files."""
 
-from contextvars import ContextVar
+import weakref
+from contextlib import suppress
 from types import ModuleType
 from typing import Any
 
@@ -15,13 +16,20 @@ from .._work.confinement import (
 )
 from .wrapping import keep, kept_by, replacing
 
-# While a trusted handler runs, this is the confinement of the code that logged.
-_author: ContextVar[Confinement] = ContextVar("threadbox.author", default=OUTSIDE)
+# The confinement of the code that logged each record. A handler may format it much later.
+_authors: weakref.WeakKeyDictionary[Any, Confinement] = weakref.WeakKeyDictionary()
+
+
+def _author_of(record: Any) -> Confinement:
+    """Some libraries pass a handler records of their own kind, which cannot be a key."""
+    try:
+        return _authors.get(record, OUTSIDE) if _authors else OUTSIDE
+    except TypeError:
+        return OUTSIDE
 
 
 def follow(logging: ModuleType) -> None:
     initialize, handle = logging.Handler.__init__, logging.Handler.handle
-    get_message = logging.LogRecord.getMessage
 
     @replacing(logging.Handler, "__init__")
     def record_maker(handler: Any, /, *args: Any, **kwargs: Any) -> None:
@@ -32,18 +40,24 @@ def follow(logging: ModuleType) -> None:
 
     @replacing(logging.Handler, "handle")
     def handle_as_maker(handler: Any, record: Any) -> Any:
+        if confinement := current_confinement():
+            with suppress(TypeError):
+                _authors[record] = confinement
         if hasattr(handler, "_threadbox_is_untrusted"):
             return run_within(kept_by(handler), handle, handler, record)
-        if not (confinement := current_confinement()):
-            return handle(handler, record)
-        token = _author.set(confinement)
-        try:
-            return run_as(OUTSIDE, handle, handler, record)
-        finally:
-            _author.reset(token)
+        return run_as(OUTSIDE, handle, handler, record) if confinement else handle(handler, record)
+
+    _format_as_author(logging)
+
+
+def _format_as_author(logging: ModuleType) -> None:
+    """Formatting calls __str__ on the confined code's objects, and that may do anything."""
+    format_record, get_message = logging.Handler.format, logging.LogRecord.getMessage
+
+    @replacing(logging.Handler, "format")
+    def format_confined(handler: Any, record: Any) -> Any:
+        return run_within(_author_of(record), format_record, handler, record)
 
     @replacing(logging.LogRecord, "getMessage")
-    def get_message_as_author(record: Any) -> Any:
-        """The arguments' __str__ methods are the confined code's, and may do anything."""
-        confinement = _author.get()
-        return run_within(confinement, get_message, record) if confinement else get_message(record)
+    def get_message_confined(record: Any) -> Any:
+        return run_within(_author_of(record), get_message, record)

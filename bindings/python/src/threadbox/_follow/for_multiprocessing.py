@@ -5,8 +5,9 @@ import functools
 from types import ModuleType
 from typing import Any
 
+from .._native import ConfinedIterable
 from .._sandbox.calls import current
-from .._work.confinement import OUTSIDE, bound, current_confinement, run_as
+from .._work.confinement import OUTSIDE, bound, current_confinement, inherited, run_as
 from .other_process import not_in, portable
 from .wrapping import Function, keep, kept_by, replacing
 
@@ -37,8 +38,9 @@ def follow(context: ModuleType) -> None:
         if "proc" not in sandbox.promises and sandbox.mode != "complain":
             # The kernel judges this as it would the start of any other process.
             return context.ForkProcess._Popen(process)
-        inherited = tuple(layer for layer in confinement if layer.policy.is_inherited)
-        process.run = portable(inherited, functools.partial(type(process).run, process))
+        process.run = portable(
+            inherited(confinement), functools.partial(type(process).run, process)
+        )
         try:
             return run_as(OUTSIDE, original, process)
         finally:
@@ -54,6 +56,15 @@ def follow_pools(module: ModuleType) -> None:
     def record_maker(pool: Any, /, *args: Any, **kwargs: Any) -> None:
         keep(pool, current_confinement())
         initialize(pool, *args, **kwargs)
+
+    initialize_threads = module.ThreadPool.__init__
+
+    @replacing(module.ThreadPool, "__init__")
+    def start_outside(
+        pool: Any, processes: Any = None, initializer: Any = None, initargs: Any = ()
+    ) -> None:
+        initializer = bound(initializer) if callable(initializer) else initializer
+        run_as(OUTSIDE, initialize_threads, pool, processes, initializer, initargs)
 
     for name, callbacks in POOL_METHODS.items():
         _follow_jobs(module, name, callbacks)
@@ -71,4 +82,8 @@ def _follow_jobs(module: ModuleType, name: str, callbacks: slice) -> None:
         rest = list(args)
         rest[callbacks] = [each and bound(each) for each in rest[callbacks]]
         kwargs |= {key: bound(kwargs[key]) for key in CALLBACKS if kwargs.get(key)}
+        # One of the pool's threads reads the input of imap().
+        if name.startswith("imap") and (confinement := current_confinement()):
+            iterable = rest.pop(0) if rest else kwargs.pop("iterable")
+            rest.insert(0, ConfinedIterable(iterable, confinement))
         return original(pool, job, *rest, **kwargs)

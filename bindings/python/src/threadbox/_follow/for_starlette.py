@@ -6,14 +6,14 @@ from typing import Any
 
 from .._work.asgi import as_coroutine, call_application
 from .._work.confinement import Confinement, current_confinement
-from .._work.results import follow_result
+from .._work.results import follower
 from .wrapping import follow_async_method, is_replaced, keep, kept_by, replacing
 
 
 def follow(responses: ModuleType) -> None:
     send_bytes = responses.Response.__call__
 
-    @follow_result.register(responses.Response)
+    @follower.register(responses.Response)
     def follow_response(response: Any, confinement: Confinement) -> Any:
         if type(response).__call__ is not send_bytes or response.background is not None:
             _follow_sending(type(response))

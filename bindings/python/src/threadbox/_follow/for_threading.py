@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: MIT
-"""Threads that confined code starts."""
+"""Threads and forks that confined code starts."""
 
-from types import ModuleType
+import os
+from types import MethodType, ModuleType
 from typing import Any
 
-from .._work.confinement import current_confinement, run_as, run_within
+from .._native import keep_only
+from .._work.confinement import current_confinement, inherited, run_as, run_within
 from .wrapping import replacing
 
 
@@ -14,6 +16,7 @@ def follow(threading: ModuleType) -> None:
     One that inherited it from the kernel would have it for good, and could not step out to log.
     """
     original = threading.Thread.start
+    os.register_at_fork(after_in_child=_forget_what_was_not_inherited)
 
     @replacing(threading.Thread, "start")
     def start(thread: Any) -> None:
@@ -21,14 +24,24 @@ def follow(threading: ModuleType) -> None:
         if not confinement or thread.ident is not None:
             original(thread)
             return
-        inherited = tuple(layer for layer in confinement if layer.policy.is_inherited)
-        run = thread.run
+        kept, run = inherited(confinement), thread.run
 
-        def run_confined() -> None:
+        def run_confined(thread: Any) -> None:
             # This attribute would keep the thread in a reference cycle.
             vars(thread).pop("run", None)
-            run_within(inherited, run)
+            run_within(kept, run)
 
-        thread.run = run_confined
-        # The other layers stay on, so that the kernel asks them for the promise.
-        run_as(tuple(each for each in confinement if each not in inherited), original, thread)
+        # It is a method because other wrappers of start(), such as Sentry's, expect one.
+        thread.run = MethodType(run_confined, thread)
+        try:
+            # The other layers stay on, so that the kernel asks them for the promise.
+            run_as(tuple(layer for layer in confinement if layer not in kept), original, thread)
+        except RuntimeError:
+            thread.run = run
+            raise
+
+
+def _forget_what_was_not_inherited() -> None:
+    confinement = current_confinement()
+    if (kept := inherited(confinement)) != confinement:
+        keep_only(kept)

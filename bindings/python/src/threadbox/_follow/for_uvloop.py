@@ -38,6 +38,33 @@ def follow(uvloop: ModuleType) -> None:
     for name in OPENERS:
         _follow_opener(uvloop.Loop, name)
     _follow_lookups(uvloop.Loop)
+    for name, attempt in FIRST_ATTEMPTS.items():
+        _follow_receiver(uvloop.Loop, name, attempt)
+
+
+def _accept(sock: socket.socket) -> tuple[socket.socket, Any]:
+    connection, address = sock.accept()
+    connection.setblocking(False)
+    return connection, address
+
+
+FIRST_ATTEMPTS: dict[str, Function] = {
+    "sock_recv": lambda sock, n: sock.recv(n),
+    "sock_recv_into": lambda sock, buf: sock.recv_into(buf),
+    "sock_accept": _accept,
+}
+
+
+def _follow_receiver(loop_class: type, name: str, attempt: Function) -> None:
+    """uvloop receives outside the caller's step, so the kernel is asked once inside it."""
+    original = getattr(loop_class, name)
+
+    @replacing(loop_class, name)
+    async def receive(loop: Any, *args: Any, **kwargs: Any) -> Any:
+        if current_confinement():
+            with suppress(BlockingIOError, InterruptedError):
+                return attempt(*args, **kwargs)
+        return await original(loop, *args, **kwargs)
 
 
 def _follow_lookups(loop_class: Any) -> None:

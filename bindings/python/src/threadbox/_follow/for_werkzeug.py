@@ -6,12 +6,12 @@ from typing import Any
 
 from .._native import ConfinedIterable
 from .._work.confinement import Confinement, bound
-from .._work.results import follow_result, is_open_file
+from .._work.results import follower, is_open_file
 from .wrapping import Function, replacing
 
 
 def follow(module: ModuleType) -> None:
-    follow_result.register(module.Response, _follow_response)
+    follower.register(module.Response, _follow_response)
     original = module.Response.call_on_close
 
     @replacing(module.Response, "call_on_close")

@@ -7,7 +7,8 @@ of the code that made them. That context carries the confinement.
 
 import errno
 import inspect
-from asyncio import _get_running_loop
+import weakref
+from asyncio import BaseTransport, _get_running_loop, isfuture
 from contextvars import Context
 from typing import Any
 
@@ -15,6 +16,7 @@ from .._native.errors import UnavailableError
 from .._steps import confine_result
 from .._work.confinement import (
     CARRIED,
+    OUTSIDE,
     Confinement,
     bound,
     current_confinement,
@@ -24,6 +26,17 @@ from .._work.confinement import (
 from .wrapping import Function, replacing_for_work
 
 _followed: tuple[type, ...] = ()
+# The confinement of the code that opened each of asyncio's transports, if it had one.
+openers: weakref.WeakKeyDictionary[BaseTransport, Confinement] = weakref.WeakKeyDictionary()
+
+
+def opened_under(transport: BaseTransport | None) -> Confinement:
+    """A transport's callbacks belong to whoever opened it, not to whoever resumes or closes it.
+
+    Otherwise a handler that reads its body would pass its sandbox on to the connection's next
+    request.
+    """
+    return openers[transport] if transport is not None and transport in openers else OUTSIDE
 
 
 def check_loop() -> None:
@@ -43,32 +56,13 @@ def follow_loop(loop_class: type, timer: str) -> None:
     global _followed  # noqa: PLW0603 (isinstance() needs a tuple)
     _follow_call(loop_class, "call_soon")
     _follow_call(loop_class, "call_soon_threadsafe")
-    _follow_timer(loop_class, timer)
+    follow_watcher(loop_class, timer)
     _follow_tasks(loop_class)
     _followed = (*_followed, loop_class)
 
 
 def follow_watcher(loop_class: type, name: str) -> None:
-    """Wrap a method that takes a descriptor or a signal, and then a callback."""
-    original = getattr(loop_class, name)
-
-    @replacing_for_work(loop_class, name)
-    def watch(loop: Any, watched: Any, /, callback: Function, *args: Any) -> Any:
-        return original(loop, watched, bound(callback), *args)
-
-
-def _follow_call(loop_class: type, name: str) -> None:
-    original = getattr(loop_class, name)
-
-    @replacing_for_work(loop_class, name)
-    def call(loop: Any, callback: Function, *args: Any, context: Context | None = None) -> Any:
-        confinement = current_confinement() if context is None else context.get(CARRIED)
-        if confinement:
-            return original(loop, run_within, confinement, callback, *args, context=context)
-        return original(loop, callback, *args, context=context)
-
-
-def _follow_timer(loop_class: type, name: str) -> None:
+    """Wrap a method that takes a descriptor, a signal or a time, and then a callback."""
     original = getattr(loop_class, name)
 
     @replacing_for_work(loop_class, name)
@@ -78,6 +72,25 @@ def _follow_timer(loop_class: type, name: str) -> None:
         elif len(args) > 1:
             args = (args[0], bound(args[1]), *args[2:])
         return original(loop, *args, **kwargs)
+
+
+def _follow_call(loop_class: type, name: str) -> None:
+    original = getattr(loop_class, name)
+
+    @replacing_for_work(loop_class, name)
+    def call(loop: Any, callback: Function, *args: Any, context: Context | None = None) -> Any:
+        confinement = caller = current_confinement()
+        owner = getattr(callback, "__self__", None)
+        if isinstance(owner, BaseTransport):
+            confinement = opened_under(owner)
+        elif context is not None:
+            confinement = context.get(CARRIED, OUTSIDE)
+            # A future calls back whoever waits for it. Any other callback is the caller's own.
+            if confinement is not caller and not any(map(isfuture, (owner, *args[:1]))):
+                confinement = (*confinement, *(each for each in caller if each not in confinement))
+            elif not confinement:
+                return original(loop, callback, *args, context=context)
+        return original(loop, run_within, confinement, callback, *args, context=context)
 
 
 def _follow_tasks(loop_class: Any) -> None:

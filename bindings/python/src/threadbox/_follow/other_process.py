@@ -2,11 +2,11 @@
 """Carries a confinement to a process that did not inherit it, such as a pool's worker."""
 
 import functools
-import os
 from typing import Any
 
+from .._native import memory_file
 from .._policy import Policy
-from .._work.confinement import Confinement, run_within
+from .._work.confinement import Confinement, inherited, run_within
 from .._work.policy import WorkPolicy
 from . import follow_libraries
 from .wrapping import Function
@@ -22,8 +22,8 @@ def portable(confinement: Confinement, function: Function) -> Function:
 
 def not_in(held: Confinement, confinement: Confinement) -> Confinement:
     """Leave out the policies that the other process has inherited."""
-    inherited = {layer.policy for layer in held if layer.policy.is_inherited}
-    return tuple(layer for layer in confinement if layer.policy not in inherited)
+    policies = {layer.policy for layer in inherited(held)}
+    return tuple(layer for layer in confinement if layer.policy not in policies)
 
 
 def _call(texts: tuple[bytes, ...], function: Function, /, *args: Any, **kwargs: Any) -> Any:
@@ -34,7 +34,7 @@ def _call(texts: tuple[bytes, ...], function: Function, /, *args: Any, **kwargs:
 
 @functools.lru_cache(CACHED_POLICIES)
 def _read(text: bytes) -> WorkPolicy:
-    with open(os.memfd_create("policy"), "wb") as file:
+    with memory_file() as file:
         file.write(text)
         file.flush()
         return WorkPolicy(Policy.load(f"/proc/self/fd/{file.fileno()}"))

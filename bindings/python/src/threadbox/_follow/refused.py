@@ -6,6 +6,7 @@ from types import ModuleType
 
 from .._native.errors import UnavailableError
 from .._work.policy import scheduler_checks
+from .wrapping import replacing_for_work
 
 
 def refuse_eventlet(patcher: ModuleType) -> None:
@@ -32,3 +33,13 @@ def refuse_trio(trio: ModuleType) -> None:
     # An older trio has no cheap way to ask. Its coroutines are refused for want of an asyncio loop.
     if hasattr(trio.lowlevel, "in_trio_run"):
         scheduler_checks.append(check)
+
+
+def refuse_interpreters(module: ModuleType) -> None:
+    @replacing_for_work(module.InterpreterPoolExecutor, "submit")
+    def submit(*args: object, **kwargs: object) -> None:
+        raise UnavailableError(
+            "confine cannot follow a job into another interpreter: use a ThreadPoolExecutor or a "
+            "ProcessPoolExecutor",
+            errno.EOPNOTSUPP,
+        )

@@ -5,7 +5,7 @@ import gc
 import os
 import sys
 from importlib.machinery import ExtensionFileLoader, ModuleSpec
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, BinaryIO
 
 # Such an interpreter would load the extension, and crash in it.
 if "t" in sys.abiflags:
@@ -38,6 +38,7 @@ NativeCall = _glue.NativeCall
 Stepper = _glue.Stepper
 call_in_scope = _glue.call_in_scope
 current_confinement = _glue.current_confinement
+keep_only = _glue.keep_only
 new_confinement = _glue.new_confinement
 on_each_thread = _glue.on_each_thread
 on_switch = _glue.on_switch
@@ -49,3 +50,10 @@ run_within = _glue.run_within
 runner_as = _glue.runner_as
 runner_within = _glue.runner_within
 wake = _glue.wake
+
+
+def memory_file() -> BinaryIO:
+    descriptor = lib.glue_memory_file()
+    if descriptor < 0:
+        raise OSError(ffi.errno, os.strerror(ffi.errno))
+    return open(descriptor, "w+b")

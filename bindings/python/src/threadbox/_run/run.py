@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import IO, TYPE_CHECKING, Any
 
-from .._native import TBCTL
+from .._native import TBCTL, memory_file
 from .._native.errors import ArgumentError, PolicyError, ThreadboxError, to_c
 from .._policy import Entry, Name, Options, Policy, as_policy
 from .result import CompletedRun, parse_changes, parse_notes, parse_stats, with_details
@@ -140,7 +140,7 @@ def _environment(env: Mapping[str, str]) -> bytes:
 @contextmanager
 def _memory_file(content: bytes) -> Iterator[int]:
     """A descriptor to share with tbctl. It holds `content`, which may not fit in an argument."""
-    with open(os.memfd_create("threadbox"), "w+b") as file:
+    with memory_file() as file:
         file.write(content)
         file.seek(0)
         # If a standard stream is closed, its number may be taken for the command's stream.

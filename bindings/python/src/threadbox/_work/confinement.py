@@ -32,6 +32,7 @@ __all__ = [
     "bound",
     "current_confinement",
     "has_layers",
+    "inherited",
     "run_as",
     "run_within",
     "runner_as",
@@ -56,6 +57,11 @@ def bound(function: Callable[P, R]) -> Callable[P, R]:
 def awaited_as(confinement: Confinement, awaitable: Awaitable[Any]) -> Stepper:
     """Return an awaitable that takes each step of this one through run_as()."""
     return Stepper(awaitable.__await__(), runner_as(confinement))
+
+
+def inherited(confinement: Confinement) -> Confinement:
+    """The layers that a new thread or process keeps."""
+    return tuple(layer for layer in confinement if layer.policy.is_inherited)
 
 
 def has_layers() -> bool:

@@ -4,6 +4,7 @@
 import contextlib
 import functools
 import io
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,11 +12,24 @@ from .._native import ConfinedIterable
 from .._steps import LAZY, Runner, confine_result
 from .confinement import Confinement, run_within
 
+# These run a function, or another iterator, for each item.
+ITERATORS = frozenset(
+    {map, filter, zip, enumerate, itertools.chain, itertools.islice, itertools.starmap}
+    | {itertools.groupby, itertools.takewhile, itertools.dropwhile, itertools.filterfalse}
+    | {itertools.zip_longest, itertools.accumulate, itertools.compress, itertools.pairwise}
+)
+
 
 @functools.singledispatch
-def follow_result(result: Any, confinement: Confinement) -> Any:
-    """Return a result whose later work is confined. Each web framework registers its responses."""
+def follower(result: Any, confinement: Confinement) -> Any:
+    """Each web framework registers here how its responses are followed."""
     return result
+
+
+def follow_result(result: Any, confinement: Confinement) -> Any:
+    """Return a result whose later work is confined."""
+    # A call of `follower` would read __class__, which makes a lazy proxy load its object.
+    return follower.dispatch(type(result))(result, confinement)
 
 
 def runner(confinement: Confinement) -> Runner:
@@ -45,28 +59,34 @@ def _follow_lazy(lazy: Any, confinement: Confinement) -> Any:
     return confine_result(runner(confinement), lazy)
 
 
-for _kind in LAZY:
-    follow_result.register(_kind, _follow_lazy)
-
-
-@follow_result.register(map)
-@follow_result.register(filter)
 def _follow_iterator(iterator: Iterator[Any], confinement: Confinement) -> Any:
-    return ConfinedIterable(iterator, confinement)
+    return ConfinedIterable(iterator, confinement) if type(iterator) in ITERATORS else iterator
 
 
-@follow_result.register(tuple)
+for _kind in LAZY:
+    follower.register(_kind, _follow_lazy)
+for _iterator in ITERATORS:
+    follower.register(_iterator, _follow_iterator)
+
+
+@follower.register(tuple)
 def _follow_tuple(result: tuple[Any, ...], confinement: Confinement) -> Any:
-    """A Flask view may return its response together with a status and headers."""
-    if type(result) is not tuple or not result:
+    """A Flask view, for one, may return its response together with a status and headers."""
+    if type(result) is not tuple:
         return result
-    first = follow_result(result[0], confinement)
-    return result if first is result[0] else (first, *result[1:])
+    # Looking at the types first keeps a long tuple of rows cheap.
+    kinds = {kind for kind in set(map(type, result)) if not issubclass(kind, tuple)}
+    lazy = {kind for kind in kinds if follower.dispatch(kind) is not follower.dispatch(object)}
+    if not lazy:
+        return result
+    return tuple(follow_result(one, confinement) if type(one) in lazy else one for one in result)
 
 
-@follow_result.register(contextlib._GeneratorContextManagerBase)
+@follower.register(contextlib._GeneratorContextManagerBase)
 def _follow_context_manager(manager: Any, confinement: Confinement) -> Any:
-    # Entering deletes `args`. A generator that has been entered cannot be wrapped any more.
-    if hasattr(manager, "args"):
+    # Entering deletes `func`. A generator that has been entered cannot be wrapped any more.
+    if function := getattr(manager, "func", None):
         manager.gen = _follow_lazy(manager.gen, confinement)
+        # As a decorator, the manager makes a new generator for each call.
+        manager.func = lambda *args, **kwargs: _follow_lazy(function(*args, **kwargs), confinement)
     return manager
