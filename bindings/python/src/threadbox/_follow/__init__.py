@@ -27,7 +27,6 @@ ADAPTERS = {
     "gevent.baseserver": "for_gevent:follow_servers",
     "gevent.threadpool": "for_gevent:follow_threads",
     "greenlet": "for_greenlet:follow",
-    "gunicorn.glogging": "for_gunicorn:follow",
     "logging": "for_logging:follow",
     "multiprocessing.context": "for_multiprocessing:follow",
     "multiprocessing.pool": "for_multiprocessing:follow_pools",
