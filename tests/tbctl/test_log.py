@@ -3,6 +3,8 @@ import json
 import subprocess
 from pathlib import Path
 
+import pytest
+
 from support import run, run_python
 
 VIOLATE = """
@@ -38,6 +40,22 @@ def test_no_rule_is_offered_for_a_fork():
     assert run_python("import os, threadbox; threadbox.permissions('', 'forker'); os.fork()").killed
     lines = run(["tbctl", "log"]).stdout.splitlines()
     assert [line for line in lines if '"forker"' in line][-1].endswith("needs proc")
+
+
+@pytest.mark.parametrize(
+    ("code", "ending"),
+    [
+        ("open('/etc/passwd')", "needs rpath or a rule, such as read=/etc/passwd"),
+        ("open('/etc/new', 'x')", "needs wpath or a rule, such as write=/etc"),
+        ("open('/var/tmp/new', 'x')", "needs tmp, wpath or a rule"),
+        ("open('/etc/hosts')", "to reach a host by name, add net or a connect rule instead"),
+        ("socket.socket()", "needs net or a rule, such as connect=ADDRESS"),
+    ],
+)
+def test_the_narrowest_cure_is_named(code, ending):
+    assert run_python(f"import socket, threadbox; threadbox.permissions('', 'cure'); {code}").killed
+    lines = run(["tbctl", "log"]).stdout.splitlines()
+    assert [line for line in lines if '"cure"' in line][-1].endswith(ending)
 
 
 def test_follow_shows_what_comes_later(tmp_path):

@@ -14,12 +14,8 @@
 #include "common/escape.h"
 #include "common/json.h"
 #include "common/output.h"
+#include "events/cause.h"
 #include "events/event.h"
-
-/* A rule can grant a part of each of these promises. */
-#define RULE_PROMISES \
-	(THREADBOX_PROMISE_RPATH | THREADBOX_PROMISE_WPATH | THREADBOX_PROMISE_NET | \
-	 THREADBOX_PROMISE_UNIX)
 
 #define KMSG "/dev/kmsg"
 #define RECORD_SIZE 8192
@@ -79,45 +75,6 @@ static void show_json(uint64_t microseconds, const struct event *event, const ch
 	json_end_object(&json);
 }
 
-static bool makes_temporary_file(const struct event *event)
-{
-	char *path = event_full_path(event);
-	const struct tb_use use = {
-		.promise = event->promise,
-		.operation = event->operation,
-		.path = path,
-	};
-	bool result = tb_makes_temporary_file(&use);
-
-	free(path);
-	return result;
-}
-
-/* The line does not show the sandbox's rules, so a block rule can only be inferred. */
-static void show_cause(const struct event *event, const char *promise)
-{
-	bool is_ip = event->promise == THREADBOX_PROMISE_NET;
-	bool names_peer = event->address && strcmp(event->operation, "bind") &&
-			  strcmp(event->operation, "listen");
-	bool declared = event->declared & event->promise;
-
-	if (declared && is_ip && event->needs_promise)
-		puts("it has net, but a block rule limits that to TCP, MPTCP and UDP, or "
-		     "--after-read took it away");
-	else if (declared && names_peer)
-		printf("it has %s, but a rule is against this, such as block\n", promise);
-	else if (declared)
-		printf("it has %s, but a rule is against this\n", promise);
-	else if (names_peer && !event->needs_promise)
-		printf("needs %s or a rule; if a block rule refuses it, only a connect rule helps\n",
-		       promise);
-	else if (makes_temporary_file(event))
-		printf("needs tmp, %s or a rule\n", promise);
-	else
-		printf("needs %s%s\n", promise,
-		       event->promise & RULE_PROMISES && !event->needs_promise ? " or a rule" : "");
-}
-
 static void show_use(const struct event *event)
 {
 	char *name = as_text(event->name), *what = event_describe(event);
@@ -134,7 +91,7 @@ static void show_use(const struct event *event)
 	else if (event->granted)
 		printf("uses %s\n", promise);
 	else
-		show_cause(event, promise);
+		show_cause(event);
 	free(name);
 	free(what);
 }

@@ -86,8 +86,6 @@ struct tb_answer {
 
 int tb_policy_ask(const struct threadbox_policy *policy, const struct tb_use *use,
 		  struct tb_answer *answer);
-/* Returns whether @use makes an entry in the directory that tmp=true would name here. */
-bool tb_makes_temporary_file(const struct tb_use *use);
 /* Returns the directory of the policy's tmp option, or NULL. */
 const char *tb_policy_tmp(const struct threadbox_policy *policy);
 /* Returns the path of a write rule that reaches outside @directory, or NULL. */
@@ -98,6 +96,8 @@ const char *tb_policy_write_outside(const struct threadbox_policy *policy, const
  */
 bool tb_baseline_opens_with(const struct threadbox_policy *policy, uint32_t promise,
 			    const char *path);
+/* Returns whether the baseline names the file at @path as one that @promise lets a sandbox read. */
+bool tb_baseline_reads_with(uint32_t promise, const char *path);
 
 enum tb_backend_kind { TB_NO_BACKEND, TB_LSM, TB_COMPAT };
 

@@ -58,7 +58,7 @@ static bool makes_file(const struct tb_use *use)
 	       is_among(use, " create mkdir symlink ");
 }
 
-bool tb_makes_temporary_file(const struct tb_use *use)
+static bool makes_temporary_file(const struct tb_use *use)
 {
 	return makes_file(use) && tb_is_in_tmp(use->path, NULL);
 }
@@ -78,7 +78,7 @@ static bool tmp_would_allow(const struct threadbox_policy *policy, const struct 
 			  policy->promises & THREADBOX_PROMISE_WPATH &&
 			  tb_is_in_tmp(use->path, NULL);
 
-	return !tb_policy_tmp(policy) && (reads_back || tb_makes_temporary_file(use));
+	return !tb_policy_tmp(policy) && (reads_back || makes_temporary_file(use));
 }
 
 /*
