@@ -3,7 +3,7 @@
 
 # What the libraries under test open by themselves.
 runtime-test-data: build/tests/nss-sss
-	@$(NEED_PACKAGES) ca-certificates openssl tzdata
+	@$(NEED_PACKAGES) ca-certificates fonts-dejavu-core openssl tzdata
 
 # The package is only unpacked, as installing it would edit this machine's nsswitch.conf.
 build/tests/nss-sss:

@@ -55,6 +55,13 @@ CASES = {
         "True",
         "PIL",
     ),
+    "system font": Case(
+        "",
+        "from PIL import ImageFont",
+        "return ImageFont.truetype('DejaVuSerif.ttf').getname()[0]",
+        "DejaVu Serif",
+        "share/fonts",
+    ),
     "mimetypes": Case(
         "", "import mimetypes", "return mimetypes.guess_type('a.png')[0]", "image/png", "mime.types"
     ),

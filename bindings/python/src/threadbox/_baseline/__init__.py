@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Python's part of the baseline: what the interpreter opens behind a program's back.
 
-This may run in a confined thread, so it only stats: it opens and lists nothing.
+This may run in a confined thread, and then it only stats: it opens and lists nothing.
 """
 
 import _thread
@@ -9,12 +9,12 @@ import functools
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 
 from .._native import ffi, lib
 from .._native.errors import last_error
 from .entries import MIME_DIRECTORIES, Entry, for_code, for_interpreter
 from .locations import Finder
+from .warm_up import warm_up_interpreter, warm_up_libraries
 
 __all__ = ["MIME_DIRECTORIES", "before_next_sandbox", "refresh_baseline"]
 
@@ -39,6 +39,8 @@ class Baseline:
             or len(sys.modules) != self._module_count
             or (self._finder.links and self._finder.links_have_moved())
         ):
+            # This may wait for another thread's import, so it runs without the lock.
+            warm_up_libraries()
             with self._lock:
                 self._update()
 
@@ -56,7 +58,7 @@ class Baseline:
         self._search_path = None
         sandbox = ffi.new("struct threadbox_sandbox *")
         if not lib.threadbox_current(sandbox):
-            _warm_up()
+            warm_up_interpreter()
         while self._preparations and not sandbox.layers:
             self._preparations.pop()()
         search_path, modules = list(sys.path), sys.modules.copy()
@@ -67,18 +69,6 @@ class Baseline:
             _replace(id(self), entries)
             self._entries = entries
         self._search_path, self._module_count = search_path, len(modules)
-
-
-@functools.cache
-def _warm_up() -> None:
-    """Do the once-per-process setup that no sandbox could allow later."""
-    # libuuid opens an inet socket to learn its node.
-    with suppress(ImportError, AttributeError):
-        __import__("_uuid").generate_time_safe()
-    # A rule needs its directory to exist.
-    if sys.pycache_prefix and not sys.dont_write_bytecode:
-        with suppress(OSError):
-            os.makedirs(sys.pycache_prefix, exist_ok=True)
 
 
 def _replace(owner: int, entries: list[Entry]) -> None:

@@ -29,6 +29,8 @@ ZONE_DIRECTORIES = (
     *("/usr/lib/zoneinfo", "/usr/share/lib/zoneinfo", "/etc/zoneinfo"),
     *os.environ.get("PYTHONTZPATH", "").split(os.pathsep),
 )
+# Pillow, matplotlib and reportlab look here. The fonts in a user's home are left out as private.
+FONT_DIRECTORIES = ("/usr/share/fonts", "/usr/local/share/fonts")
 
 # An action, a path and perhaps a pattern: the arguments of threadbox_baseline_add().
 Entry = tuple[str, str, str | None]
@@ -37,6 +39,8 @@ Entry = tuple[str, str, str | None]
 def for_interpreter() -> Iterator[Entry]:
     for directory in MIME_DIRECTORIES:
         yield "read", f"{directory}/mime.types", None
+    for directory in FONT_DIRECTORIES:
+        yield "read", directory, None
     configured = getattr(sys.modules.get("zoneinfo._tzpath"), "TZPATH", ())
     for directory in dict.fromkeys([*ZONE_DIRECTORIES, *configured]):
         # A variable that names some other directory must not open all of it.
