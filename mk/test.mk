@@ -16,9 +16,10 @@ suite_named = $(or $(filter $1:%,$(SUITES)),$(error no suite "$1" among: $(SUITE
 
 # Suites run side by side, so the longest start first.
 LONGEST = $(foreach name,tbctl servers host examples,$(filter $(name):%,$(SUITES)))
-ALL_SUITES = $(LONGEST) $(filter-out $(LONGEST),$(SUITES))
+# A suite that is named in SLOW_SUITES runs only when it is asked for.
+ALL_SUITES = $(LONGEST) $(filter-out $(LONGEST) $(addsuffix :%,$(SLOW_SUITES)),$(SUITES))
 
-test: venv ## Run every test, or one file: ONLY=tests/python/test_x.py
+test: venv ## Run every suite but libraries, or one file: ONLY=tests/python/test_x.py
 	@$(PYTHON) scripts/run_tests.py $(if $(ONLY),$(call suite_named,$(ONLY_SUITE)),$(ALL_SUITES))
 
 test-%: venv ## Run the suite in one directory of tests/, as in test-kselftest
