@@ -2,6 +2,7 @@
 """@trusted, and the handlers of logs and signals that count as trusted."""
 
 import asyncio
+import contextlib
 import logging
 import logging.handlers
 import socket
@@ -153,7 +154,8 @@ def test_a_record_is_formatted_in_the_sandbox(logger, tmp_path):
 def test_a_handler_that_was_made_in_a_sandbox_is_not_trusted(logger, tmp_path):
     logger.addHandler(box(lambda: logging.FileHandler(tmp_path / "planted", delay=True))())
     for log in (box(logger.warning), logger.warning):
-        with pytest.raises(PermissionError):
+        # From Python 3.15 the handler reports the error itself.
+        with contextlib.suppress(PermissionError):
             log("hello")
     assert not list(tmp_path.iterdir())
 
