@@ -25,6 +25,7 @@ WORK = ROOT / "build" / "released"
 # The longest come first, since two run at a time.
 RUNS = [
     *("tests:tbctl", "programs:tbctl", "tests:runtime", "tests:python", "tests:java"),
+    "tests:examples",
     *("programs:kselftest", "tests:compat", "tests:cases", "programs:cases"),
     *("tests:library", "programs:library", "stored:formats"),
 ]

@@ -94,12 +94,14 @@ def _add_modules(
     lone_directories: set[str] = set()
     for name, is_package, location in _top_level(modules):
         path = real(location)
-        if not path or (name != "__main__" and is_beneath(path, found.searched)):
+        if not path or (name != "__main__" and os.path.dirname(path) in found.searched):
             continue
         if is_package:
             # An installed package may read its data and its metadata, which lies beside it.
             parent = os.path.dirname(path)
             found.directories.add(parent if is_install_directory(parent) else path)
+            continue
+        if name != "__main__" and is_beneath(path, found.searched):
             continue
         # A script's name need not end in .py, and the file may be a link or lie in an archive.
         found.files.add(path)
