@@ -364,6 +364,35 @@ def test_a_loop_that_cannot_be_followed_is_refused():
         box(async_holder)().send(None)
 
 
+def test_finalizers_run_confined_while_python_shuts_down():
+    done = run_python("""
+        import os, threadbox
+        from threadbox._native import lib
+
+        def report(write=os.write, can_start_thread=lib.threadbox_can_start_thread):
+            write(1, b"free\\n" if can_start_thread() else b"confined\\n")
+
+        box = threadbox.confine("", inherit=False)
+
+        @box
+        class Connection:
+            def __del__(self, report=report):
+                report()
+
+        @box
+        def lines(report=report):
+            try:
+                yield
+            finally:
+                report()
+
+        os.connection, os.lines = Connection(), lines()
+        connection, unfinished = Connection(), lines()
+        next(os.lines), next(unfinished)
+    """)
+    assert (done.stdout.split(), done.stderr) == (["confined"] * 4, "")
+
+
 def test_a_program_that_never_confines_wraps_and_loads_nothing():
     done = run_python("""
         import sys, threading

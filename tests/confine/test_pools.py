@@ -87,6 +87,14 @@ def test_a_pool_of_threads_is_shared_even_if_a_call_made_it():
         assert pool.apply(holder) is None
 
 
+def test_a_pool_of_processes_that_a_call_makes_is_its_own():
+    def use_own_pool():
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+            return pool.submit(holder).result()
+
+    assert confine("proc unix", "box")(use_own_pool)() == "box"
+
+
 def test_anyios_pool_of_processes(tmp_path):
     (tmp_path / "program.py").write_text("""
 import anyio.to_process, threadbox

@@ -4,11 +4,13 @@
 from __future__ import annotations
 
 import functools
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from .._follow.loops import check_loop
+from .._native import new_confinement
 from .._native.errors import ArgumentError, UnavailableError
 from .._policy import Name, Options, Policy
 from .._sandbox.decorator import default_name
@@ -66,7 +68,12 @@ def _confine_function(
             check_loop()
         return runner(confinement)
 
+    # The interpreter empties modules before its last finalizers run, so these are not globals.
+    is_finalizing, begin_late, run_late = sys.is_finalizing, new_confinement, run_within
+
     def confined(*args: Any, **kwargs: Any) -> Any:
+        if is_finalizing():
+            return run_late(begin_late(policy, policy._address), function, *args, **kwargs)
         confinement = policy.begin()
         return follow_result(run_within(confinement, function, *args, **kwargs), confinement)
 
