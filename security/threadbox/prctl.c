@@ -77,7 +77,7 @@ static int enter_step(struct threadbox_step __user *user)
 	s64 began;
 	int err;
 
-	if (copy_from_user(&began, &user->began, sizeof(began)))
+	if (get_user(began, &user->began))
 		return -EFAULT;
 	layer = layer_from(&user->scope, TB_LAYER_SCOPE);
 	if (IS_ERR(layer))
@@ -131,7 +131,7 @@ static int leave_scope(const u64 __user *user)
 {
 	u64 token;
 
-	return copy_from_user(&token, user, sizeof(token)) ? -EFAULT : tb_thread_leave_scope(token);
+	return get_user(token, user) ? -EFAULT : tb_thread_leave_scope(token);
 }
 
 static int hook_task_prctl(int option, unsigned long command, unsigned long arg,

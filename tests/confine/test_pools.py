@@ -8,6 +8,7 @@ import sys
 import threading
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from multiprocessing.pool import ThreadPool
+from unittest import mock
 
 import anyio
 import pytest
@@ -44,6 +45,13 @@ def test_without_inherit_a_thread_needs_the_promise_and_is_unconfined():
         confine("", inherit=False)(start)()
     confine("threading", inherit=False)(start)()
     assert seen.get() is None
+
+
+def test_start_can_still_be_mocked():
+    thread = threading.Thread()
+    with mock.patch.object(threading.Thread, "start", autospec=True) as start:
+        thread.start()
+    start.assert_called_once_with(thread)
 
 
 def test_a_thread_runs_under_another_wrapper_of_start():

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * A method with two versions: a library's own, and a wrapper that follows confined work. An event
- * loop's methods are called several times for each request, so unconfined callers skip the wrapper.
+ * A method with two versions: a library's own, and a wrapper that follows confined work. A server
+ * calls such methods several times for each request, so unconfined callers skip the wrapper.
  */
 
 #include "module.h"
@@ -76,6 +76,12 @@ static PyObject *gate_attribute(struct gate *self, PyObject *name)
 	return PyObject_GetAttr(self->wrapper, name);
 }
 
+/* With this, isinstance() takes the gate for a function, which unittest.mock relies on. */
+static PyObject *gate_class(struct gate *self, void *unused)
+{
+	return PyObject_Type(self->wrapper);
+}
+
 static void gate_dealloc(struct gate *self)
 {
 	PyTypeObject *type = Py_TYPE((PyObject *)self);
@@ -89,6 +95,8 @@ static void gate_dealloc(struct gate *self)
 	Py_DECREF(type);
 }
 
+static PyGetSetDef attributes[] = { { "__class__", (getter)gate_class }, { NULL } };
+
 static PyMemberDef members[] = {
 	{ "__weaklistoffset__", T_PYSSIZET, offsetof(struct gate, weak_references), READONLY, NULL },
 	{ NULL },
@@ -96,6 +104,7 @@ static PyMemberDef members[] = {
 
 static PyType_Slot slots[] = {
 	{ Py_tp_members, members },
+	{ Py_tp_getset, attributes },
 	{ Py_tp_new, gate_new },
 	{ Py_tp_call, gate_call },
 	{ Py_tp_descr_get, gate_get },

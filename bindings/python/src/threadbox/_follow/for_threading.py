@@ -7,7 +7,7 @@ from typing import Any
 
 from .._native import keep_only
 from .._work.confinement import current_confinement, inherited, run_as, run_within
-from .wrapping import replacing
+from .wrapping import replacing_for_work
 
 
 def follow(threading: ModuleType) -> None:
@@ -18,10 +18,10 @@ def follow(threading: ModuleType) -> None:
     original = threading.Thread.start
     os.register_at_fork(after_in_child=_forget_what_was_not_inherited)
 
-    @replacing(threading.Thread, "start")
+    @replacing_for_work(threading.Thread, "start")
     def start(thread: Any) -> None:
         confinement = current_confinement()
-        if not confinement or thread.ident is not None:
+        if thread.ident is not None:
             original(thread)
             return
         kept, run = inherited(confinement), thread.run

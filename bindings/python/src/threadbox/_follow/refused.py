@@ -5,8 +5,9 @@ import errno
 from types import ModuleType
 
 from .._native.errors import UnavailableError
+from .._work.confinement import current_confinement
 from .._work.policy import scheduler_checks
-from .wrapping import replacing_for_work
+from .wrapping import replacing
 
 
 def refuse_eventlet(patcher: ModuleType) -> None:
@@ -36,10 +37,14 @@ def refuse_trio(trio: ModuleType) -> None:
 
 
 def refuse_interpreters(module: ModuleType) -> None:
-    @replacing_for_work(module.InterpreterPoolExecutor, "submit")
-    def submit(*args: object, **kwargs: object) -> None:
-        raise UnavailableError(
-            "confine cannot follow a job into another interpreter: use a ThreadPoolExecutor or a "
-            "ProcessPoolExecutor",
-            errno.EOPNOTSUPP,
-        )
+    original = module.InterpreterPoolExecutor.submit
+
+    @replacing(module.InterpreterPoolExecutor, "submit")
+    def submit(*args: object, **kwargs: object) -> object:
+        if current_confinement():
+            raise UnavailableError(
+                "confine cannot follow a job into another interpreter: use a ThreadPoolExecutor "
+                "or a ProcessPoolExecutor",
+                errno.EOPNOTSUPP,
+            )
+        return original(*args, **kwargs)

@@ -25,7 +25,10 @@ def replacing(owner: Any, name: str) -> Callable[[Function], None]:
 
 
 def replacing_for_work(owner: type, name: str) -> Callable[[Function], None]:
-    """Like replacing(), but the original stays in use for calls that concern no confined work."""
+    """Like replacing(), but the original stays in use for calls that concern no confined work.
+
+    If the method takes an argument named `context`, that must be a contextvars.Context.
+    """
 
     def replace(function: Function) -> None:
         original = getattr(owner, name)
