@@ -101,6 +101,21 @@ def test_a_sandbox_is_named_after_its_policy_or_its_route():
     assert [call_wsgi(app, path)[0] for path in ("/", *routes)] == ["wsgi", "Reports", "/plain"]
 
 
+def test_a_wsgi_body_whose_first_part_fails_is_closed_confined():
+    seen = []
+
+    class Body:
+        def __iter__(self):
+            raise KeyError("first part")
+
+        def close(self):
+            seen.append(holder())
+
+    with pytest.raises(KeyError, match="first part"):
+        call_wsgi(threadbox.wsgi(lambda *_: Body(), ""), "/")
+    assert seen == ["wsgi"]
+
+
 def test_a_wsgi_body_is_iterated_and_closed_confined():
     seen = []
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * Stands for the body of a response, which a server iterates over and then closes. This is C
- * because even a body of one part takes three steps.
+ * because even a body of one part takes several steps.
  */
 
 #include "module.h"
@@ -14,30 +14,37 @@ struct body {
 	PyObject *iterable;
 	/* This is NULL until the first part is asked for, and after the last. */
 	PyObject *iterator;
+	/* This holds the first part, if that was taken before the server asked for it. */
+	PyObject *early_part;
 	bool has_ended;
 	struct change change;
 };
+
+static struct body *new_body(PyTypeObject *type, PyObject *iterable, PyObject *confinement,
+			     bool carries)
+{
+	struct body *self = (struct body *)PyType_GenericAlloc(type, 0);
+
+	if (self) {
+		self->iterable = Py_NewRef(iterable);
+		self->change = (struct change) {
+			.state = PyType_GetModuleState(type),
+			.confinement = Py_NewRef(confinement),
+			.adds = true,
+			.carries = carries,
+		};
+	}
+	return self;
+}
 
 static PyObject *body_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 {
 	const struct glue_state *state = PyType_GetModuleState(type);
 	PyObject *confinement = PyTuple_GetItem(arguments, 1);
-	struct body *self;
 
 	if (!confinement || glue_check_confinement(state, confinement) < 0)
 		return NULL;
-	self = (struct body *)PyType_GenericAlloc(type, 0);
-	if (!self)
-		return NULL;
-	self->iterable = Py_NewRef(PyTuple_GetItem(arguments, 0));
-	self->change = (struct change) {
-		.state = state,
-		.confinement = Py_NewRef(confinement),
-		.adds = true,
-		/* A third argument of False says that no event loop runs on the server's thread. */
-		.carries = Py_SIZE(arguments) < 3 || PyTuple_GetItem(arguments, 2) != Py_False,
-	};
-	return (PyObject *)self;
+	return (PyObject *)new_body(type, PyTuple_GetItem(arguments, 0), confinement, true);
 }
 
 /* Dropping a generator runs its `finally` blocks, so the caller must be confined. */
@@ -47,13 +54,11 @@ static void end(struct body *self)
 	Py_CLEAR(self->iterator);
 }
 
-static PyObject *body_next(struct body *self)
+/* The caller of this function and of the next is confined. */
+static PyObject *take_part(struct body *self)
 {
 	PyObject *iterator, *part = NULL;
-	struct earlier earlier;
 
-	if (self->has_ended || glue_change(&self->change, &earlier) < 0)
-		return NULL;
 	if (!self->iterator)
 		self->iterator = PyObject_GetIter(self->iterable);
 	iterator = Py_XNewRef(self->iterator);
@@ -62,16 +67,13 @@ static PyObject *body_next(struct body *self)
 	Py_XDECREF(iterator);
 	if (!part && !PyErr_Occurred())
 		end(self);
-	return glue_change_back(&self->change, &earlier, part);
+	return part;
 }
 
-static PyObject *body_close(struct body *self, PyObject *unused)
+static PyObject *close_iterable(struct body *self)
 {
 	PyObject *close, *result = NULL;
-	struct earlier earlier;
 
-	if (glue_change(&self->change, &earlier) < 0)
-		return NULL;
 	end(self);
 	close = PyObject_GetAttr(self->iterable, self->change.state->names[NAME_CLOSE]);
 	if (close) {
@@ -81,7 +83,79 @@ static PyObject *body_close(struct body *self, PyObject *unused)
 		PyErr_Clear();
 		result = Py_NewRef(Py_None);
 	}
-	return glue_change_back(&self->change, &earlier, result);
+	return result;
+}
+
+static PyObject *body_next(struct body *self)
+{
+	PyObject *part = self->early_part;
+	struct earlier earlier;
+
+	self->early_part = NULL;
+	if (part || self->has_ended || glue_change(&self->change, &earlier) < 0)
+		return part;
+	return glue_change_back(&self->change, &earlier, take_part(self));
+}
+
+static PyObject *body_close(struct body *self, PyObject *unused)
+{
+	struct earlier earlier;
+
+	Py_CLEAR(self->early_part);
+	if (glue_change(&self->change, &earlier) < 0)
+		return NULL;
+	return glue_change_back(&self->change, &earlier, close_iterable(self));
+}
+
+/* The server never sees a body whose first part has failed, so it is closed here. */
+static void close_after_failure(struct body *self)
+{
+	PyObject *type, *value, *traceback;
+
+	PyErr_Fetch(&type, &value, &traceback);
+	Py_XDECREF(close_iterable(self));
+	if (PyErr_Occurred())
+		PyErr_WriteUnraisable(self->iterable);
+	PyErr_Restore(type, value, traceback);
+}
+
+/*
+ * A WSGI server sends nothing until it has the first part, so taking that in the application's own
+ * step delays nothing and saves a step. A list needs no steps, and a file wrapper may need none.
+ */
+static PyObject *start_body(const struct change *change, PyObject *iterable)
+{
+	const struct glue_state *state = change->state;
+	struct body *self;
+
+	if (PyList_CheckExact(iterable) || PyObject_HasAttr(iterable, state->names[NAME_FILELIKE]))
+		return Py_NewRef(iterable);
+	/* No event loop runs on a WSGI server's thread, so its steps need no context variable. */
+	self = new_body((PyTypeObject *)state->body_type, iterable, change->confinement, false);
+	if (self && !(self->early_part = take_part(self)) && PyErr_Occurred()) {
+		close_after_failure(self);
+		Py_CLEAR(self);
+	}
+	return (PyObject *)self;
+}
+
+/* Takes a confinement, a WSGI application and its two arguments, and returns the body. */
+static PyObject *respond(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
+{
+	struct change change = { PyModule_GetState(module), .adds = true, .carries = true };
+	PyObject *iterable, *body;
+	struct earlier earlier;
+
+	if (count != 4)
+		return PyErr_Format(PyExc_TypeError, "respond() takes four arguments");
+	change.confinement = arguments[0];
+	if (glue_check_confinement(change.state, change.confinement) < 0 ||
+	    glue_change(&change, &earlier) < 0)
+		return NULL;
+	iterable = PyObject_CallFunctionObjArgs(arguments[1], arguments[2], arguments[3], NULL);
+	body = iterable ? start_body(&change, iterable) : NULL;
+	Py_XDECREF(iterable);
+	return glue_change_back(&change, &earlier, body);
 }
 
 /* If the sandbox cannot be entered, the body is leaked, so that the rest of its code never runs. */
@@ -118,6 +192,7 @@ static void body_dealloc(struct body *self)
 		Py_DECREF(self->iterable);
 	else
 		drop_unfinished(self);
+	Py_XDECREF(self->early_part);
 	Py_DECREF(self->change.confinement);
 	PyObject_GC_Del(self);
 	Py_DECREF(type);
@@ -145,7 +220,15 @@ static PyType_Spec spec = {
 	.slots = slots,
 };
 
+static PyMethodDef functions[] = {
+	{ "respond", (void *)respond, METH_FASTCALL, NULL },
+	{ NULL },
+};
+
 int glue_add_body(PyObject *module)
 {
-	return glue_add_type(module, &spec, NULL) ? 0 : -1;
+	struct glue_state *state = PyModule_GetState(module);
+
+	state->body_type = glue_add_type(module, &spec, NULL);
+	return state->body_type ? PyModule_AddFunctions(module, functions) : -1;
 }

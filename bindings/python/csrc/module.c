@@ -84,6 +84,7 @@ static const char *const names[NAME_COUNT] = {
 	[NAME_CLOSE] = "close",
 	[NAME_CONFINEMENT] = "_threadbox_confinement",
 	[NAME_CONTEXT] = "context",
+	[NAME_FILELIKE] = "filelike",
 };
 
 /* Stepper comes before Holder, which extends it. */

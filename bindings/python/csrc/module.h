@@ -24,6 +24,7 @@ enum glue_name {
 	NAME_CLOSE,
 	NAME_CONFINEMENT,
 	NAME_CONTEXT,
+	NAME_FILELIKE,
 	NAME_COUNT,
 };
 
@@ -34,7 +35,7 @@ struct glue_state {
 	/* Weak references to the generators that holders have released, by address. */
 	PyObject *released;
 	/* These references are borrowed from the module's attributes. */
-	PyObject *layer_type, *runner_type, *stepper_type;
+	PyObject *body_type, *layer_type, *runner_type, *stepper_type;
 	/* The context variable that carries the confinement, and its methods. */
 	PyObject *carried, *get_carried, *set_carried, *reset_carried;
 	/* If it is set, each thread calls it once, before that thread is next confined. */

@@ -141,6 +141,29 @@ struct threadbox_policy *threadbox_policy_for_work(const struct threadbox_policy
 int threadbox_step_enter(struct threadbox_policy *policy, int64_t *began,
 			 struct threadbox_scope *scope);
 
+/*
+ * The compat backend has no steps, so a binding hands each step to a worker: a thread that is
+ * confined for good, and is used again and again.
+ */
+struct threadbox_worker;
+
+/*
+ * Makes the calling thread a worker under all of @policies, which intersect as steps do. The
+ * thread should have no sandbox yet. After a failure it may have a part of one, and must end.
+ */
+struct threadbox_worker *threadbox_worker_enter(struct threadbox_policy *const *policies,
+						size_t count);
+
+/* Any thread may call this before a step. @began is as for threadbox_step_enter(). */
+void threadbox_worker_begin_step(struct threadbox_worker *worker, size_t policy_index,
+				 int64_t *began);
+
+/* False once the worker has narrowed its sandbox, or the baseline has changed: retire it. */
+bool threadbox_worker_is_current(const struct threadbox_worker *worker);
+
+/* The worker itself calls this as it ends. Its sandbox stays. */
+void threadbox_worker_free(struct threadbox_worker *worker);
+
 /* False if the calling thread's sandbox lacks "threading": use a scope instead. */
 bool threadbox_can_start_thread(void);
 

@@ -11,6 +11,7 @@
 #include "common/error.h"
 #include "common/lock.h"
 #include "policy/policy.h"
+#include "worker.h"
 
 /*
  * The backend is kept here because struct threadbox_scope has no room for it, and a process only
@@ -47,6 +48,7 @@ int threadbox_policy_apply(struct threadbox_policy *policy)
 {
 	uint64_t unused;
 
+	tb_note_narrowing();
 	return enter(policy, TB_THREAD, &unused);
 }
 
@@ -70,8 +72,8 @@ int threadbox_step_enter(struct threadbox_policy *policy, int64_t *began,
 	if ((!policy || !policy->backend) && threadbox_policy_compile(policy) < 0)
 		return -1;
 	if (!policy->backend->enter_step)
-		return tb_fail(EOPNOTSUPP, "confine and its middleware need a kernel with the "
-			       "Threadbox module: boot one, or confine a fresh thread");
+		return tb_fail(EOPNOTSUPP, "steps need a kernel with the Threadbox module: boot "
+			       "one, or use threadbox_worker_enter()");
 	return policy->backend->enter_step(policy, began, &scope->token);
 }
 

@@ -3,7 +3,7 @@
 #ifndef THREADBOX_BACKEND_H
 #define THREADBOX_BACKEND_H
 
-#include "common/private.h"
+#include "common/clocks.h"
 
 /* An extent says which threads a sandbox confines, and for how long. */
 enum tb_extent {
@@ -41,6 +41,9 @@ struct tb_backend {
 	int (*enter_step)(struct threadbox_policy *policy, int64_t *began, uint64_t *token);
 	/* Leaves the scope for which enter() or enter_step() stored @token. */
 	int (*leave)(uint64_t token);
+	/* Does the work of threadbox_worker_enter(), with policies that are compiled. */
+	int (*enter_worker)(struct threadbox_policy *const *policies, size_t count,
+			    struct tb_clocks **clocks);
 	void (*set_collecting)(bool collecting);
 	/* Opens one of the backend's files in securityfs. */
 	int (*open_file)(const char *name, int flags);

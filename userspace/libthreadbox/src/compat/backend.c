@@ -170,7 +170,7 @@ static bool becomes_only_thread(void)
 	return true;
 }
 
-static int apply(const struct threadbox_policy *policy, enum tb_extent extent)
+static int apply(const struct threadbox_policy *policy, enum tb_extent extent, bool intersects)
 {
 	struct threadbox_state before = {
 		.usable = THREADBOX_PROMISE_ALL,
@@ -181,7 +181,8 @@ static int apply(const struct threadbox_policy *policy, enum tb_extent extent)
 	int result = 0;
 
 	tb_compat_get_state(&before);
-	if (extent == TB_PROCESS ? before.layers : !ceiling && policy->promises & ~before.declared)
+	if (extent == TB_PROCESS ? before.layers :
+				   !ceiling && !intersects && policy->promises & ~before.declared)
 		return tb_fail_not_narrower(policy, &before, extent);
 	if (!tb_compat_has_filter(identity_of(policy, ceiling))) {
 		if (extent == TB_PROCESS && !becomes_only_thread())
@@ -209,14 +210,24 @@ static int enter(struct threadbox_policy *policy, enum tb_extent extent, uint64_
 		return tb_compat_refuse("scopes, which coroutines, generators and sandboxed "
 					"functions called without the threading promise need too",
 					"confine a fresh thread");
-	return apply(policy, extent);
+	return apply(policy, extent, false);
+}
+
+static int enter_worker(struct threadbox_policy *const *policies, size_t count,
+			struct tb_clocks **clocks)
+{
+	(void)clocks;
+	for (size_t i = 0; i < count; i++)
+		if (apply(policies[i], TB_THREAD, true) < 0)
+			return -1;
+	return 0;
 }
 
 static int start_run(const struct threadbox_policy *policy, int events, uint32_t flags)
 {
 	(void)events;
 	(void)flags;
-	return apply(policy, TB_NEXT_PROGRAM);
+	return apply(policy, TB_NEXT_PROGRAM, false);
 }
 
 /* The filter lets this one execve() through without proc, as it carries the key. */
@@ -231,6 +242,7 @@ const struct tb_backend tb_compat_backend = {
 	.why_unavailable = tb_compat_why_unavailable,
 	.compile = compile,
 	.enter = enter,
+	.enter_worker = enter_worker,
 	.get_state = tb_compat_get_state,
 	.start_run = start_run,
 	.exec = exec_with_key,

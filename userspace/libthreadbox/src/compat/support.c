@@ -14,6 +14,7 @@
 #include "compat/ruleset.h"
 #include "compat/support.h"
 #include "policy/islands.h"
+#include "policy/options.h"
 #include "policy/tmp.h"
 
 #define LANDLOCK_ABI_WITH_PORTS 4
@@ -108,11 +109,13 @@ int tb_compat_check_policy(const struct threadbox_policy *policy)
 
 	if (policy->complain)
 		return tb_compat_refuse("complain mode", "use on_violation=deny");
-	/* With both promises every peer is allowed, so there is nothing to check. */
-	if (policy->check_peers &&
+	/*
+	 * With both promises every peer is allowed, so there is nothing to check. Where check_peers
+	 * is only the default for a piece of work, compat does without it.
+	 */
+	if (policy->check_peers && tb_policy_names(policy, TB_CHECK_PEERS) &&
 	    !promises_all(policy, THREADBOX_PROMISE_NET | THREADBOX_PROMISE_UNIX))
-		return tb_compat_refuse("check_peers, which confine and its middleware turn on",
-					"confine a fresh thread without it");
+		return tb_compat_refuse("check_peers", "leave the option out");
 	if (tb_list_writable(rules, &writable) < 0)
 		return -1;
 	for (size_t i = 0; !result && i < rules->path_count; i++)

@@ -7,7 +7,7 @@ import functools
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
-from .._native import ConfinedIterable
+from .._native import ConfinedIterable, respond
 from .._native.errors import ArgumentError
 from .._policy import Name, Options, Policy
 from .._work.confinement import Confinement, run_within
@@ -43,12 +43,10 @@ def wsgi(
 
     def confined(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         confinement = table.begin(environ.get("PATH_INFO", "")) if has_routes else default.begin()
-        body: Any = run_within(confinement, app, environ, start_response)
-        if type(body) is list:
+        body = respond(confinement, app, environ, start_response)
+        if type(body) in (ConfinedIterable, list) or _can_pass_on(body, confinement):
             return body
-        if hasattr(body, "filelike") and _can_pass_on(body, confinement):
-            return body  # type: ignore[no-any-return]
-        return ConfinedIterable(body, confinement, False)
+        return ConfinedIterable(body, confinement)
 
     return confined
 

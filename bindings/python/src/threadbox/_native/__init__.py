@@ -45,6 +45,7 @@ on_switch = _glue.on_switch
 on_wake = _glue.on_wake
 own_policy = _glue.own_policy
 raise_result = _glue.raise_result
+respond = _glue.respond
 run_as = _glue.run_as
 run_within = _glue.run_within
 runner_as = _glue.runner_as
