@@ -107,6 +107,12 @@ int tb_fail_no_memory(void)
 	return tb_fail(ENOMEM, "out of memory: free some, or raise the limit");
 }
 
+int tb_compat_refuse(const char *feature, const char *instead)
+{
+	return tb_fail(EOPNOTSUPP, "the compat backend cannot enforce %s: %s, or boot a kernel "
+		       "with Threadbox", feature, instead);
+}
+
 bool tb_is_shortage(int error)
 {
 	return error == EMFILE || error == ENFILE || error == ENOMEM;

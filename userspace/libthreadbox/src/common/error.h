@@ -14,6 +14,8 @@ int tb_fail_no_memory(void);
 bool tb_is_shortage(int error);
 /* Fails with such an error. */
 int tb_fail_short(int error);
+/* Fails with EOPNOTSUPP, and says to do @instead in place of using @feature. */
+int tb_compat_refuse(const char *feature, const char *instead);
 
 /* Unlike strerror(), it opens no message catalogue, which a sandbox might forbid. */
 const char *tb_describe(int error);

@@ -2,14 +2,11 @@
 /* The compat backend: seccomp and Landlock, for kernels without the module. */
 
 #include <errno.h>
-#include <linux/capability.h>
 #include <linux/seccomp.h>
-#include <sched.h>
-#include <sys/prctl.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "common/error.h"
@@ -17,19 +14,12 @@
 #include "compat/calls.h"
 #include "compat/compat.h"
 #include "compat/filter.h"
-#include "compat/ruleset.h"
 #include "compat/support.h"
+#include "landlock/ceiling.h"
+#include "landlock/landlock.h"
+#include "landlock/thread.h"
 
 #define LANDLOCK_ABI_WITH_TRUNCATE 3
-/* A thread that is ending gets this many pauses of a millisecond in which to go. */
-#define EXIT_PAUSES 2000
-
-/* These are the capabilities that the module lets a confined root keep, except for chroot. */
-#define ORDINARY_CAPS \
-	(1U << CAP_CHOWN | 1U << CAP_DAC_OVERRIDE | 1U << CAP_DAC_READ_SEARCH | 1U << CAP_FOWNER | \
-	 1U << CAP_FSETID | 1U << CAP_KILL | 1U << CAP_SETGID | 1U << CAP_SETUID | \
-	 1U << CAP_SETPCAP | 1U << CAP_NET_BIND_SERVICE | 1U << CAP_IPC_LOCK | \
-	 1U << CAP_IPC_OWNER | 1U << CAP_SYS_NICE | 1U << CAP_LEASE)
 
 /*
  * This random key lets one execve() through the filter. The new program cannot learn it, because
@@ -55,7 +45,8 @@ static uint64_t identity_of(const struct threadbox_policy *policy, bool ceiling)
 	for (size_t i = 0; i < policy->rules.path_count; i++) {
 		const struct tb_path_rule *rule = &policy->rules.paths[i];
 
-		hash = mix(mix(mix(hash, rule->kind), rule->device), rule->inode);
+		hash = mix(hash, (uint64_t)rule->access << 32 | rule->kind);
+		hash = mix(mix(hash, rule->device), rule->inode);
 	}
 	for (size_t i = 0; i < policy->rules.address_count; i++) {
 		const struct threadbox_address_rule *rule = &policy->rules.addresses[i].match;
@@ -87,44 +78,12 @@ static struct tb_filter_key key_for(const struct threadbox_policy *policy,
 	return key;
 }
 
-/* Capabilities belong to a thread, and no_new_privs keeps exec from bringing them back. */
-static int drop_administrative_capabilities(void)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct sets[2];
-
-	if (syscall(SYS_capget, &header, sets) < 0)
-		return -1;
-	if (!(sets[0].permitted & ~ORDINARY_CAPS) && !sets[1].permitted)
-		return 0;
-	sets[0].effective &= ORDINARY_CAPS;
-	sets[0].permitted &= ORDINARY_CAPS;
-	sets[0].inheritable &= ORDINARY_CAPS;
-	sets[1] = (struct __user_cap_data_struct) { 0 };
-	return syscall(SYS_capset, &header, sets);
-}
-
-static int restrict_self(int ruleset, const struct sock_fprog *filter)
-{
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) == 0 &&
-	    syscall(SYS_landlock_restrict_self, ruleset, 0) == 0 &&
-	    drop_administrative_capabilities() == 0 &&
-	    syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, filter) == 0)
-		return 0;
-	if (errno == E2BIG)
-		return tb_fail(EOVERFLOW, "the compat backend stacks at most 16 different "
-			       "sandboxes on a thread: use a fresh thread");
-	return tb_fail(errno == EPERM ? EACCES : errno, "the kernel refused the sandbox: %s",
-		       tb_describe(errno));
-}
-
-/* The caller holds the lock. Whatever is likely to fail is done before the thread is changed. */
-static int confine(const struct threadbox_policy *policy, const struct threadbox_state *before,
-		   enum tb_extent extent)
+/* Stores a copy of the filter, which the caller frees, so that it is applied without the lock. */
+static int copy_filter(const struct threadbox_policy *policy, const struct threadbox_state *before,
+		       enum tb_extent extent, struct sock_fprog *copy)
 {
 	const struct sock_fprog *filter;
 	struct tb_filter_key key;
-	int ruleset, result;
 
 	if (!exec_key && getrandom(&exec_key, sizeof(exec_key), 0) != sizeof(exec_key))
 		return tb_fail(errno, "cannot get a random number: %s", tb_describe(errno));
@@ -132,42 +91,41 @@ static int confine(const struct threadbox_policy *policy, const struct threadbox
 	filter = tb_filter_for(&key);
 	if (!filter)
 		return -1;
-	ruleset = tb_landlock_ruleset(policy, key.allowed & TB_CALLS_LANDLOCK_SIGNALS);
-	if (ruleset < 0)
-		return -1;
-	result = restrict_self(ruleset, filter);
-	tb_close(ruleset);
-	return result;
+	*copy = (struct sock_fprog) { filter->len, calloc(filter->len, sizeof(*filter->filter)) };
+	if (!copy->filter)
+		return tb_fail_no_memory();
+	memcpy(copy->filter, filter->filter, filter->len * sizeof(*filter->filter));
+	return 0;
 }
 
-static bool is_only_thread(void)
+static int restrict_self(int ruleset, const struct sock_fprog *filter)
 {
-	struct stat tasks;
-
-	/* This call changes nothing, and succeeds only if the process has no other thread. */
-	if (unshare(CLONE_THREAD) == 0)
-		return true;
-	/*
-	 * Containers often forbid unshare(). This directory has two links, plus one for each
-	 * thread.
-	 */
-	return errno != EINVAL && stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 3;
+	if (tb_restrict_thread(ruleset) < 0 ||
+	    syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, filter) < 0)
+		return tb_fail_to_restrict();
+	return 0;
 }
 
-/*
- * A thread is still listed for a moment after it has been joined, and nothing tells it from one
- * that will go on running. So the others get some time to go.
- */
-static bool becomes_only_thread(void)
+/* Whatever is likely to fail is done before the thread is changed. */
+static int confine(const struct threadbox_policy *policy, const struct threadbox_state *before,
+		   enum tb_extent extent)
 {
-	const struct timespec pause = { .tv_nsec = 1000 * 1000 };
+	unsigned int flags = extent == TB_THREAD ? TB_RULESET_KEEP : 0;
+	struct sock_fprog filter = { 0 };
+	int ruleset, result;
 
-	for (int pauses = 0; !is_only_thread(); pauses++) {
-		if (pauses == EXIT_PAUSES)
-			return false;
-		nanosleep(&pause, NULL);
+	tb_lock();
+	result = copy_filter(policy, before, extent, &filter);
+	tb_unlock();
+	ruleset = result < 0 ? -1 : tb_ruleset_take(policy, before, flags);
+	if (ruleset >= 0) {
+		/* A ceiling covers the library's own threads too, so they must be told before this. */
+		result = extent == TB_PROCESS ? tb_ceiling_apply(ruleset, &filter) :
+						restrict_self(ruleset, &filter);
+		tb_ruleset_put(ruleset);
 	}
-	return true;
+	free(filter.filter);
+	return ruleset < 0 ? -1 : result;
 }
 
 static int apply(const struct threadbox_policy *policy, enum tb_extent extent, bool intersects)
@@ -184,14 +142,8 @@ static int apply(const struct threadbox_policy *policy, enum tb_extent extent, b
 	if (extent == TB_PROCESS ? before.layers :
 				   !ceiling && !intersects && policy->promises & ~before.declared)
 		return tb_fail_not_narrower(policy, &before, extent);
-	if (!tb_compat_has_filter(identity_of(policy, ceiling))) {
-		if (extent == TB_PROCESS && !becomes_only_thread())
-			return tb_compat_refuse("a ceiling over threads that are running",
-						"restrict the process before it starts any");
-		tb_lock();
+	if (!tb_compat_has_filter(identity_of(policy, ceiling)))
 		result = confine(policy, &before, extent);
-		tb_unlock();
-	}
 	if (result == 0 && *policy->name)
 		tb_compat_set_name(policy->name);
 	return result;
@@ -199,7 +151,7 @@ static int apply(const struct threadbox_policy *policy, enum tb_extent extent, b
 
 static int compile(struct threadbox_policy *policy)
 {
-	/* Nothing is kept in the kernel, so a policy that has passed once needs no more work. */
+	/* A ruleset is made on entry, so a policy that has passed once needs no more work. */
 	return policy->backend ? 0 : tb_compat_check_policy(policy);
 }
 
@@ -242,6 +194,7 @@ const struct tb_backend tb_compat_backend = {
 	.why_unavailable = tb_compat_why_unavailable,
 	.compile = compile,
 	.enter = enter,
+	.release = tb_ruleset_forget,
 	.enter_worker = enter_worker,
 	.get_state = tb_compat_get_state,
 	.start_run = start_run,

@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <linux/seccomp.h>
-#include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -11,9 +10,8 @@
 #include "common/error.h"
 #include "compat/calls.h"
 #include "compat/libseccomp.h"
-#include "compat/ruleset.h"
 #include "compat/support.h"
-#include "policy/islands.h"
+#include "landlock/landlock.h"
 #include "policy/options.h"
 #include "policy/tmp.h"
 
@@ -38,12 +36,6 @@ const char *tb_compat_why_unavailable(void)
 	return NULL;
 }
 
-int tb_compat_refuse(const char *feature, const char *instead)
-{
-	return tb_fail(EOPNOTSUPP, "the compat backend cannot enforce %s: %s, or boot a kernel "
-		       "with Threadbox", feature, instead);
-}
-
 static bool promises_all(const struct threadbox_policy *policy, uint32_t promises)
 {
 	return (policy->promises & promises) == promises;
@@ -62,28 +54,18 @@ static int check_tmp(const struct threadbox_policy *policy)
 	return tb_compat_refuse("tmp", "point TMPDIR at a new directory with a write rule");
 }
 
-static int check_path_rule(const struct threadbox_policy *policy,
-			   const struct tb_writable *writable, const struct tb_path_rule *rule)
+/* tb_landlock_check() judges the rules on files. */
+static int check_path_rule(const struct threadbox_policy *policy, const struct tb_path_rule *rule)
 {
-	int island;
-
 	if (tb_is_tmp_rule(rule))
 		return check_tmp(policy);
 	if (rule->kind == THREADBOX_RULE_BLOCK)
 		return refuse_block();
-	if (rule->kind == THREADBOX_RULE_HIDE)
-		return tb_compat_refuse("hide", "grant what is needed with read and write instead");
 	if (rule->kind == THREADBOX_RULE_TAINT)
 		return tb_compat_refuse("after-read", "use a pipeline of two runs");
-	if (rule->access & THREADBOX_ACCESS_EXECUTE)
-		return tb_compat_refuse("execute", "promise proc alone");
-	if (rule->access)
+	if (rule->access & (THREADBOX_ACCESS_CONNECT | THREADBOX_ACCESS_BIND))
 		return tb_compat_refuse("rules on unix sockets", "promise unix");
-	/* Landlock's rules add up, so a read rule beneath a write rule would take nothing away. */
-	island = tb_is_island(writable, rule);
-	if (island > 0)
-		return tb_compat_refuse("read beneath write", "narrow the write rule");
-	return island;
+	return 0;
 }
 
 static int check_address_rule(const struct threadbox_address_rule *rule)
@@ -104,7 +86,6 @@ static int check_address_rule(const struct threadbox_address_rule *rule)
 int tb_compat_check_policy(const struct threadbox_policy *policy)
 {
 	const struct tb_rules *rules = &policy->rules;
-	struct tb_writable writable;
 	int result = 0;
 
 	if (policy->complain)
@@ -116,14 +97,11 @@ int tb_compat_check_policy(const struct threadbox_policy *policy)
 	if (policy->check_peers && tb_policy_names(policy, TB_CHECK_PEERS) &&
 	    !promises_all(policy, THREADBOX_PROMISE_NET | THREADBOX_PROMISE_UNIX))
 		return tb_compat_refuse("check_peers", "leave the option out");
-	if (tb_list_writable(rules, &writable) < 0)
-		return -1;
 	for (size_t i = 0; !result && i < rules->path_count; i++)
-		if (check_path_rule(policy, &writable, &rules->paths[i]) < 0)
+		if (check_path_rule(policy, &rules->paths[i]) < 0)
 			result = tb_fail_at(policy->file, &rules->paths[i].source);
-	free(writable.objects);
 	for (size_t i = 0; !result && i < rules->address_count; i++)
 		if (check_address_rule(&rules->addresses[i].match) < 0)
 			result = tb_fail_at(policy->file, &rules->addresses[i].source);
-	return result;
+	return result ?: tb_landlock_check(policy);
 }

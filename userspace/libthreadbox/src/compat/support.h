@@ -9,7 +9,5 @@
 const char *tb_compat_why_unavailable(void);
 /* Fails with EOPNOTSUPP if @policy asks for what this backend cannot enforce. */
 int tb_compat_check_policy(const struct threadbox_policy *policy);
-/* Fails with EOPNOTSUPP, and says to do @instead in place of using @feature. */
-int tb_compat_refuse(const char *feature, const char *instead);
 
 #endif

@@ -15,9 +15,11 @@
 
 #include "baseline/baseline.h"
 #include "common/error.h"
+#include "common/lock.h"
 #include "common/text.h"
-#include "compat/code_search.h"
-#include "compat/ruleset.h"
+#include "landlock/code_search.h"
+#include "landlock/landlock.h"
+#include "policy/islands.h"
 #include "policy/paths.h"
 
 /* These are defined here because the oldest supported kernel headers lack them. */
@@ -50,6 +52,8 @@ struct ruleset {
 	uint64_t everywhere;
 	/* If not 0, a rule was left out for lack of descriptors or memory, and this says which. */
 	int shortage;
+	bool has_ports;
+	const struct threadbox_state *caller;
 };
 
 int tb_landlock_abi(void)
@@ -187,7 +191,7 @@ static int grant_baseline(struct ruleset *ruleset, uint32_t promises)
 	}
 	if (promises & THREADBOX_PROMISE_RPATH)
 		return 0;
-	code = tb_find_code(baseline);
+	code = tb_find_code(baseline, ruleset->caller);
 	if (!code)
 		return -1;
 	for (size_t i = 0; i < code->count; i++)
@@ -250,9 +254,11 @@ static int grant_ports(const struct ruleset *ruleset, const struct threadbox_add
 static int grant_rules(struct ruleset *ruleset, const struct threadbox_policy *policy)
 {
 	for (size_t i = 0; i < policy->rules.path_count; i++)
-		if (grant_rule(ruleset, &policy->rules.paths[i]) < 0)
+		if ((policy->rules.paths[i].kind == THREADBOX_RULE_READ ||
+		     policy->rules.paths[i].kind == THREADBOX_RULE_WRITE) &&
+		    grant_rule(ruleset, &policy->rules.paths[i]) < 0)
 			return tb_fail_at(policy->file, &policy->rules.paths[i].source);
-	for (size_t i = 0; i < policy->rules.address_count; i++)
+	for (size_t i = 0; ruleset->has_ports && i < policy->rules.address_count; i++)
 		if (grant_ports(ruleset, &policy->rules.addresses[i].match) < 0)
 			return -1;
 	return 0;
@@ -260,7 +266,8 @@ static int grant_rules(struct ruleset *ruleset, const struct threadbox_policy *p
 
 static int grant_all(struct ruleset *ruleset, const struct threadbox_policy *policy)
 {
-	uint32_t implied = policy->rules.address_count ? THREADBOX_PROMISE_NET : 0;
+	uint32_t implied = tb_policy_has_rules_for(policy, THREADBOX_PROMISE_NET) ?
+				   THREADBOX_PROMISE_NET : 0;
 	bool failed = grant_promises(ruleset, policy->promises) < 0 ||
 		      grant_rules(ruleset, policy) < 0 ||
 		      (policy->baseline && grant_baseline(ruleset, policy->promises | implied) < 0);
@@ -270,15 +277,20 @@ static int grant_all(struct ruleset *ruleset, const struct threadbox_policy *pol
 	return failed ? -1 : 0;
 }
 
-int tb_landlock_ruleset(const struct threadbox_policy *policy, bool scope_signals)
+static int build(const struct threadbox_policy *policy, const struct threadbox_state *caller,
+		 unsigned int flags)
 {
+	bool scope_signals = !(policy->promises & THREADBOX_PROMISE_PROC) &&
+			     tb_landlock_scopes_signals();
 	int abi = tb_landlock_abi();
 	struct ruleset ruleset = {
 		.handled = HANDLED & ~(abi < 2 ? FS_REFER : 0) & ~(abi < 3 ? FS_TRUNCATE : 0),
+		.caller = caller,
+		.has_ports = policy->rules.address_count && !(flags & TB_RULESET_SUPERVISED),
 	};
 	const uint64_t attr[] = {
 		ruleset.handled,
-		policy->rules.address_count ? NET_BIND_TCP | NET_CONNECT_TCP : 0,
+		ruleset.has_ports ? NET_BIND_TCP | NET_CONNECT_TCP : 0,
 		scope_signals ? SCOPE_SIGNAL : 0,
 	};
 
@@ -291,4 +303,55 @@ int tb_landlock_ruleset(const struct threadbox_policy *policy, bool scope_signal
 		return ruleset.fd;
 	tb_close(ruleset.fd);
 	return -1;
+}
+
+int tb_ruleset_take(const struct threadbox_policy *policy, const struct threadbox_state *caller,
+		    unsigned int flags)
+{
+	int ruleset;
+
+	tb_lock();
+	ruleset = build(policy, caller, flags);
+	tb_unlock();
+	return ruleset;
+}
+
+void tb_ruleset_put(int ruleset)
+{
+	tb_close(ruleset);
+}
+
+void tb_ruleset_forget(struct threadbox_policy *policy)
+{
+	(void)policy;
+}
+
+static int check_rule(const struct tb_writable *writable, const struct tb_path_rule *rule)
+{
+	int island;
+
+	if (rule->kind == THREADBOX_RULE_HIDE)
+		return tb_compat_refuse("hide", "grant what is needed with read and write instead");
+	if (rule->access & THREADBOX_ACCESS_EXECUTE)
+		return tb_compat_refuse("execute", "promise proc alone");
+	/* Landlock's rules add up, so a read rule beneath a write rule would take nothing away. */
+	island = tb_is_island(writable, rule);
+	if (island > 0)
+		return tb_compat_refuse("read beneath write", "narrow the write rule");
+	return island;
+}
+
+int tb_landlock_check(const struct threadbox_policy *policy)
+{
+	const struct tb_rules *rules = &policy->rules;
+	struct tb_writable writable;
+	int result = 0;
+
+	if (tb_list_writable(rules, &writable) < 0)
+		return -1;
+	for (size_t i = 0; !result && i < rules->path_count; i++)
+		if (check_rule(&writable, &rules->paths[i]) < 0)
+			result = tb_fail_at(policy->file, &rules->paths[i].source);
+	free(writable.objects);
+	return result;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* Finding the files that the baseline names by pattern, as Landlock has no patterns. */
-#ifndef THREADBOX_COMPAT_CODE_H
-#define THREADBOX_COMPAT_CODE_H
+#ifndef THREADBOX_LANDLOCK_CODE_H
+#define THREADBOX_LANDLOCK_CODE_H
 
 #include <stdbool.h>
 
@@ -18,6 +18,7 @@ bool tb_names_one_file(const struct tb_path_rule *rule);
  * Returns the files that match the remaining pattern rules, or fails with NULL. The caller holds
  * the lock.
  */
-const struct tb_file_list *tb_find_code(const struct tb_rules *baseline);
+const struct tb_file_list *tb_find_code(const struct tb_rules *baseline,
+					const struct threadbox_state *caller);
 
 #endif

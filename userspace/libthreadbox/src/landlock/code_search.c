@@ -13,8 +13,7 @@
 #include "baseline/baseline.h"
 #include "common/error.h"
 #include "common/text.h"
-#include "compat/code_search.h"
-#include "compat/state.h"
+#include "landlock/code_search.h"
 #include "policy/paths.h"
 
 /*
@@ -167,15 +166,15 @@ static int search_all(const struct tb_rules *baseline, struct tb_file_list *foun
 	return result;
 }
 
-const struct tb_file_list *tb_find_code(const struct tb_rules *baseline)
+const struct tb_file_list *tb_find_code(const struct tb_rules *baseline,
+					const struct threadbox_state *caller)
 {
 	static struct tb_file_list found;
 	/* This is the baseline's revision at the last search that is worth reusing, or 0. */
 	static unsigned long searched;
 	unsigned long revision = tb_baseline_revision;
 	struct tb_file_list fresh = { 0 };
-	struct threadbox_state state;
-	bool sees_all = !tb_compat_get_state(&state) || state.usable & THREADBOX_PROMISE_RPATH;
+	bool sees_all = caller->usable & THREADBOX_PROMISE_RPATH;
 
 	/* A thread without rpath takes an old result, as it may be unable to list what that has. */
 	if (searched == revision || (searched && !sees_all))
@@ -186,6 +185,6 @@ const struct tb_file_list *tb_find_code(const struct tb_rules *baseline)
 	}
 	clear(&found);
 	found = fresh;
-	searched = sees_all || !state.layers ? revision : 0;
+	searched = sees_all || !caller->layers ? revision : 0;
 	return &found;
 }

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* What the compat backend asks of Landlock. */
+#ifndef THREADBOX_LANDLOCK_H
+#define THREADBOX_LANDLOCK_H
+
+#include "policy/policy.h"
+
+/* The policy may be entered again, so its ruleset is worth keeping. */
+#define TB_RULESET_KEEP (1U << 0)
+/* The supervisor judges sockets, so the ruleset leaves ports alone. */
+#define TB_RULESET_SUPERVISED (1U << 1)
+
+/* Returns Landlock's ABI version, or 0 or less if the kernel has no Landlock. */
+int tb_landlock_abi(void);
+/*
+ * Returns whether Landlock can keep a thread's signals within its own process. If it can, the
+ * ruleset of a policy without proc does so.
+ */
+bool tb_landlock_scopes_signals(void);
+/* Fails if Landlock cannot enforce the policy's read, write, execute and hide rules. */
+int tb_landlock_check(const struct threadbox_policy *policy);
+
+/*
+ * Returns the descriptor of the policy's ruleset, which the caller gives back to tb_ruleset_put().
+ * It has nothing for the tmp option or for rules on unix sockets. These three functions take the
+ * lock themselves. @caller is the state of the calling thread.
+ */
+int tb_ruleset_take(const struct threadbox_policy *policy, const struct threadbox_state *caller,
+		    unsigned int flags);
+/* This keeps errno. */
+void tb_ruleset_put(int ruleset);
+/* Closes the ruleset that is kept for a policy, if there is one. */
+void tb_ruleset_forget(struct threadbox_policy *policy);
+
+#endif
