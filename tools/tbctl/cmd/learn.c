@@ -81,14 +81,14 @@ static int run_and_record(struct findings *findings, const struct request *reque
 	struct launch run = {
 		.argv = request->command,
 		.policy = threadbox_policy_new("", NULL),
-		.flags = THREADBOX_RUN_LEARN | (request->rules ? THREADBOX_RUN_VERBOSE : 0),
+		.flags = THREADBOX_RUN_LEARN | TB_RUN_EXPLAIN |
+			 (request->rules ? THREADBOX_RUN_VERBOSE : 0),
 		.output_to_stderr = request->json,
 		.on_event = learn_event,
 		.context = findings,
 	};
 	int status;
 
-	need_module("learn");
 	if (!run.policy || threadbox_policy_set(run.policy, "complain", "true") < 0)
 		die("%s", threadbox_error());
 	/* File timestamps come from this clock, so they can be compared with the start time. */

@@ -34,6 +34,7 @@ static const char help[] =
 	"  --tmp[=DIR]            allow making files in $TMPDIR or /tmp, and using only those\n"
 	"  --on-violation ACTION  kill the process (the default), or deny the call\n"
 	"  --complain             stop nothing, and report what would have been refused\n"
+	"  --explain              on a stock kernel, name refused files too, which slows opens\n"
 	"  --after-read PATH:WORDS\n"
 	"                         lose those promises once anything beneath PATH is opened\n"
 	"  --name NAME            what the log calls the sandbox\n"
@@ -66,6 +67,7 @@ enum {
 	POLICY_FILE = 256,
 	AFTER_READ,
 	NO_BASELINE,
+	EXPLAIN,
 	POLICY_FD,
 	ENVIRONMENT,
 	NOTES_FD,
@@ -82,7 +84,7 @@ struct arguments {
 	int count;
 	char **words;
 	const char *policy_file, *policy_fd, *environment;
-	bool contained;
+	bool contained, explains;
 	struct containment containment;
 };
 
@@ -102,6 +104,7 @@ static const struct option flags[] = {
 	{ "check-peers", no_argument, NULL, POLICY_OPTION + 10 },
 	{ "tmp", optional_argument, NULL, POLICY_OPTION + 11 },
 	{ "no-baseline", no_argument, NULL, NO_BASELINE },
+	{ "explain", no_argument, NULL, EXPLAIN },
 	{ "after-read", required_argument, NULL, AFTER_READ },
 	{ "timeout", required_argument, NULL, LIMIT + LIMIT_TIMEOUT },
 	{ "cpu-time", required_argument, NULL, LIMIT + LIMIT_CPU_TIME },
@@ -176,6 +179,8 @@ static void read_arguments(struct arguments *arguments)
 			set_once(&containment->transaction, "transaction");
 		else if (flag == CHECK)
 			set_once(&containment->check, "check");
+		else if (flag == EXPLAIN)
+			arguments->explains = true;
 		else if (flag == DRY_RUN)
 			containment->dry_run = true;
 		else if (flag >= LIMIT && flag < POLICY_OPTION)
@@ -211,9 +216,6 @@ static void add_flags(struct threadbox_policy *policy, int argc, char **argv)
 
 static void add_transaction(struct threadbox_policy *policy, const char *directory)
 {
-	if (tb_backend_kind() == TB_COMPAT && tb_policy_mode(policy) != THREADBOX_MODE_DENY)
-		die("the compat backend cannot see violations, so --transaction needs "
-		    "--on-violation deny: the exit status alone then decides");
 	/* The wpath promise already allows writing, and a write rule beside it is an error. */
 	if (!(tb_policy_promises(policy) & THREADBOX_PROMISE_WPATH)) {
 		if (threadbox_policy_set(policy, "write", directory) < 0)
@@ -278,6 +280,9 @@ static struct launch prepare(void *context, const char *writable)
 	run.argv = arguments->words + optind;
 	run.flags =
 		tb_policy_mode(run.policy) == THREADBOX_MODE_COMPLAIN ? THREADBOX_RUN_VERBOSE : 0;
+	/* A violation undoes a transaction, but for deny mode, so each one has to be seen. */
+	if (arguments->explains || (writable && tb_policy_mode(run.policy) != THREADBOX_MODE_DENY))
+		run.flags |= TB_RUN_EXPLAIN;
 	/* If the command's name is not a valid sandbox name, the log shows the thread's name. */
 	if (!*threadbox_policy_name(run.policy))
 		threadbox_policy_set(run.policy, "name", basename(run.argv[0]));
@@ -292,8 +297,7 @@ static _Noreturn void run_plainly(struct launch run)
 	run.on_event = advise;
 	run.context = &advice;
 	status = launch(&run);
-	advice_finish(&advice);
-	advise_on_status(status);
+	advice_finish(&advice, &run, status);
 	exit_like(status);
 }
 

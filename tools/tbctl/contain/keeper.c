@@ -179,10 +179,8 @@ void keeper_run(struct keeper *keeper, struct launch *run)
 	report->wait_status = status;
 	report->finished = true;
 	if (run->policy) {
-		advice_finish(&keeper->advice);
-		advise_on_status(status);
-		if (was_killed_by_compat(status))
-			report->violations++;
+		report->violations += was_killed_unseen(&keeper->advice, status);
+		advice_finish(&keeper->advice, run, status);
 	}
 	backlog_finish();
 }

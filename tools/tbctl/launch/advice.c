@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <threadbox_tool.h>
+#include <unistd.h>
 
 #include "common/output.h"
 #include "launch/advice.h"
@@ -75,6 +76,7 @@ void advise(const struct event *event, void *context)
 	struct advice *advice = context;
 	char *problem;
 
+	advice->has_seen_kill |= event->kind == EVENT_KILLED;
 	if (event->kind == EVENT_DROPPED)
 		say("%lu events were lost, so violations may be missing here", event->dropped);
 	if (!is_violation(event, advice->policy))
@@ -109,24 +111,33 @@ void advise_on_policy(const struct threadbox_policy *policy)
 }
 
 /* Any command can exit with 159, so only the signal itself counts. */
-bool was_killed_by_compat(int wait_status)
+bool was_killed_unseen(const struct advice *advice, int wait_status)
 {
 	return WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGSYS &&
-	       tb_backend_kind() == TB_COMPAT;
+	       tb_backend_kind() == TB_COMPAT && !advice->has_seen_kill;
 }
 
-void advise_on_status(int wait_status)
+/* Commands fail for many reasons, so only a person at a terminal gets this guess. */
+static bool may_have_met_refusal(const struct advice *advice, const struct launch *run, int wait_status)
 {
-	if (!was_killed_by_compat(wait_status))
-		return;
-	say("the command ended with SIGSYS, which is how the compat backend kills for a violation");
-	offer_deny_mode();
-	say("  compat cannot tell which call it was, but in deny mode the command may name it");
-	say("  if it needs that call, it lacks net, unix, proc, threading or id in -p");
+	const uint32_t files = THREADBOX_PROMISE_RPATH | THREADBOX_PROMISE_WPATH;
+
+	return wait_status && WIFEXITED(wait_status) && !advice->count &&
+	       tb_backend_kind() == TB_COMPAT && !(run->flags & (TB_RUN_EXPLAIN | THREADBOX_RUN_VERBOSE)) &&
+	       (tb_policy_promises(advice->policy) & files) != files && isatty(STDERR_FILENO);
 }
 
-void advice_finish(struct advice *advice)
+void advice_finish(struct advice *advice, const struct launch *run, int wait_status)
 {
+	if (was_killed_unseen(advice, wait_status)) {
+		say("the command ended with SIGSYS, which is how the compat backend kills for a "
+		    "violation");
+		offer_deny_mode();
+		say("  that sandbox had no supervisor to tell which call it was: tbctl learn can");
+		say("  if it needs that call, it lacks net, unix, proc, threading or id in -p");
+	} else if (may_have_met_refusal(advice, run, wait_status)) {
+		say("if a file was refused, --explain will name it");
+	}
 	if (advice->left_out)
 		say("%lu more violations are not shown: tbctl learn --rules finds all that a "
 		    "command needs", advice->left_out);

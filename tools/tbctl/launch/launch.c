@@ -16,6 +16,7 @@
 #include "launch/program.h"
 #include "launch/relay.h"
 
+#define NOTE "threadbox: " TB_NOTE
 #define READ_SIZE (64 * 1024)
 /*
  * After the command ends, tbctl reads at most twice the size of the kernel's queue, so that a
@@ -29,6 +30,8 @@ struct child {
 	struct relay relay;
 	int events;
 	pid_t parent;
+	/* The command itself was killed for a violation. */
+	bool was_killed;
 	/* Set by the child, which shares this memory until its exec succeeds. */
 	volatile bool refused;
 	volatile int enter_error, exec_error;
@@ -83,10 +86,10 @@ static pid_t start(struct child *child)
 }
 
 /* Passes the waiting events to on_event(), and returns how many bytes it read. */
-static size_t deliver_events(const struct launch *launch, int events)
+static size_t deliver_events(struct child *child)
 {
 	static char lines[READ_SIZE];
-	ssize_t length = events < 0 ? 0 : read(events, lines, sizeof(lines));
+	ssize_t length = child->events < 0 ? 0 : read(child->events, lines, sizeof(lines));
 	char *line = lines, *end;
 
 	if (length < 0 && errno != EAGAIN)
@@ -97,8 +100,13 @@ static size_t deliver_events(const struct launch *launch, int events)
 		struct event event;
 
 		*end = '\0';
+		if (!strncmp(line, NOTE, strlen(NOTE))) {
+			say("%s", line + strlen(NOTE));
+			continue;
+		}
 		event_parse(line, &event);
-		launch->on_event(&event, launch->context);
+		child->was_killed |= event.kind == EVENT_KILLED && event.pid == child->relay.child;
+		child->launch->on_event(&event, child->launch->context);
 	}
 	return length;
 }
@@ -122,39 +130,41 @@ static int supervise(struct child *child)
 		if (poll(sources, COUNT_OF(sources), timeout) < 0 && errno != EINTR)
 			die("cannot wait for the command: %s", strerror(errno));
 		if (sources[0].revents)
-			deliver_events(child->launch, child->events);
+			deliver_events(child);
 		if (sources[1].revents && watch)
 			watch->check(context, true);
 	} while (!sources[1].revents || !relay_step(&child->relay, &status));
 	if (watch)
 		watch->finish(context);
+	if (child->launch->policy)
+		tb_end_run(child->launch->policy);
 	do {
-		length = deliver_events(child->launch, child->events);
+		length = deliver_events(child);
 		total += length;
 	} while (length && total < LAST_BYTES_MAX);
-	return status;
+	/* The supervisor needs SIGKILL for a command that handles SIGSYS, but the status is one. */
+	return child->was_killed && tb_backend_kind() == TB_COMPAT ? W_EXITCODE(0, SIGSYS) : status;
 }
 
 int launch(struct launch *launch)
 {
 	struct child child = { .launch = launch, .parent = getpid() };
-	bool has_events = launch->policy && tb_backend_kind() == TB_LSM;
 	int status;
 
 	if (launch->policy)
 		program_find(launch->argv, &child.program);
 	else
 		child.program.path = launch->argv[0];
-	if (launch->policy && threadbox_policy_compile(launch->policy) < 0)
-		die("%s", threadbox_error());
-	child.events = has_events ? tb_module_open("events", O_RDONLY | O_NONBLOCK) : -1;
-	if (has_events && child.events < 0)
+	child.events = launch->policy ? tb_open_run(launch->policy, launch->flags) : -1;
+	if (launch->policy && (child.events < 0 || fcntl(child.events, F_SETFL, O_NONBLOCK) < 0))
 		die("%s", threadbox_error());
 	if (launch->watch)
 		child.relay = *launch->watch->relay;
 	else
 		relay_open(&child.relay);
 	child.relay.child = start(&child);
+	if (launch->policy && tb_watch_run(launch->policy, child.events) < 0)
+		die("%s", threadbox_error());
 	status = supervise(&child);
 	launch->interrupted = child.relay.interrupted;
 	close(child.events);

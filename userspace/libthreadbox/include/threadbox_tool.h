@@ -109,13 +109,23 @@ enum tb_backend_kind tb_backend_kind(void);
 /* Opens one of the module's files, such as "threads", with the flags of open(). */
 int tb_module_open(const char *name, int flags);
 
+/* A flag beside the THREADBOX_RUN_* bits: compat names the refusals of files too, at a cost. */
+#define TB_RUN_EXPLAIN (1U << 16)
+/* A line of a run that has this after its prefix is a message for the user. */
+#define TB_NOTE "note: "
+
+/* Compiles @policy, and returns the descriptor from which the run's log lines will be read. */
+int tb_open_run(struct threadbox_policy *policy, uint32_t flags);
 /*
- * Puts the program that tb_exec() starts next under @policy, which must be compiled. @events is
- * the module's "events" file, and @flags is THREADBOX_RUN_* bits; compat ignores both. These two
- * functions are safe after vfork() in a program with one thread.
+ * Puts the program that tb_exec() starts next under @policy. @events and @flags are those of
+ * tb_open_run(). These two functions are safe after vfork() in a program with one thread.
  */
 int tb_start_run(const struct threadbox_policy *policy, int events, uint32_t flags);
 /* Works like execv(), but needs no promise of @policy. It sets errno and leaves no message. */
 int tb_exec(const struct threadbox_policy *policy, const char *path, char *const argv[]);
+/* The parent calls this once the program has started. Under compat it becomes the supervisor. */
+int tb_watch_run(const struct threadbox_policy *policy, int events);
+/* The parent calls this before it reads the last lines. Processes that live on stay supervised. */
+void tb_end_run(const struct threadbox_policy *policy);
 
 #endif

@@ -112,6 +112,22 @@ int threadbox_permissions(const char *promises, const char *name, bool complain)
 	return result;
 }
 
+int tb_open_run(struct threadbox_policy *policy, uint32_t flags)
+{
+	return threadbox_policy_compile(policy) ?: policy->backend->open_run(policy, flags);
+}
+
+int tb_watch_run(const struct threadbox_policy *policy, int events)
+{
+	return policy->backend->watch_run ? policy->backend->watch_run(events) : 0;
+}
+
+void tb_end_run(const struct threadbox_policy *policy)
+{
+	if (policy->backend->end_run)
+		policy->backend->end_run();
+}
+
 int tb_start_run(const struct threadbox_policy *policy, int events, uint32_t flags)
 {
 	return policy->backend->start_run(policy, events, flags);

@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: MIT
 /* Matching an address against one rule, as the kernel does. */
 
-#include <ifaddrs.h>
+#include <errno.h>
+#include <linux/rtnetlink.h>
 #include <netinet/in.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "address/match.h"
+#include "common/error.h"
 
 #define IPV4_BYTES 4
 #define LOOPBACK_NETWORK 127
@@ -34,7 +37,7 @@ bool tb_network_holds(const struct threadbox_address_rule *outer,
 	return true;
 }
 
-static bool covers_port(const struct threadbox_address_rule *rule, uint16_t port)
+bool tb_covers_port(const struct threadbox_address_rule *rule, uint16_t port)
 {
 	if (rule->flags & THREADBOX_ADDRESS_PORT_RANGE)
 		return rule->port <= port && port <= rule->last_port;
@@ -52,29 +55,38 @@ static bool is_loopback(const struct threadbox_address_rule *host)
 					 !memcmp(host->ip, &in6addr_loopback, sizeof(host->ip));
 }
 
-static bool is_same_host(const struct sockaddr *own, const struct threadbox_address_rule *host)
-{
-	const struct sockaddr_in6 *six = (const void *)own;
-	const struct sockaddr_in *four = (const void *)own;
-
-	if (!own || own->sa_family != host->family)
-		return false;
-	return host->family == AF_INET ? !memcmp(&four->sin_addr, host->ip, IPV4_BYTES) :
-					 !memcmp(&six->sin6_addr, host->ip, sizeof(host->ip));
-}
-
-/* A sandbox without net refuses the list of interfaces quietly, and the answer is then no. */
+/*
+ * This asks for the route to @host, because the supervisor may not allocate as getifaddrs() does. A
+ * sandbox without net refuses the question quietly, and the answer is then no.
+ */
 static bool is_own(const struct threadbox_address_rule *host)
 {
-	struct ifaddrs *all;
-	bool found = false;
+	size_t size = host->family == AF_INET ? IPV4_BYTES : sizeof(host->ip);
+	struct {
+		struct nlmsghdr header;
+		struct rtmsg route;
+		struct rtattr destination;
+		uint8_t ip[sizeof(host->ip)];
+	} message = {
+		{ NLMSG_LENGTH(sizeof(struct rtmsg)) + RTA_LENGTH(size), RTM_GETROUTE, NLM_F_REQUEST, 0, 0 },
+		{ .rtm_family = host->family, .rtm_dst_len = 8 * size },
+		{ RTA_LENGTH(size), RTA_DST },
+		{ 0 },
+	};
+	bool is_answered;
+	int fd;
 
-	if (is_loopback(host) || getifaddrs(&all) < 0)
+	if (is_loopback(host))
 		return false;
-	for (const struct ifaddrs *next = all; next && !found; next = next->ifa_next)
-		found = is_same_host(next->ifa_addr, host);
-	freeifaddrs(all);
-	return found;
+	fd = socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE);
+	if (fd < 0)
+		return tb_is_shortage(errno);
+	memcpy(message.ip, host->ip, size);
+	is_answered = write(fd, &message, message.header.nlmsg_len) > 0 &&
+		      read(fd, &message, sizeof(message)) > 0;
+	close(fd);
+	return !is_answered ||
+	       (message.header.nlmsg_type == RTM_NEWROUTE && message.route.rtm_type == RTN_LOCAL);
 }
 
 static int host_length(const struct threadbox_address_rule *rule,
@@ -117,7 +129,7 @@ int tb_match_length(const struct threadbox_address_rule *rule,
 
 		return same ? 8 * (int)rule->length : -1;
 	}
-	if (!covers_port(rule, address->port))
+	if (!tb_covers_port(rule, address->port))
 		return -1;
 	length = host_length(rule, address);
 	if (rule->kind != THREADBOX_RULE_BLOCK)

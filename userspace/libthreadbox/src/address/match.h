@@ -11,6 +11,7 @@
 /* Returns whether the IP network @inner, which may be one host, lies within @outer. */
 bool tb_network_holds(const struct threadbox_address_rule *outer,
 		      const struct threadbox_address_rule *inner);
+bool tb_covers_port(const struct threadbox_address_rule *rule, uint16_t port);
 /*
  * Returns -1 if @rule does not cover @address, which is one host and port or an abstract name.
  * Otherwise it returns how many bits of @address the rule names: the rule with the most decides.

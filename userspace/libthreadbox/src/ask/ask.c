@@ -32,26 +32,6 @@ static uint32_t socket_access(const struct tb_use *use)
 		       THREADBOX_ACCESS_CONNECT : 0;
 }
 
-/*
- * Returns the read, write or hide rule nearest above @path, which is the one that decides. If one
- * path has both, write wins over read.
- */
-static const struct tb_path_rule *nearest_rule(const struct tb_rules *rules, const char *path)
-{
-	const struct tb_path_rule *nearest = NULL;
-
-	for (size_t i = 0; i < rules->path_count; i++) {
-		const struct tb_path_rule *rule = &rules->paths[i];
-
-		if (rule->kind > THREADBOX_RULE_HIDE || !tb_is_within(path, rule->path))
-			continue;
-		if (!nearest || strlen(rule->path) > strlen(nearest->path) ||
-		    (strlen(rule->path) == strlen(nearest->path) && rule->kind > nearest->kind))
-			nearest = rule;
-	}
-	return nearest;
-}
-
 static bool makes_file(const struct tb_use *use)
 {
 	return use->promise == THREADBOX_PROMISE_WPATH && use->path &&
@@ -193,7 +173,7 @@ static void compare_rule(const struct tb_rules *rules, const struct tb_use *use,
 	if (!answer->rule || use->promise != THREADBOX_PROMISE_WPATH)
 		return;
 	/* The suggestion may be for the directory, which a rule on the file does not cover. */
-	nearest = nearest_rule(rules, answer->value);
+	nearest = tb_nearest_rule(rules, answer->value);
 	answer->rule_is_given = nearest && nearest->kind == THREADBOX_RULE_WRITE;
 	answer->rule_replaces_read = nearest && nearest->kind == THREADBOX_RULE_READ &&
 				     !strcmp(nearest->path, answer->value);
@@ -225,7 +205,7 @@ int tb_policy_ask(const struct threadbox_policy *policy, const struct tb_use *us
 		  struct tb_answer *answer)
 {
 	const struct tb_path_rule *nearest =
-		use->path ? nearest_rule(&policy->rules, use->path) : NULL;
+		use->path ? tb_nearest_rule(&policy->rules, use->path) : NULL;
 	const struct tb_path_rule *pinning = pinning_rule(&policy->rules, use);
 
 	*answer = (struct tb_answer) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Which execute, connect, bind or block rule decides on a path or an address. */
+/* Which rule decides on a path or an address. */
 
 #include <string.h>
 #include <sys/socket.h>
@@ -9,6 +9,22 @@
 #include "ask/grants.h"
 #include "policy/hosts.h"
 #include "policy/paths.h"
+
+const struct tb_path_rule *tb_nearest_rule(const struct tb_rules *rules, const char *path)
+{
+	const struct tb_path_rule *nearest = NULL;
+
+	for (size_t i = 0; i < rules->path_count; i++) {
+		const struct tb_path_rule *rule = &rules->paths[i];
+
+		if (rule->kind > THREADBOX_RULE_HIDE || !tb_is_within(path, rule->path))
+			continue;
+		if (!nearest || strlen(rule->path) > strlen(nearest->path) ||
+		    (strlen(rule->path) == strlen(nearest->path) && rule->kind > nearest->kind))
+			nearest = rule;
+	}
+	return nearest;
+}
 
 static bool covers(const struct tb_path_rule *rule, const char *path)
 {
@@ -50,20 +66,24 @@ static bool is_name_server(const struct threadbox_policy *policy,
 	return false;
 }
 
-bool tb_grants_address(const struct threadbox_policy *policy, uint32_t access, const char *text)
+bool tb_grants_host(const struct threadbox_policy *policy, uint32_t access,
+		    const struct threadbox_address_rule *address)
 {
-	struct tb_address address;
-
-	if (!parse_numeric(text, &address))
-		return false;
 	for (size_t i = 0; i < policy->rules.address_count; i++) {
 		const struct threadbox_address_rule *rule = &policy->rules.addresses[i].match;
 
 		if (rule->kind == THREADBOX_RULE_GRANT && rule->access & access &&
-		    tb_match_length(rule, &address.match) >= 0)
+		    tb_match_length(rule, address) >= 0)
 			return true;
 	}
-	return access == THREADBOX_ACCESS_CONNECT && is_name_server(policy, &address.match);
+	return access == THREADBOX_ACCESS_CONNECT && is_name_server(policy, address);
+}
+
+bool tb_grants_address(const struct threadbox_policy *policy, uint32_t access, const char *text)
+{
+	struct tb_address address;
+
+	return parse_numeric(text, &address) && tb_grants_host(policy, access, &address.match);
 }
 
 /* A deeper directory comes first, then a rule on one name, and block wins a tie. */
@@ -88,17 +108,17 @@ struct tb_block tb_find_path_block(const struct tb_rules *rules, const char *pat
 	return (struct tb_block) { deciding->source.value, deciding->pattern };
 }
 
-struct tb_block tb_find_address_block(const struct threadbox_policy *policy, const char *text)
+struct tb_block tb_find_host_block(const struct threadbox_policy *policy,
+				   const struct threadbox_address_rule *address)
 {
 	struct tb_block block = { 0 };
-	struct tb_address address;
 	int granted = -1, blocked = -1;
 
-	if (!parse_numeric(text, &address) || is_name_server(policy, &address.match))
+	if (is_name_server(policy, address))
 		return block;
 	for (size_t i = 0; i < policy->rules.address_count; i++) {
 		const struct tb_address_rule *rule = &policy->rules.addresses[i];
-		int length = tb_match_length(&rule->match, &address.match);
+		int length = tb_match_length(&rule->match, address);
 
 		if (rule->match.kind == THREADBOX_RULE_BLOCK && length > blocked) {
 			blocked = length;
@@ -110,8 +130,16 @@ struct tb_block tb_find_address_block(const struct threadbox_policy *policy, con
 	}
 	if (granted > blocked)
 		return (struct tb_block) { 0 };
-	block.is_final = blocked >= (int)address.match.length;
+	block.is_final = blocked >= (int)address->length;
 	return block;
+}
+
+struct tb_block tb_find_address_block(const struct threadbox_policy *policy, const char *text)
+{
+	struct tb_address address;
+
+	return parse_numeric(text, &address) ? tb_find_host_block(policy, &address.match) :
+					       (struct tb_block) { 0 };
 }
 
 struct tb_block tb_find_protocol_block(const struct tb_rules *rules)

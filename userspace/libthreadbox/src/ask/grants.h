@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Which execute, connect, bind or block rule decides on a path or an address. */
+/* Which rule decides on a path or an address. */
 #ifndef THREADBOX_GRANTS_H
 #define THREADBOX_GRANTS_H
 
@@ -21,5 +21,16 @@ struct tb_block tb_find_path_block(const struct tb_rules *rules, const char *pat
 struct tb_block tb_find_address_block(const struct threadbox_policy *policy, const char *text);
 /* Returns the first IP block rule, as any of them takes the other protocols away from net. */
 struct tb_block tb_find_protocol_block(const struct tb_rules *rules);
+
+/* These two work like those for an address's text, and allocate no memory. */
+bool tb_grants_host(const struct threadbox_policy *policy, uint32_t access,
+		    const struct threadbox_address_rule *address);
+struct tb_block tb_find_host_block(const struct threadbox_policy *policy,
+				   const struct threadbox_address_rule *address);
+/*
+ * Returns the read, write or hide rule nearest above @path, which is the one that decides. If one
+ * path has both, write wins over read.
+ */
+const struct tb_path_rule *tb_nearest_rule(const struct tb_rules *rules, const char *path);
 
 #endif

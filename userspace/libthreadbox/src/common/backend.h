@@ -29,7 +29,8 @@ struct tb_backend {
 	int (*enter)(struct threadbox_policy *policy, enum tb_extent extent, uint64_t *token);
 	/* Returns false, with @state untouched, if the backend knows nothing of this thread. */
 	bool (*get_state)(struct threadbox_state *state);
-	/* These two do the work of tb_start_run() and tb_exec(). */
+	/* These three do the work of tb_open_run(), tb_start_run() and tb_exec(). */
+	int (*open_run)(struct threadbox_policy *policy, uint32_t flags);
 	int (*start_run)(const struct threadbox_policy *policy, int events, uint32_t flags);
 	int (*exec)(const char *path, char *const argv[]);
 
@@ -44,6 +45,9 @@ struct tb_backend {
 	/* Does the work of threadbox_worker_enter(), with policies that are compiled. */
 	int (*enter_worker)(struct threadbox_policy *const *policies, size_t count,
 			    struct tb_clocks **clocks);
+	/* These two do the work of tb_watch_run() and tb_end_run(). */
+	int (*watch_run)(int events);
+	void (*end_run)(void);
 	void (*set_collecting)(bool collecting);
 	/* Opens one of the backend's files in securityfs. */
 	int (*open_file)(const char *name, int flags);

@@ -1,151 +1,66 @@
 // SPDX-License-Identifier: MIT
-/* The compat backend: seccomp and Landlock, for kernels without the module. */
+/* The compat backend: seccomp, Landlock and a supervisor, for kernels without the module. */
 
 #include <errno.h>
-#include <linux/seccomp.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/random.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "common/error.h"
-#include "common/lock.h"
-#include "compat/calls.h"
 #include "compat/compat.h"
-#include "compat/filter.h"
+#include "compat/confine.h"
 #include "compat/support.h"
-#include "landlock/ceiling.h"
 #include "landlock/landlock.h"
-#include "landlock/thread.h"
 
-#define LANDLOCK_ABI_WITH_TRUNCATE 3
-
-/*
- * This random key lets one execve() through the filter. The new program cannot learn it, because
- * exec replaces this memory.
- */
-static uint64_t exec_key;
-
-static uint64_t mix(uint64_t hash, uint64_t value)
+static int confine_supervised(const struct tb_supervision *plan, const struct threadbox_state *before,
+			      struct tb_clocks **clocks)
 {
-	hash = (hash ^ value) * 0x9e3779b97f4a7c15;
-	return hash ^ hash >> 32;
-}
+	struct tb_sandbox *sandbox = tb_sandbox_new(plan);
+	int listener;
 
-/*
- * Returns a hash that identifies a policy. Landlock stacks only 16 layers, so a pooled thread must
- * not add the same one twice.
- */
-static uint64_t identity_of(const struct threadbox_policy *policy, bool ceiling)
-{
-	uint64_t hash = mix(policy->promises, policy->deny << 8 | policy->baseline << 9 |
-					      ceiling << 10 | 1 << 11);
-
-	for (size_t i = 0; i < policy->rules.path_count; i++) {
-		const struct tb_path_rule *rule = &policy->rules.paths[i];
-
-		hash = mix(hash, (uint64_t)rule->access << 32 | rule->kind);
-		hash = mix(mix(hash, rule->device), rule->inode);
-	}
-	for (size_t i = 0; i < policy->rules.address_count; i++) {
-		const struct threadbox_address_rule *rule = &policy->rules.addresses[i].match;
-
-		hash = mix(hash, (uint64_t)rule->last_port << 16 | rule->port);
-	}
-	return hash;
-}
-
-static struct tb_filter_key key_for(const struct threadbox_policy *policy,
-				    const struct threadbox_state *before,
-				    enum tb_extent extent)
-{
-	bool ceiling = extent != TB_THREAD;
-	bool truncates = tb_landlock_abi() >= LANDLOCK_ABI_WITH_TRUNCATE;
-	bool signals = !(policy->promises & THREADBOX_PROMISE_PROC) && tb_landlock_scopes_signals();
-	struct tb_filter_key key = {
-		.identity = identity_of(policy, ceiling),
-		/* Only a run gets the key, because confined code in this program could read it. */
-		.exec_key = extent == TB_NEXT_PROGRAM ? exec_key : 0,
-		.allowed = policy->promises | (policy->rules.address_count ? TB_CALLS_PORTS : 0) |
-			   (truncates ? TB_CALLS_LANDLOCK_TRUNCATES : 0) |
-			   (signals ? TB_CALLS_LANDLOCK_SIGNALS : 0),
-		.deny = policy->deny,
-		.pid = getpid(),
-	};
-
-	tb_compat_answers(policy, before, ceiling, key.answers);
-	return key;
-}
-
-/* Stores a copy of the filter, which the caller frees, so that it is applied without the lock. */
-static int copy_filter(const struct threadbox_policy *policy, const struct threadbox_state *before,
-		       enum tb_extent extent, struct sock_fprog *copy)
-{
-	const struct sock_fprog *filter;
-	struct tb_filter_key key;
-
-	if (!exec_key && getrandom(&exec_key, sizeof(exec_key), 0) != sizeof(exec_key))
-		return tb_fail(errno, "cannot get a random number: %s", tb_describe(errno));
-	key = key_for(policy, before, extent);
-	filter = tb_filter_for(&key);
-	if (!filter)
+	if (!sandbox)
 		return -1;
-	*copy = (struct sock_fprog) { filter->len, calloc(filter->len, sizeof(*filter->filter)) };
-	if (!copy->filter)
-		return tb_fail_no_memory();
-	memcpy(copy->filter, filter->filter, filter->len * sizeof(*filter->filter));
-	return 0;
-}
-
-static int restrict_self(int ruleset, const struct sock_fprog *filter)
-{
-	if (tb_restrict_thread(ruleset) < 0 ||
-	    syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, filter) < 0)
-		return tb_fail_to_restrict();
-	return 0;
-}
-
-/* Whatever is likely to fail is done before the thread is changed. */
-static int confine(const struct threadbox_policy *policy, const struct threadbox_state *before,
-		   enum tb_extent extent)
-{
-	unsigned int flags = extent == TB_THREAD ? TB_RULESET_KEEP : 0;
-	struct sock_fprog filter = { 0 };
-	int ruleset, result;
-
-	tb_lock();
-	result = copy_filter(policy, before, extent, &filter);
-	tb_unlock();
-	ruleset = result < 0 ? -1 : tb_ruleset_take(policy, before, flags);
-	if (ruleset >= 0) {
-		/* A ceiling covers the library's own threads too, so they must be told before this. */
-		result = extent == TB_PROCESS ? tb_ceiling_apply(ruleset, &filter) :
-						restrict_self(ruleset, &filter);
-		tb_ruleset_put(ruleset);
+	tb_supervisor_is_confined = before->ceilings;
+	listener = tb_supervisor_start(sandbox) ?: tb_compat_confine(plan, before, 0);
+	if (listener < 0) {
+		tb_sandbox_release(sandbox);
+		return -1;
 	}
-	free(filter.filter);
-	return ruleset < 0 ? -1 : result;
+	*clocks = tb_sandbox_clocks(sandbox);
+	return tb_supervise(sandbox, listener);
 }
 
-static int apply(const struct threadbox_policy *policy, enum tb_extent extent, bool intersects)
+/* Without a supervisor each policy gets a filter of its own, and so keeps its own mode. */
+static int confine_unsupervised(struct threadbox_policy *policy, enum tb_extent extent,
+				const char *reason)
 {
-	struct threadbox_state before = {
-		.usable = THREADBOX_PROMISE_ALL,
-		.declared = THREADBOX_PROMISE_ALL,
-		.mode = THREADBOX_MODE_DENY,
-	};
-	bool ceiling = extent != TB_THREAD;
+	const struct tb_supervision plan = { &policy, 1, extent, 0, -1 };
+	struct threadbox_state before = tb_compat_state_or_none();
+
+	if (before.flags & THREADBOX_STATE_LEARNING)
+		return tb_declare_to_learner(policy, extent);
+	if (tb_compat_has_filter(tb_identity_of(policy, extent != TB_THREAD)))
+		return 0;
+	if (reason && tb_compat_check_unsupervised(policy, reason) < 0)
+		return -1;
+	return tb_compat_confine(&plan, &before, 0);
+}
+
+static int confine(struct threadbox_policy *const *policies, size_t count, enum tb_extent extent,
+		   struct tb_clocks **clocks)
+{
+	struct tb_supervision plan = { policies, count, extent, 0, -1 };
+	struct threadbox_state before = tb_compat_state_or_none();
+	const char *reason = tb_why_unsupervised(&before, extent);
 	int result = 0;
 
-	tb_compat_get_state(&before);
-	if (extent == TB_PROCESS ? before.layers :
-				   !ceiling && !intersects && policy->promises & ~before.declared)
-		return tb_fail_not_narrower(policy, &before, extent);
-	if (!tb_compat_has_filter(identity_of(policy, ceiling)))
-		result = confine(policy, &before, extent);
-	if (result == 0 && *policy->name)
-		tb_compat_set_name(policy->name);
+	if (!reason)
+		plan.duties = tb_choose_duties(&plan, 0);
+	if (plan.duties)
+		result = confine_supervised(&plan, &before, clocks);
+	for (size_t i = 0; result == 0 && i < count; i++) {
+		if (!plan.duties)
+			result = confine_unsupervised(policies[i], extent, reason);
+		if (result == 0 && *policies[i]->name)
+			tb_compat_set_name(policies[i]->name);
+	}
 	return result;
 }
 
@@ -157,35 +72,22 @@ static int compile(struct threadbox_policy *policy)
 
 static int enter(struct threadbox_policy *policy, enum tb_extent extent, uint64_t *token)
 {
+	struct threadbox_state before = tb_compat_state_or_none();
+	struct tb_clocks *unused;
+
 	(void)token;
 	if (extent == TB_SCOPE)
-		return tb_compat_refuse("scopes, which coroutines, generators and sandboxed "
-					"functions called without the threading promise need too",
-					"confine a fresh thread");
-	return apply(policy, extent, false);
+		return tb_compat_refuse("scopes, which sandbox_function needs for coroutines and "
+					"generators too", "use confine");
+	if (extent == TB_PROCESS ? before.layers : policy->promises & ~before.declared)
+		return tb_fail_not_narrower(policy, &before, extent);
+	return confine(&policy, 1, extent, &unused);
 }
 
 static int enter_worker(struct threadbox_policy *const *policies, size_t count,
 			struct tb_clocks **clocks)
 {
-	(void)clocks;
-	for (size_t i = 0; i < count; i++)
-		if (apply(policies[i], TB_THREAD, true) < 0)
-			return -1;
-	return 0;
-}
-
-static int start_run(const struct threadbox_policy *policy, int events, uint32_t flags)
-{
-	(void)events;
-	(void)flags;
-	return apply(policy, TB_NEXT_PROGRAM, false);
-}
-
-/* The filter lets this one execve() through without proc, as it carries the key. */
-static int exec_with_key(const char *path, char *const argv[])
-{
-	return syscall(SYS_execve, path, argv, environ, exec_key);
+	return confine(policies, count, TB_THREAD, clocks);
 }
 
 const struct tb_backend tb_compat_backend = {
@@ -197,6 +99,9 @@ const struct tb_backend tb_compat_backend = {
 	.release = tb_ruleset_forget,
 	.enter_worker = enter_worker,
 	.get_state = tb_compat_get_state,
-	.start_run = start_run,
-	.exec = exec_with_key,
+	.open_run = tb_compat_open_run,
+	.start_run = tb_compat_start_run,
+	.exec = tb_compat_exec,
+	.watch_run = tb_compat_watch_run,
+	.end_run = tb_compat_end_run,
 };

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <linux/audit.h>
 #include <linux/netlink.h>
+#include <linux/seccomp.h>
 #include <linux/sockios.h>
 #include <linux/threadbox.h>
 #include <netinet/in.h>
@@ -15,13 +16,13 @@
 
 #include "common/text.h"
 #include "compat/calls.h"
+#include "landlock/landlock.h"
+#include "supervisor/supervisor.h"
 
 #define RPATH THREADBOX_PROMISE_RPATH
 #define WPATH THREADBOX_PROMISE_WPATH
-#define NET THREADBOX_PROMISE_NET
 #define UNIX THREADBOX_PROMISE_UNIX
 #define PROC THREADBOX_PROMISE_PROC
-#define PORTS TB_CALLS_PORTS
 #define NEVER 0
 #define VIOLATION 0
 
@@ -34,18 +35,23 @@
 #define ALWAYS { { 0 } }
 
 /* The kernel's generic table of calls has newer forms in place of these. */
-#define OLD_CALLS " chmod chown lchown utime utimes futimesat open fork vfork "
+#define OLD_CALLS " chmod chown lchown utime utimes futimesat open fork vfork creat mkdir " \
+	"mknod symlink unlink rmdir rename link renameat "
 
+#define VIOLATIONS TB_DUTY_VIOLATIONS
 #define SOCKET_TYPE 0xf
 #define FAMILY(family) { NEVER, VIOLATION, "socket socketpair", { IS(0, family) } }
 #define NAMESPACE(flag) { NEVER, VIOLATION, "clone unshare", { HAS(0, flag) } }
 
+/* Most rows have no duty, and leave it out. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
 const struct tb_refusal tb_refusals[] = {
 	/* Landlock controls access to files, but it does not check these calls. */
-	{ WPATH, EPERM,
+	{ TB_CALLS_METADATA, EPERM,
 	  "chmod fchmod fchmodat chown fchown lchown fchownat utime utimes futimesat utimensat "
-	  "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr", ALWAYS },
-	{ WPATH, EPERM, "fchmodat2=452", ALWAYS },
+	  "setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr fchmodat2=452", ALWAYS,
+	  TB_DUTY_METADATA },
 	/* These are the filesystems' ioctls that pass data in, and one that is marked as a read. */
 	{ WPATH, EPERM, "ioctl", { BITS(1, 0x4000ff00, 0x40006600) } },
 	{ WPATH, EPERM, "ioctl", { BITS(1, 0x4000ff00, 0x40005800) } },
@@ -69,19 +75,19 @@ const struct tb_refusal tb_refusals[] = {
 	 */
 	{ NEVER, ENOSYS, "openat2", ALWAYS },
 
-	{ NET | PORTS, VIOLATION, "socket", { IS(0, AF_INET) } },
-	{ NET | PORTS, VIOLATION, "socket", { IS(0, AF_INET6) } },
-	{ NET | PORTS, EPERM, "socket", { IS(0, AF_NETLINK) } },
+	{ TB_CALLS_INET, VIOLATION, "socket", { IS(0, AF_INET) } },
+	{ TB_CALLS_INET, VIOLATION, "socket", { IS(0, AF_INET6) } },
+	{ TB_CALLS_INET, EPERM, "socket", { IS(0, AF_NETLINK) } },
 	{ NEVER, EPERM, "socket", { IS(0, AF_NETLINK), NOT(2, NETLINK_ROUTE) } },
 	/*
 	 * A filter cannot read an address, so it cannot tell libc's attempt to reach nscd from
 	 * other uses. The call therefore fails instead of being a violation.
 	 */
-	{ UNIX, EPERM, "socket", { IS(0, AF_UNIX) } },
+	{ UNIX | TB_CALLS_JUDGED, EPERM, "socket", { IS(0, AF_UNIX) } },
 	/* A datagram pair can send to any name. */
-	{ UNIX, EPERM, "socketpair", { BITS(1, SOCKET_TYPE & ~1, SOCK_DGRAM) } },
-	{ NET | UNIX | PORTS, VIOLATION, "connect bind listen accept accept4", ALWAYS },
-	{ NET | UNIX | PORTS, VIOLATION, "sendto", { NOT(4, 0) } },
+	{ UNIX | TB_CALLS_JUDGED, EPERM, "socketpair", { BITS(1, SOCKET_TYPE & ~1, SOCK_DGRAM) } },
+	{ TB_CALLS_SOCKETS, VIOLATION, "connect bind listen accept accept4", ALWAYS },
+	{ TB_CALLS_SOCKETS, VIOLATION, "sendto", { NOT(4, 0) } },
 	{ UNIX, VIOLATION,
 	  "msgget msgsnd msgrcv msgctl semget semop semtimedop semctl shmget shmat shmctl mq_open "
 	  "mq_unlink", ALWAYS },
@@ -100,12 +106,12 @@ const struct tb_refusal tb_refusals[] = {
 	 */
 	{ PROC, EPERM,
 	  "sched_setaffinity sched_setattr sched_setparam sched_setscheduler prlimit64 setpgid "
-	  "migrate_pages move_pages", { NOT(0, 0) } },
+	  "migrate_pages move_pages", { NOT(0, 0) }, VIOLATIONS },
 	/* musl's raise(), abort() and pthread_kill() name a thread without its process. */
-	{ PROC | TB_CALLS_LANDLOCK_SIGNALS, EPERM, "tkill", { NOT(0, TB_OWN_PID) } },
+	{ TB_CALLS_SIGNALS, EPERM, "tkill", { NOT(0, TB_OWN_PID) }, VIOLATIONS },
 	{ PROC, EPERM, "setpriority", { NOT(0, PRIO_PROCESS) } },
 	{ PROC, EPERM, "ioprio_set", { NOT(0, 1) } },
-	{ PROC, EPERM, "setpriority ioprio_set", { NOT(1, 0) } },
+	{ PROC, EPERM, "setpriority ioprio_set", { NOT(1, 0) }, VIOLATIONS },
 	{ PROC, EPERM, "fcntl", { IS(1, F_SETOWN), NOT(2, TB_OWN_PID) } },
 	{ PROC, EPERM, "fcntl", { IS(1, F_SETOWN_EX) } },
 	{ PROC, EPERM, "ioctl", { IS(1, FIOSETOWN) } },
@@ -134,6 +140,14 @@ const struct tb_refusal tb_refusals[] = {
 	{ NEVER, EPERM,
 	  "io_uring_setup io_uring_enter io_uring_register userfaultfd add_key request_key keyctl "
 	  "setns open_by_handle_at", ALWAYS },
+
+	/* A listener's descriptor is within reach of every thread of the supervisor's process. */
+	{ TB_CALLS_SUPERVISING, EPERM, "ioctl", { BITS(1, 0xff00, SECCOMP_IOC_MAGIC << 8) } },
+	/* If the supervisor died, a new listener could let the supervised calls continue. */
+	{ TB_CALLS_UNSUPERVISED, EBUSY, "seccomp", { HAS(1, SECCOMP_FILTER_FLAG_NEW_LISTENER) } },
+	/* What the supervisor does for a program would escape the program's own Landlock rules. */
+	{ TB_CALLS_OWN_LANDLOCK, EOPNOTSUPP, "landlock_create_ruleset=444",
+	  { NOT(3, TB_OWN_RULESET) } },
 };
 
 const size_t tb_refusal_count = TB_COUNT(tb_refusals);
@@ -153,6 +167,35 @@ const struct tb_refusal tb_port_refusals[] = {
 };
 
 const size_t tb_port_refusal_count = TB_COUNT(tb_port_refusals);
+
+#define HAND_OVER(duties, calls, ...) { NEVER, 0, calls, { __VA_ARGS__ }, duties }
+#define SOCKETS (TB_DUTY_SOCKETS | TB_DUTY_WATCH)
+#define ROUTING(level, name) HAND_OVER(SOCKETS, "setsockopt", IS(1, level), IS(2, name))
+#define OPENING(duty, mask, value) \
+	HAND_OVER(duty, "open", BITS(1, O_PATH | (mask), value)), \
+	HAND_OVER(duty, "openat", BITS(2, O_PATH | (mask), value))
+
+const struct tb_refusal tb_handovers[] = {
+	HAND_OVER(SOCKETS, "socket bind connect listen sendmmsg", { 0 }),
+	HAND_OVER(SOCKETS, "sendto", NOT(4, 0)),
+	/* A run passes its listener on before any supervisor could answer. */
+	HAND_OVER(SOCKETS, "sendmsg", NOT(3, TB_EXEC_KEY)),
+	ROUTING(SOL_IP, IP_OPTIONS), ROUTING(SOL_IP, IP_RETOPTS), ROUTING(SOL_IPV6, IPV6_RTHDR),
+	ROUTING(SOL_IPV6, IPV6_2292RTHDR), ROUTING(SOL_IPV6, IPV6_2292PKTOPTIONS),
+	OPENING(TB_DUTY_READS, O_WRONLY, 0),
+	OPENING(TB_DUTY_WRITES, O_WRONLY, O_WRONLY), OPENING(TB_DUTY_WRITES, O_RDWR, O_RDWR),
+	OPENING(TB_DUTY_WRITES, O_CREAT, O_CREAT), OPENING(TB_DUTY_WRITES, O_TRUNC, O_TRUNC),
+	HAND_OVER(TB_DUTY_WRITES, "creat", { 0 }),
+	HAND_OVER(TB_DUTY_ENTRIES,
+		  "truncate mkdir mkdirat mknod mknodat symlink symlinkat unlink unlinkat rmdir rename "
+		  "renameat renameat2 link linkat execveat", { 0 }),
+	HAND_OVER(TB_DUTY_ENTRIES, "execve", NOT(3, TB_EXEC_KEY)),
+	HAND_OVER(TB_DUTY_WATCH, "inotify_add_watch", { 0 }),
+	HAND_OVER(TB_DUTY_LEARN, "exit", { 0 }),
+	HAND_OVER(TB_DUTY_LEARN, "prctl", IS(0, PR_THREADBOX), IS(1, TB_DECLARE_TO_LEARNER)),
+};
+
+const size_t tb_handover_count = TB_COUNT(tb_handovers);
 
 /*
  * The tables above were checked against these architectures alone. Others reach sockets and IPC

@@ -9,10 +9,22 @@
 
 #include "compat/libseccomp.h"
 
-/* These bits share a mask with the THREADBOX_PROMISE_* bits. */
-#define TB_CALLS_PORTS (1U << 8)
+/* These bits share a mask with the THREADBOX_PROMISE_* bits, and allow calls as those do. */
+#define TB_CALLS_INET (1U << 8)
 #define TB_CALLS_LANDLOCK_TRUNCATES (1U << 9)
-#define TB_CALLS_LANDLOCK_SIGNALS (1U << 10)
+#define TB_CALLS_SIGNALS (1U << 10)
+/* Some kind of socket may be bound and connected. */
+#define TB_CALLS_SOCKETS (1U << 11)
+/* The mode, owner, times and attributes of any file may be changed. */
+#define TB_CALLS_METADATA (1U << 12)
+/* The supervisor judges every address. */
+#define TB_CALLS_JUDGED (1U << 13)
+/* The filter has no listener of its own. */
+#define TB_CALLS_UNSUPERVISED (1U << 14)
+/* The supervisor neither opens files nor uses sockets for its callers, beyond the baseline. */
+#define TB_CALLS_OWN_LANDLOCK (1U << 15)
+/* The filter is a ceiling, beneath which a supervisor may run. */
+#define TB_CALLS_SUPERVISING (1U << 16)
 
 /* In a condition, these stand for values that are known only when a filter is made. */
 #define TB_OWN_PID UINT64_MAX
@@ -33,6 +45,8 @@ struct tb_refusal {
 	 * comparison.
 	 */
 	struct tb_condition conditions[3];
+	/* A supervisor with this duty gets the call instead. Violations need not say so. */
+	uint32_t duty;
 };
 
 extern const struct tb_refusal tb_refusals[];
@@ -40,6 +54,10 @@ extern const size_t tb_refusal_count;
 /* These refusals are added for a policy that has rules on ports. */
 extern const struct tb_refusal tb_port_refusals[];
 extern const size_t tb_port_refusal_count;
+
+/* These calls go to a supervisor that has their duty, whatever the policy promises. */
+extern const struct tb_refusal tb_handovers[];
+extern const size_t tb_handover_count;
 
 struct tb_architecture {
 	/* This is an AUDIT_ARCH_* value. */

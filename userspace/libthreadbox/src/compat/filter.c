@@ -11,9 +11,11 @@
 #include <unistd.h>
 
 #include "common/error.h"
+#include "common/lock.h"
 #include "common/text.h"
 #include "compat/calls.h"
 #include "compat/filter.h"
+#include "supervisor/supervisor.h"
 
 /* Calls that came after the table of refusals was written might do anything. */
 #define FIRST_UNKNOWN_CALL 463
@@ -24,6 +26,8 @@ struct draft {
 	const struct tb_libseccomp *library;
 	const struct tb_filter_key *key;
 	void *filter;
+	/* The draft is of the part of the filter that hands calls to the supervisor. */
+	bool hands_over;
 	/* This holds the first failure, as a negative errno. */
 	int error;
 	/* This names a call that the filter has to refuse, but that has no number. */
@@ -32,7 +36,9 @@ struct draft {
 
 static uint32_t action_for(const struct draft *draft, int error)
 {
-	if (error || draft->key->deny)
+	if (draft->hands_over)
+		return SECCOMP_RET_USER_NOTIF;
+	if (error || draft->key->mode != THREADBOX_MODE_KILL)
 		return SECCOMP_RET_ERRNO | (error ?: EPERM);
 	return SECCOMP_RET_KILL_PROCESS;
 }
@@ -69,8 +75,6 @@ static void add_refusal(struct draft *draft, const struct tb_refusal *refusal)
 	char name[CALL_NAME_SIZE];
 	int length;
 
-	if (refusal->unless & draft->key->allowed)
-		return;
 	for (; count < TB_COUNT(conditions) && refusal->conditions[count].comparison; count++) {
 		conditions[count] = refusal->conditions[count];
 		if (conditions[count].datum_a == TB_OWN_PID)
@@ -83,6 +87,24 @@ static void add_refusal(struct draft *draft, const struct tb_refusal *refusal)
 	for (const char *calls = refusal->calls; sscanf(calls, "%31s%n", name, &length) == 1;
 	     calls += length)
 		add_named(draft, refusal->error, name, conditions, count);
+}
+
+static bool is_handed_over(const struct tb_filter_key *key, const struct tb_refusal *refusal)
+{
+	uint32_t duty = refusal->error ? refusal->duty : TB_DUTY_VIOLATIONS;
+
+	return (duty & key->duties && !(refusal->unless & key->allowed)) ||
+	       (duty && key->duties & TB_DUTY_WATCH);
+}
+
+static bool is_refused(const struct tb_filter_key *key, const struct tb_refusal *refusal)
+{
+	uint32_t duty = refusal->error ? refusal->duty : TB_DUTY_VIOLATIONS;
+
+	/* Complain mode still hides the calls that a filter cannot read, so that it sees their uses. */
+	if (key->mode == THREADBOX_MODE_COMPLAIN)
+		return refusal->error == ENOSYS;
+	return !(refusal->unless & key->allowed) && !(duty & key->duties);
 }
 
 static void add_probes(struct draft *draft)
@@ -98,6 +120,8 @@ static void add_probes(struct draft *draft)
 		conditions[1].datum_a = TB_PROBE_USABLE + i;
 		add(draft, TB_ANSWERED | draft->key->answers[i], SYS_prctl, conditions, 2);
 	}
+	conditions[1].datum_a = TB_PROBE_SUPERVISION;
+	add(draft, TB_ANSWERED | draft->key->supervision, SYS_prctl, conditions, 2);
 }
 
 /* Returns 0 or a negative errno. */
@@ -112,7 +136,6 @@ static int read_program(int fd, struct sock_fprog *program)
 		free(code);
 		return -ENOMEM;
 	}
-	free(program->filter);
 	*program = (struct sock_fprog) { size / sizeof(*code), realloc(code, size) ?: code };
 	/* cppcheck-suppress memleak ; @program keeps the block if realloc() fails */
 	return 0;
@@ -135,7 +158,31 @@ static int export(const struct draft *draft, struct sock_fprog *program)
 	return error;
 }
 
-static int build(const struct tb_filter_key *key, struct sock_fprog *program)
+static void add_refusals(struct draft *draft)
+{
+	const struct tb_filter_key *key = draft->key;
+
+	for (size_t i = 0; i < tb_refusal_count; i++)
+		if (is_refused(key, &tb_refusals[i]))
+			add_refusal(draft, &tb_refusals[i]);
+	for (size_t i = 0; key->has_ports && i < tb_port_refusal_count; i++)
+		add_refusal(draft, &tb_port_refusals[i]);
+	for (int call = FIRST_UNKNOWN_CALL; call <= LAST_UNKNOWN_CALL; call++)
+		add(draft, ENOSYS, call, NULL, 0);
+	add_probes(draft);
+}
+
+static void add_handovers(struct draft *draft)
+{
+	for (size_t i = 0; i < tb_handover_count; i++)
+		if (tb_handovers[i].duty & draft->key->duties)
+			add_refusal(draft, &tb_handovers[i]);
+	for (size_t i = 0; i < tb_refusal_count; i++)
+		if (is_handed_over(draft->key, &tb_refusals[i]))
+			add_refusal(draft, &tb_refusals[i]);
+}
+
+static int build_part(const struct tb_filter_key *key, bool hands_over, struct sock_fprog *program)
 {
 	struct draft draft = { .library = tb_libseccomp(), .key = key };
 
@@ -144,13 +191,8 @@ static int build(const struct tb_filter_key *key, struct sock_fprog *program)
 		return tb_fail_no_memory();
 	draft.error = draft.library->attr_set(draft.filter, TB_ATTRIBUTE_BAD_ARCH,
 					      action_for(&draft, 0));
-	for (size_t i = 0; i < tb_refusal_count; i++)
-		add_refusal(&draft, &tb_refusals[i]);
-	for (size_t i = 0; key->allowed & TB_CALLS_PORTS && i < tb_port_refusal_count; i++)
-		add_refusal(&draft, &tb_port_refusals[i]);
-	for (int call = FIRST_UNKNOWN_CALL; call <= LAST_UNKNOWN_CALL; call++)
-		add(&draft, ENOSYS, call, NULL, 0);
-	add_probes(&draft);
+	draft.hands_over = hands_over;
+	(hands_over ? add_handovers : add_refusals)(&draft);
 	if (!draft.error && !*draft.unknown_call)
 		draft.error = export(&draft, program);
 	draft.library->release(draft.filter);
@@ -165,7 +207,38 @@ static int build(const struct tb_filter_key *key, struct sock_fprog *program)
 		       "2.5.1 or later", tb_describe(-draft.error));
 }
 
-const struct sock_fprog *tb_filter_for(const struct tb_filter_key *key)
+/* Appends @second to @first, so that it decides whatever @first would allow. */
+static int chain(struct sock_fprog *first, const struct sock_fprog *second)
+{
+	struct sock_filter *code = reallocarray(first->filter, first->len + second->len, sizeof(*code));
+
+	if (!code)
+		return tb_fail_no_memory();
+	for (unsigned int i = 0; i < first->len; i++)
+		if (code[i].code == (BPF_RET | BPF_K) && code[i].k == SECCOMP_RET_ALLOW)
+			code[i] = (struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA, first->len - i - 1);
+	memcpy(code + first->len, second->filter, second->len * sizeof(*code));
+	*first = (struct sock_fprog) { first->len + second->len, code };
+	return 0;
+}
+
+/* The parts are made apart, as libseccomp cannot say which of two actions on one call comes first. */
+static int build(const struct tb_filter_key *key, struct sock_fprog *program)
+{
+	struct sock_fprog refusals = { 0 }, handovers = { 0 };
+	int result = build_part(key, false, &refusals);
+
+	if (result == 0 && key->duties)
+		result = build_part(key, true, &handovers) ?: chain(&refusals, &handovers);
+	free(handovers.filter);
+	free(result < 0 ? refusals.filter : program->filter);
+	if (result == 0)
+		*program = refusals;
+	return result;
+}
+
+/* The caller holds the lock, and the filter is valid until the lock is released. */
+static const struct sock_fprog *filter_for(const struct tb_filter_key *key)
 {
 	static struct {
 		struct tb_filter_key key;
@@ -182,4 +255,19 @@ const struct sock_fprog *tb_filter_for(const struct tb_filter_key *key)
 	cache[slot].key = *key;
 	oldest = (slot + 1) % TB_COUNT(cache);
 	return &cache[slot].program;
+}
+
+int tb_copy_filter(const struct tb_filter_key *key, struct sock_fprog *copy)
+{
+	const struct sock_fprog *filter;
+
+	tb_lock();
+	filter = filter_for(key);
+	*copy = (struct sock_fprog) { 0 };
+	if (filter && (copy->filter = calloc(filter->len, sizeof(*filter->filter)))) {
+		copy->len = filter->len;
+		memcpy(copy->filter, filter->filter, filter->len * sizeof(*filter->filter));
+	}
+	tb_unlock();
+	return copy->filter ? 0 : filter ? tb_fail_no_memory() : -1;
 }

@@ -13,21 +13,25 @@ struct tb_filter_key {
 	/* TB_PROBE_IDENTITY is answered if its argument is this. */
 	uint64_t identity;
 	/*
-	 * An execve() whose fourth argument is this key needs no promise. 0 means that there is no
-	 * key.
+	 * An execve() or sendmsg() whose fourth argument is this key always passes. 0 means that
+	 * there is no key.
 	 */
 	uint64_t exec_key;
 	/* THREADBOX_PROMISE_* and TB_CALLS_* bits. */
 	uint32_t allowed;
-	uint32_t deny;
+	/* These are the supervisor's TB_DUTY_* bits. */
+	uint32_t duties;
+	/* This is the strictest THREADBOX_MODE_* among the filter's layers. */
+	uint32_t mode;
+	/* Landlock's rules on ports are in force. */
+	uint32_t has_ports;
 	uint32_t pid;
 	uint32_t answers[TB_ANSWERS];
+	/* This is the answer to TB_PROBE_SUPERVISION. */
+	uint64_t supervision;
 };
 
-/*
- * Returns the filter for @key. The caller holds the lock, and the filter is valid until the lock is
- * released.
- */
-const struct sock_fprog *tb_filter_for(const struct tb_filter_key *key);
+/* Stores a copy of the filter for @key, whose instructions the caller frees. It takes the lock. */
+int tb_copy_filter(const struct tb_filter_key *key, struct sock_fprog *copy);
 
 #endif

@@ -6,6 +6,7 @@
 #include <sys/prctl.h>
 
 #include "compat/state.h"
+#include "supervisor/supervisor.h"
 
 /* The answer to TB_PROBE_USABLE has these bits beside the promises. */
 #define KILLS (1U << 7)
@@ -27,6 +28,7 @@ static int probe(enum tb_probe command, uint64_t argument)
 bool tb_compat_get_state(struct threadbox_state *state)
 {
 	int usable = probe(TB_PROBE_USABLE, 0), depth;
+	uint32_t supervision;
 
 	if (usable < 0)
 		return false;
@@ -41,6 +43,13 @@ bool tb_compat_get_state(struct threadbox_state *state)
 		.layers = depth % CEILING,
 		.ceilings = depth / CEILING,
 	};
+	supervision = tb_compat_supervision();
+	if (supervision & TB_ONLY_COMPLAINS) {
+		state->mode = THREADBOX_MODE_COMPLAIN;
+		state->promises = state->declared;
+	}
+	if (supervision & TB_DUTY_LEARN)
+		state->flags |= THREADBOX_STATE_LEARNING;
 	memcpy(state->name, thread_name, sizeof(state->name));
 	return true;
 }
@@ -50,17 +59,46 @@ bool tb_compat_has_filter(uint64_t identity)
 	return probe(TB_PROBE_IDENTITY, identity) >= 0;
 }
 
-void tb_compat_answers(const struct threadbox_policy *policy, const struct threadbox_state *before,
-		       bool ceiling, uint32_t answers[TB_ANSWERS])
+uint32_t tb_compat_supervision(void)
 {
-	bool has_rules = before->flags & THREADBOX_STATE_RULES || policy->rules.path_count ||
-			 policy->rules.address_count;
-	bool kills = before->mode == THREADBOX_MODE_KILL || !policy->deny;
+	int answer = probe(TB_PROBE_SUPERVISION, 0);
 
-	answers[0] = (before->usable & policy->promises) | (kills ? KILLS : 0) |
-		     (has_rules ? HAS_RULES : 0);
-	answers[1] = before->declared & (ceiling ? THREADBOX_PROMISE_ALL : policy->promises);
-	answers[2] = before->layers + before->ceilings * CEILING + (ceiling ? CEILING : 1);
+	return answer < 0 ? 0 : answer;
+}
+
+struct threadbox_state tb_compat_state_or_none(void)
+{
+	struct threadbox_state state = {
+		.usable = THREADBOX_PROMISE_ALL,
+		.declared = THREADBOX_PROMISE_ALL,
+		.mode = THREADBOX_MODE_COMPLAIN,
+	};
+
+	tb_compat_get_state(&state);
+	return state;
+}
+
+void tb_compat_add_layer(struct threadbox_state *state, const struct threadbox_policy *policy,
+			 bool ceiling)
+{
+	if (!policy->complain)
+		state->usable &= policy->promises;
+	if (tb_policy_mode(policy) < state->mode)
+		state->mode = tb_policy_mode(policy);
+	if (policy->rules.path_count || policy->rules.address_count)
+		state->flags |= THREADBOX_STATE_RULES;
+	if (!ceiling)
+		state->declared &= policy->promises;
+	state->layers += !ceiling;
+	state->ceilings += ceiling;
+}
+
+void tb_compat_answers(const struct threadbox_state *state, uint32_t answers[TB_ANSWERS])
+{
+	answers[0] = state->usable | (state->mode == THREADBOX_MODE_KILL ? KILLS : 0) |
+		     ((state->flags & THREADBOX_STATE_RULES) ? HAS_RULES : 0);
+	answers[1] = state->declared;
+	answers[2] = state->layers % CEILING + state->ceilings * CEILING;
 }
 
 void tb_compat_set_name(const char name[THREADBOX_NAME_SIZE])

@@ -8,7 +8,17 @@
 
 #include "policy/policy.h"
 
-enum tb_probe { TB_PROBE_USABLE = 0x100, TB_PROBE_DECLARED, TB_PROBE_DEPTH, TB_PROBE_IDENTITY };
+/* A program may run under a filter of another release, so these numbers never change. */
+enum tb_probe {
+	TB_PROBE_USABLE = 0x100,
+	TB_PROBE_DECLARED,
+	TB_PROBE_DEPTH,
+	TB_PROBE_IDENTITY,
+	TB_PROBE_SUPERVISION,
+};
+
+/* The answer to TB_PROBE_SUPERVISION has the TB_DUTY_* bits of the chain's listener, and this. */
+#define TB_ONLY_COMPLAINS (1U << 10)
 
 /* Every probe before TB_PROBE_IDENTITY has a value for an answer. */
 #define TB_ANSWERS (TB_PROBE_IDENTITY - TB_PROBE_USABLE)
@@ -19,9 +29,15 @@ enum tb_probe { TB_PROBE_USABLE = 0x100, TB_PROBE_DECLARED, TB_PROBE_DEPTH, TB_P
 bool tb_compat_get_state(struct threadbox_state *state);
 /* Returns whether the calling thread has a filter whose key has this identity. */
 bool tb_compat_has_filter(uint64_t identity);
-/* Stores the answers of the filter that puts @policy on a thread whose state is @before. */
-void tb_compat_answers(const struct threadbox_policy *policy, const struct threadbox_state *before,
-		       bool ceiling, uint32_t answers[TB_ANSWERS]);
+/* Returns the answer to TB_PROBE_SUPERVISION, or 0. */
+uint32_t tb_compat_supervision(void);
+/* Returns the calling thread's state, which for an unconfined one allows everything. */
+struct threadbox_state tb_compat_state_or_none(void);
+/* Changes @state as putting @policy on its thread does. */
+void tb_compat_add_layer(struct threadbox_state *state, const struct threadbox_policy *policy,
+			 bool ceiling);
+/* Stores the answers of a filter that leaves a thread in @state. */
+void tb_compat_answers(const struct threadbox_state *state, uint32_t answers[TB_ANSWERS]);
 /* A name does not fit in an errno, so only the calling thread keeps it. */
 void tb_compat_set_name(const char name[THREADBOX_NAME_SIZE]);
 

@@ -9,5 +9,16 @@
 const char *tb_compat_why_unavailable(void);
 /* Fails with EOPNOTSUPP if @policy asks for what this backend cannot enforce. */
 int tb_compat_check_policy(const struct threadbox_policy *policy);
+/* Fails with EOPNOTSUPP if @policy cannot do without a supervisor, which it lacks for @reason. */
+int tb_compat_check_unsupervised(const struct threadbox_policy *policy, const char *reason);
+/* Returns whether the supervisor has to serve the policy's tmp option. */
+bool tb_needs_supervised_tmp(const struct threadbox_policy *policy);
+
+/* These are in listener.c. */
+
+/* Returns NULL if a new filter on a thread in @state could have a supervisor, or else the cause. */
+const char *tb_why_unsupervised(const struct threadbox_state *state, enum tb_extent extent);
+/* Returns the flags of seccomp() that make a listener. */
+unsigned int tb_listener_flags(void);
 
 #endif

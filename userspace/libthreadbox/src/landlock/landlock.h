@@ -10,6 +10,9 @@
 /* The supervisor judges sockets, so the ruleset leaves ports alone. */
 #define TB_RULESET_SUPERVISED (1U << 1)
 
+/* As a fourth argument of landlock_create_ruleset(), this tells a filter that the call is ours. */
+#define TB_OWN_RULESET 0x7468726561646278UL
+
 /* Returns Landlock's ABI version, or 0 or less if the kernel has no Landlock. */
 int tb_landlock_abi(void);
 /*

@@ -58,12 +58,14 @@ struct ruleset {
 
 int tb_landlock_abi(void)
 {
-	return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+	return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION,
+			     TB_OWN_RULESET);
 }
 
 bool tb_landlock_scopes_signals(void)
 {
-	int errata = syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_ERRATA);
+	int errata = syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_ERRATA,
+			     TB_OWN_RULESET);
 
 	return errata > 0 && errata & ERRATUM_OWN_THREADS;
 }
@@ -294,7 +296,8 @@ static int build(const struct threadbox_policy *policy, const struct threadbox_s
 		scope_signals ? SCOPE_SIGNAL : 0,
 	};
 
-	ruleset.fd = syscall(SYS_landlock_create_ruleset, attr, sizeof(attr), 0);
+	ruleset.fd = syscall(SYS_landlock_create_ruleset, attr, sizeof(attr), 0,
+			     TB_OWN_RULESET);
 	if (ruleset.fd < 0 && tb_is_shortage(errno))
 		return tb_fail_short(errno);
 	if (ruleset.fd < 0)

@@ -2,6 +2,7 @@
 /* Entering and leaving sandboxes through the module. */
 
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "common/error.h"
@@ -112,12 +113,19 @@ static int leave(uint64_t token)
 		       "thread that entered them", tb_describe(errno));
 }
 
+static int open_run(struct threadbox_policy *policy, uint32_t flags)
+{
+	(void)policy;
+	(void)flags;
+	return tb_kernel_open("events", O_RDONLY);
+}
+
 static int start_run(const struct threadbox_policy *policy, int events, uint32_t flags)
 {
 	struct threadbox_run run = {
 		.ceiling = tb_lsm_reference(policy),
 		.events_fd = events,
-		.flags = flags,
+		.flags = flags & ~TB_RUN_EXPLAIN,
 	};
 
 	if (send_command(THREADBOX_START_RUN, &run.ceiling) < 0)
@@ -141,6 +149,7 @@ const struct tb_backend tb_lsm_backend = {
 	.compile = tb_lsm_compile,
 	.enter = enter,
 	.get_state = get_state,
+	.open_run = open_run,
 	.start_run = start_run,
 	.exec = execv,
 	.release = tb_lsm_release,

@@ -64,9 +64,15 @@ struct threadbox_policy *threadbox_policy_copy(const struct threadbox_policy *po
 	return copy;
 }
 
+struct threadbox_policy *tb_policy_hold(struct threadbox_policy *policy)
+{
+	policy->holders++;
+	return policy;
+}
+
 void threadbox_policy_free(struct threadbox_policy *policy)
 {
-	if (!policy)
+	if (!policy || policy->holders-- > 0)
 		return;
 	if (policy->backend && policy->backend->release)
 		policy->backend->release(policy);
@@ -196,6 +202,42 @@ bool tb_policy_has_rules_for(const struct threadbox_policy *policy, uint32_t pro
 		if (promise_narrowed_by_address(&policy->rules.addresses[i]) == promise)
 			return true;
 	return false;
+}
+
+uint32_t tb_policy_reach(const struct threadbox_policy *policy)
+{
+	uint32_t reach = policy->promises;
+
+	for (size_t i = 0; i < policy->rules.path_count; i++)
+		reach |= promise_narrowed_by_path(&policy->rules.paths[i]);
+	for (size_t i = 0; i < policy->rules.address_count; i++)
+		reach |= promise_narrowed_by_address(&policy->rules.addresses[i]);
+	return reach;
+}
+
+static bool has_rules_on_socket_files(const struct tb_rules *rules)
+{
+	for (size_t i = 0; i < rules->path_count; i++)
+		if (rules->paths[i].access & (THREADBOX_ACCESS_CONNECT | THREADBOX_ACCESS_BIND))
+			return true;
+	return false;
+}
+
+bool tb_policy_has_socket_rules(const struct threadbox_policy *policy)
+{
+	return policy->rules.address_count || has_rules_on_socket_files(&policy->rules);
+}
+
+bool tb_policy_has_only_ports(const struct threadbox_policy *policy)
+{
+	for (size_t i = 0; i < policy->rules.address_count; i++) {
+		const struct threadbox_address_rule *rule = &policy->rules.addresses[i].match;
+
+		if (rule->kind != THREADBOX_RULE_GRANT || rule->access != THREADBOX_ACCESS_CONNECT ||
+		    rule->family != AF_UNSPEC || rule->flags & THREADBOX_ADDRESS_ANY_PORT)
+			return false;
+	}
+	return policy->rules.address_count && !has_rules_on_socket_files(&policy->rules);
 }
 
 /* Dropping an island would make it writable, so this case has a cure of its own. */

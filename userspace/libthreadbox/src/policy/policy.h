@@ -30,10 +30,19 @@ struct threadbox_policy {
 	const struct tb_backend *_Atomic backend;
 	/* What that backend keeps for it. */
 	void *compiled;
+	/* This many holders, other than its maker, have yet to free it. */
+	_Atomic int holders;
 };
 
 /* Fails if a rule contradicts the promises. */
 int tb_policy_check(const struct threadbox_policy *policy);
+/* Keeps a compiled policy alive until one more threadbox_policy_free(), and returns it. */
+struct threadbox_policy *tb_policy_hold(struct threadbox_policy *policy);
+/* Returns the promises that the policy has, or has rules for. */
+uint32_t tb_policy_reach(const struct threadbox_policy *policy);
+bool tb_policy_has_socket_rules(const struct threadbox_policy *policy);
+/* Returns whether it has rules on sockets, and each is of the form connect=*:PORT. */
+bool tb_policy_has_only_ports(const struct threadbox_policy *policy);
 bool tb_policy_has_execute_rule(const struct threadbox_policy *policy);
 /* Returns whether the policy has a rule that is the narrow form of @promise. */
 bool tb_policy_has_rules_for(const struct threadbox_policy *policy, uint32_t promise);

@@ -11,15 +11,11 @@
 #include "policy/policy.h"
 #include "policy/tmp.h"
 
-#define SYSTEM_TMP "/tmp"
-/* Unless TMPDIR is set, SQLite makes its temporary files here rather than in SYSTEM_TMP. */
-#define SECOND_TMP "/var/tmp"
-
 static const char *default_directory(void)
 {
 	const char *directory = secure_getenv("TMPDIR");
 
-	return directory && *directory ? directory : SYSTEM_TMP;
+	return directory && *directory ? directory : TB_SYSTEM_TMP;
 }
 
 const struct tb_path_rule *tb_find_tmp_rule(const struct tb_rules *rules)
@@ -71,7 +67,7 @@ static bool is_system_tmp(const char *directory)
 {
 	char canonical[PATH_MAX], system[PATH_MAX];
 
-	return realpath(directory, canonical) && realpath(SYSTEM_TMP, system) &&
+	return realpath(directory, canonical) && realpath(TB_SYSTEM_TMP, system) &&
 	       !strcmp(canonical, system);
 }
 
@@ -81,7 +77,7 @@ int tb_add_second_tmp_rule(struct tb_rules *rules)
 	struct tb_path_rule second;
 	char directory[PATH_MAX];
 
-	if (!first || !is_system_tmp(first->path) || !realpath(SECOND_TMP, directory) ||
+	if (!first || !is_system_tmp(first->path) || !realpath(TB_SECOND_TMP, directory) ||
 	    rules->path_count >= THREADBOX_RULES_MAX)
 		return 0;
 	/* A rule that the policy's author did not write must not make a hole in one that they did. */
@@ -106,5 +102,5 @@ bool tb_is_in_tmp(const char *path, const char *directory)
 {
 	directory = directory ?: default_directory();
 	return is_directly_in(path, directory) ||
-	       (is_system_tmp(directory) && is_directly_in(path, SECOND_TMP));
+	       (is_system_tmp(directory) && is_directly_in(path, TB_SECOND_TMP));
 }

@@ -5,6 +5,10 @@
 
 #include "policy/rules.h"
 
+#define TB_SYSTEM_TMP "/tmp"
+/* Unless TMPDIR is set, SQLite makes its temporary files here rather than in TB_SYSTEM_TMP. */
+#define TB_SECOND_TMP "/var/tmp"
+
 static inline bool tb_is_tmp_rule(const struct tb_path_rule *rule)
 {
 	return rule->flags & THREADBOX_PATH_SCRATCH;

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+/* Putting rulesets and a filter in force. */
+
+#include <errno.h>
+#include <linux/seccomp.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/error.h"
+#include "compat/confine.h"
+#include "compat/support.h"
+#include "landlock/ceiling.h"
+#include "landlock/landlock.h"
+#include "landlock/thread.h"
+
+struct rulesets {
+	int fds[THREADBOX_LAYERS_MAX];
+	size_t count;
+};
+
+static int take_rulesets(const struct tb_supervision *plan, const struct threadbox_state *before,
+			 struct rulesets *rulesets)
+{
+	unsigned int flags = (plan->extent == TB_THREAD ? TB_RULESET_KEEP : 0) |
+			     ((plan->duties & TB_DUTY_SOCKETS) ? TB_RULESET_SUPERVISED : 0);
+
+	for (size_t i = 0; i < plan->count; i++) {
+		int fd;
+
+		if (plan->policies[i]->complain)
+			continue;
+		fd = tb_ruleset_take(plan->policies[i], before, flags);
+		if (fd < 0)
+			return -1;
+		rulesets->fds[rulesets->count++] = fd;
+	}
+	return 0;
+}
+
+static int restrict_thread(const struct tb_supervision *plan, const struct rulesets *rulesets,
+			   const struct sock_fprog *filter)
+{
+	unsigned int flags = plan->duties ? tb_listener_flags() : 0;
+	int result = prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL);
+
+	for (size_t i = 0; result == 0 && i < rulesets->count; i++)
+		result = tb_restrict_thread(rulesets->fds[i]);
+	if (result == 0)
+		result = syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, filter);
+	if (result >= 0)
+		return result;
+	return tb_is_shortage(errno) ? tb_fail_short(errno) : tb_fail_to_restrict();
+}
+
+/* A ceiling would cover the supervisor's threads, and kill for what they do. */
+static int restrict_process(int ruleset, const struct sock_fprog *filter)
+{
+	if (!tb_supervisor_retire())
+		return tb_compat_refuse("a ceiling over sandboxed threads or processes that are running",
+					"restrict the process before it starts any");
+	return tb_ceiling_apply(ruleset, filter);
+}
+
+/* Whatever is likely to fail is done before the thread is changed. */
+int tb_compat_confine(const struct tb_supervision *plan, const struct threadbox_state *before,
+		      uint64_t exec_key)
+{
+	struct tb_filter_key key = tb_key_for(plan, *before);
+	struct rulesets rulesets = { .count = 0 };
+	struct sock_fprog filter;
+	int result;
+
+	key.exec_key = exec_key;
+	result = tb_copy_filter(&key, &filter) ?: take_rulesets(plan, before, &rulesets);
+	if (result == 0 && plan->extent == TB_PROCESS)
+		result = restrict_process(rulesets.fds[0], &filter);
+	else if (result == 0)
+		result = restrict_thread(plan, &rulesets, &filter);
+	while (rulesets.count)
+		tb_ruleset_put(rulesets.fds[--rulesets.count]);
+	free(filter.filter);
+	return result;
+}

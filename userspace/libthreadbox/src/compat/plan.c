@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: MIT
+/* Sharing the work of a sandbox between Landlock, a filter and the supervisor. */
+
+#include <string.h>
+#include <unistd.h>
+
+#include "compat/calls.h"
+#include "compat/plan.h"
+#include "compat/support.h"
+#include "landlock/landlock.h"
+
+#define LANDLOCK_ABI_WITH_TRUNCATE 3
+#define RPATH THREADBOX_PROMISE_RPATH
+#define WPATH THREADBOX_PROMISE_WPATH
+#define NET THREADBOX_PROMISE_NET
+#define UNIX THREADBOX_PROMISE_UNIX
+#define PROC THREADBOX_PROMISE_PROC
+#define FILE_DUTIES (TB_DUTY_READS | TB_DUTY_WRITES | TB_DUTY_ENTRIES)
+
+static bool hides(const struct threadbox_policy *policy)
+{
+	for (size_t i = 0; i < policy->rules.path_count; i++)
+		if (policy->rules.paths[i].kind == THREADBOX_RULE_HIDE)
+			return true;
+	return false;
+}
+
+static bool changes_any_file(const struct threadbox_policy *policy)
+{
+	return policy->promises & WPATH && !hides(policy);
+}
+
+/* These are the duties with which the policy's refusals of opens can be named. */
+static uint32_t duties_on_opens(const struct threadbox_policy *policy)
+{
+	uint32_t unlimited = hides(policy) ? 0 : policy->promises;
+
+	return ((unlimited & RPATH) ? 0 : TB_DUTY_READS) | ((unlimited & WPATH) ? 0 : TB_DUTY_WRITES);
+}
+
+static uint32_t duties_for(const struct threadbox_policy *policy, enum tb_extent extent, bool explains)
+{
+	/* A library's supervisor ends with its process, which a new program or process may outlive. */
+	bool may_outlive = extent == TB_THREAD && policy->promises & PROC;
+	uint32_t duties = TB_DUTY_VIOLATIONS;
+
+	if (policy->complain)
+		return duties | FILE_DUTIES | TB_DUTY_WATCH;
+	if (!changes_any_file(policy))
+		duties |= TB_DUTY_METADATA;
+	if (tb_policy_has_socket_rules(policy) &&
+	    !(may_outlive && tb_compat_check_unsupervised(policy, "") == 0))
+		duties |= TB_DUTY_SOCKETS;
+	if (tb_needs_supervised_tmp(policy))
+		duties |= FILE_DUTIES;
+	if (explains)
+		duties |= duties_on_opens(policy) | TB_DUTY_ENTRIES;
+	/* A first thread is left out too, since it takes the signals and a daemon closes every file. */
+	if (extent == TB_THREAD && !may_outlive && gettid() != getpid())
+		duties |= duties_on_opens(policy);
+	/* The resolver's files get replaced, which Landlock's rules do not follow. */
+	if (extent == TB_NEXT_PROGRAM && tb_policy_reach(policy) & NET && !(policy->promises & RPATH))
+		duties |= TB_DUTY_READS;
+	return duties;
+}
+
+uint32_t tb_choose_duties(const struct tb_supervision *plan, uint32_t run_flags)
+{
+	const struct threadbox_policy *first = plan->policies[0];
+	uint32_t duties = (run_flags & THREADBOX_RUN_LEARN) ? TB_DUTY_LEARN : 0;
+
+	for (size_t i = 0; i < plan->count; i++)
+		duties |= duties_for(plan->policies[i], plan->extent, run_flags & TB_RUN_EXPLAIN);
+	/* Such a thread often becomes another program, whose violations only a filter can kill for. */
+	if (plan->extent == TB_THREAD && first->promises & PROC && gettid() == getpid() &&
+	    !(duties & (TB_DUTY_SOCKETS | FILE_DUTIES)))
+		return (tb_policy_reach(first) & WPATH) ? duties & TB_DUTY_METADATA : 0;
+	return duties;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+	hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+	return hash ^ hash >> 32;
+}
+
+static uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size)
+{
+	for (const unsigned char *next = bytes; size--; next++)
+		hash = mix(hash, *next);
+	return hash;
+}
+
+uint64_t tb_identity_of(const struct threadbox_policy *policy, bool ceiling)
+{
+	uint64_t hash = mix(policy->promises, policy->deny << 8 | policy->baseline << 9 | ceiling << 10 |
+					      1 << 11 | policy->complain << 12);
+
+	for (size_t i = 0; i < policy->rules.path_count; i++) {
+		const struct tb_path_rule *rule = &policy->rules.paths[i];
+
+		hash = mix(hash, (uint64_t)rule->access << 32 | rule->kind);
+		hash = mix(mix(hash, rule->device), rule->inode);
+		hash = mix_bytes(hash, rule->pattern, rule->pattern ? strlen(rule->pattern) : 0);
+	}
+	for (size_t i = 0; i < policy->rules.address_count; i++)
+		hash = mix_bytes(hash, &policy->rules.addresses[i].match,
+				 sizeof(struct threadbox_address_rule));
+	return hash;
+}
+
+/* A filter for several layers allows what each of them does, so each bit stands by itself. */
+static uint32_t allowed_by(const struct threadbox_policy *policy)
+{
+	uint32_t reach = tb_policy_reach(policy);
+
+	return policy->promises | ((reach & NET) ? TB_CALLS_INET : 0) |
+	       ((reach & (NET | UNIX)) ? TB_CALLS_SOCKETS : 0) |
+	       (changes_any_file(policy) ? TB_CALLS_METADATA : 0) |
+	       (policy->promises & PROC || tb_landlock_scopes_signals() ? TB_CALLS_SIGNALS : 0) |
+	       (tb_needs_supervised_tmp(policy) ? 0 : TB_CALLS_OWN_LANDLOCK);
+}
+
+struct tb_filter_key tb_key_for(const struct tb_supervision *plan, struct threadbox_state before)
+{
+	bool ceiling = plan->extent != TB_THREAD, judges = plan->duties & TB_DUTY_SOCKETS;
+	struct tb_filter_key key = {
+		.identity = tb_identity_of(plan->policies[plan->count - 1], ceiling),
+		.allowed = UINT32_MAX,
+		.duties = plan->duties,
+		.mode = THREADBOX_MODE_COMPLAIN,
+		.pid = getpid(),
+		.supervision = plan->duties | (tb_compat_supervision() & ~TB_ONLY_COMPLAINS),
+	};
+
+	for (size_t i = 0; i < plan->count; i++) {
+		const struct threadbox_policy *policy = plan->policies[i];
+
+		tb_compat_add_layer(&before, policy, ceiling);
+		if (policy->complain)
+			continue;
+		key.allowed &= allowed_by(policy);
+		key.has_ports |= policy->rules.address_count && !judges;
+		if (tb_policy_mode(policy) < key.mode)
+			key.mode = tb_policy_mode(policy);
+	}
+	if (judges)
+		key.allowed = (key.allowed | TB_CALLS_JUDGED) & ~TB_CALLS_OWN_LANDLOCK;
+	key.allowed |= (tb_landlock_abi() >= LANDLOCK_ABI_WITH_TRUNCATE ? TB_CALLS_LANDLOCK_TRUNCATES : 0) |
+		       (plan->duties ? 0 : TB_CALLS_UNSUPERVISED) |
+		       (ceiling && !plan->duties ? TB_CALLS_SUPERVISING : 0);
+	if (before.mode == THREADBOX_MODE_COMPLAIN)
+		key.supervision |= TB_ONLY_COMPLAINS;
+	tb_compat_answers(&before, key.answers);
+	return key;
+}

@@ -1,0 +1,342 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Opening files, and making, moving and removing names. Landlock decides on these calls, so the
+ * supervisor only logs what it sees and lets the call continue. It makes the call itself where a
+ * rule grants what Landlock cannot, as tmp does.
+ */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/major.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "supervisor/verdict.h"
+
+#define NONE -1
+#define RPATH THREADBOX_PROMISE_RPATH
+#define WPATH THREADBOX_PROMISE_WPATH
+
+enum action { OPEN, CREAT, TRUNCATE, WATCH, MKDIR, MKNOD, SYMLINK, UNLINK, RMDIR, RENAME, LINK };
+
+/* Each field after the action is the index of an argument. */
+static const struct form {
+	int number;
+	enum action action;
+	/* A path follows its directory's descriptor, if the call takes those. */
+	bool has_directories;
+	signed char path, second_path, flags;
+} forms[] = {
+#ifdef SYS_open
+	{ SYS_open, OPEN, false, 0, NONE, 1 },
+	{ SYS_creat, CREAT, false, 0, NONE, NONE },
+	{ SYS_mkdir, MKDIR, false, 0, NONE, NONE },
+	{ SYS_mknod, MKNOD, false, 0, NONE, NONE },
+	{ SYS_symlink, SYMLINK, false, 1, NONE, NONE },
+	{ SYS_unlink, UNLINK, false, 0, NONE, NONE },
+	{ SYS_rmdir, RMDIR, false, 0, NONE, NONE },
+	{ SYS_rename, RENAME, false, 0, 1, NONE },
+	{ SYS_link, LINK, false, 0, 1, NONE },
+#endif
+#ifdef SYS_renameat
+	{ SYS_renameat, RENAME, true, 1, 3, NONE },
+#endif
+	{ SYS_openat, OPEN, true, 1, NONE, 2 },
+	{ SYS_truncate, TRUNCATE, false, 0, NONE, NONE },
+	{ SYS_inotify_add_watch, WATCH, false, 1, NONE, NONE },
+	{ SYS_mkdirat, MKDIR, true, 1, NONE, NONE },
+	{ SYS_mknodat, MKNOD, true, 1, NONE, NONE },
+	{ SYS_symlinkat, SYMLINK, true, 2, NONE, NONE },
+	{ SYS_unlinkat, UNLINK, true, 1, NONE, 2 },
+	{ SYS_renameat2, RENAME, true, 1, 3, 4 },
+	{ SYS_linkat, LINK, true, 1, 3, 4 },
+};
+
+struct file_call {
+	struct tb_call *call;
+	enum action action;
+	int flags;
+	/* This is the argument after the path and the flags: a mode or a length. */
+	uint64_t value;
+	struct tb_route routes[2];
+	struct tb_place places[2];
+	bool is_dry_run, is_refused, is_beyond_landlock;
+};
+
+static void judge(struct file_call *file, const struct tb_place *place, uint32_t promise,
+		  const char *operation)
+{
+	bool lists = place->object >= 0 && S_ISDIR(place->status.st_mode);
+	struct tb_request request = {
+		.promise = promise,
+		.access = promise == WPATH ? THREADBOX_ACCESS_WRITE :
+			  lists		   ? THREADBOX_ACCESS_LIST : THREADBOX_ACCESS_READ,
+		.operation = operation,
+		.ask = tb_ask_file,
+		.place = place,
+		.never_kills = true,
+		.is_dry_run = file->is_dry_run || !operation,
+	};
+
+	file->is_refused = file->is_refused || tb_judge(file->call, &request) < 0;
+	file->is_beyond_landlock |= request.is_beyond_landlock;
+}
+
+/* These are /dev/null, zero, random and urandom, the caller's standard streams, and threads' names. */
+static bool is_open_to_all(const struct tb_call *call, const struct tb_place *place)
+{
+	const struct stat *status = &place->status;
+	unsigned int minor = minor(status->st_rdev);
+	char path[TB_PROC_PATH_SIZE];
+	struct stat stream;
+
+	if (S_ISCHR(status->st_mode) && major(status->st_rdev) == MEM_MAJOR)
+		return minor == 3 || minor == 5 || minor == 8 || minor == 9;
+	if (tb_is_within(place->path, "/proc") && !strcmp(basename(place->path), "comm"))
+		return true;
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (stat(tb_callers_descriptor(call, fd, path), &stream) == 0 &&
+		    stream.st_dev == status->st_dev && stream.st_ino == status->st_ino)
+			return true;
+	return false;
+}
+
+static bool makes_unnamed_file(int flags)
+{
+	return (flags & O_TMPFILE) == O_TMPFILE;
+}
+
+/* An open that fails for another reason is no use of a promise. */
+static bool would_open(const struct tb_place *place, int flags)
+{
+	mode_t type = place->status.st_mode;
+	int mode = flags & O_ACCMODE;
+
+	if ((flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL) || S_ISLNK(type) || S_ISSOCK(type) ||
+	    (S_ISDIR(type) ? mode != O_RDONLY || flags & O_CREAT : flags & O_DIRECTORY))
+		return false;
+	return access(place->path, (mode == O_WRONLY ? 0 : R_OK) | (mode == O_RDONLY ? 0 : W_OK)) == 0;
+}
+
+static int find_for_open(struct file_call *file)
+{
+	struct tb_place *place = &file->places[0];
+	int result = tb_find_place(&file->routes[0], (file->flags & O_NOFOLLOW) ? 0 : TB_FOLLOW, place);
+
+	if (result == -ENOENT && file->flags & O_CREAT)
+		return tb_find_place(&file->routes[0], TB_ENTRY, place);
+	if (result < 0 || !makes_unnamed_file(file->flags))
+		return result;
+	/* The file will be a new entry of this directory. */
+	if (strlen(place->path) + sizeof("/#") > sizeof(place->path))
+		return -ENAMETOOLONG;
+	strcat(place->path, place->path[1] ? "/#" : "#");
+	strcpy(place->name, ".");
+	place->parent = place->object;
+	place->object = -1;
+	return 0;
+}
+
+static void judge_opening(struct file_call *file)
+{
+	const struct tb_place *place = &file->places[0];
+	int mode = file->flags & O_ACCMODE;
+
+	if (place->object < 0)
+		judge(file, place, WPATH, "create");
+	if (mode != O_RDONLY || file->flags & O_TRUNC)
+		judge(file, place, WPATH, "write");
+	/* A file that starts empty gives nothing away. */
+	if (mode != O_WRONLY && place->object >= 0 && !(file->flags & O_TRUNC))
+		judge(file, place, RPATH, S_ISDIR(place->status.st_mode) ? "list" : "read");
+}
+
+/* Most opens are allowed, so the slower questions are asked only of one that would be logged. */
+static bool judge_open(struct file_call *file)
+{
+	const struct tb_place *place = &file->places[0];
+	bool is_dry_run = file->is_dry_run;
+
+	if (find_for_open(file) < 0)
+		return false;
+	file->is_dry_run = true;
+	judge_opening(file);
+	file->is_dry_run = is_dry_run;
+	if (!file->is_refused && !file->is_beyond_landlock &&
+	    !(file->call->sandbox->duties & TB_DUTY_WATCH))
+		return true;
+	if (place->object >= 0 && (!would_open(place, file->flags) || is_open_to_all(file->call, place)))
+		return false;
+	file->is_refused = false;
+	judge_opening(file);
+	return place->object < 0 || S_ISREG(place->status.st_mode) || S_ISDIR(place->status.st_mode);
+}
+
+/* A move must not make anything readable, and a directory may have hidden things in it. */
+static bool judge_move(struct file_call *file)
+{
+	const char *operation = file->action == RENAME ? "rename" : "link";
+	enum tb_lookup lookup = file->action == RENAME		  ? TB_ENTRY :
+				(file->flags & AT_SYMLINK_FOLLOW) ? TB_FOLLOW : 0;
+	const struct tb_place *from = &file->places[0];
+	bool is_from_beyond;
+
+	if (tb_find_place(&file->routes[0], lookup, &file->places[0]) < 0 || from->object < 0 ||
+	    tb_find_place(&file->routes[1], TB_ENTRY, &file->places[1]) < 0)
+		return false;
+	judge(file, from, WPATH, operation);
+	is_from_beyond = file->is_beyond_landlock;
+	judge(file, &file->places[1], WPATH, operation);
+	judge(file, from, RPATH, NULL);
+	if (file->action == LINK)
+		return !(file->flags & ~AT_SYMLINK_FOLLOW);
+	return !(file->flags & ~RENAME_NOREPLACE) && (is_from_beyond || !S_ISDIR(from->status.st_mode));
+}
+
+/* Returns whether the supervisor could make the call itself. */
+static bool find_and_judge(struct file_call *file)
+{
+	static const char *const operations[] = {
+		[TRUNCATE] = "truncate", [WATCH] = "watch",   [MKDIR] = "mkdir", [MKNOD] = "create",
+		[SYMLINK] = "symlink",	 [UNLINK] = "unlink", [RMDIR] = "rmdir",
+	};
+	enum action action = file->action;
+	bool makes = action == MKDIR || action == MKNOD || action == SYMLINK;
+	struct tb_place *place = &file->places[0];
+
+	file->is_refused = file->is_beyond_landlock = false;
+	if (action == OPEN)
+		return judge_open(file);
+	if (action == RENAME || action == LINK)
+		return judge_move(file);
+	if (tb_find_place(&file->routes[0], action < MKDIR ? TB_FOLLOW : TB_ENTRY, place) < 0 ||
+	    makes != (place->object < 0))
+		return false;
+	judge(file, place, action == WATCH ? RPATH : WPATH, operations[action]);
+	return action == MKNOD ? S_ISFIFO(file->value) : action != WATCH;
+}
+
+static long open_for_caller(const struct file_call *file, mode_t mode)
+{
+	const struct tb_place *place = &file->places[0];
+	int flags = file->flags | O_CLOEXEC | O_NOCTTY, fd;
+	char path[TB_PROC_PATH_SIZE];
+	long result;
+
+	if (place->object >= 0)
+		fd = open(tb_own_descriptor(place->object, path), flags & ~(O_CREAT | O_NOFOLLOW), 0);
+	else
+		fd = openat(place->parent, place->name,
+			    flags | (makes_unnamed_file(flags) ? 0 : O_EXCL), mode);
+	if (fd < 0)
+		return -errno;
+	result = tb_answer_with_descriptor(file->call, fd, file->flags & O_CLOEXEC, NULL);
+	close(fd);
+	return result;
+}
+
+static int change_names(const struct file_call *file, mode_t mode, const char *link_text)
+{
+	const struct tb_place *place = &file->places[0], *to = &file->places[1];
+	char path[TB_PROC_PATH_SIZE];
+
+	tb_own_descriptor(place->object, path);
+	switch (file->action) {
+	case TRUNCATE:
+		return truncate(path, file->value);
+	case MKDIR:
+		return mkdirat(place->parent, place->name, mode);
+	case MKNOD:
+		return mkfifoat(place->parent, place->name, mode & ALLPERMS);
+	case SYMLINK:
+		return symlinkat(link_text, place->parent, place->name);
+	case RENAME:
+		return syscall(SYS_renameat2, place->parent, place->name, to->parent, to->name,
+			       file->flags);
+	case LINK:
+		return linkat(AT_FDCWD, path, to->parent, to->name, AT_SYMLINK_FOLLOW);
+	default:
+		return unlinkat(place->parent, place->name, file->action == RMDIR ? AT_REMOVEDIR : 0);
+	}
+}
+
+static void leave_places(struct file_call *file)
+{
+	tb_leave_place(&file->places[0]);
+	tb_leave_place(&file->places[1]);
+}
+
+/* Everything is found and judged again with the caller's rights, and then used by descriptor. */
+static long act(struct file_call *file)
+{
+	struct tb_call *call = file->call;
+	char link_text[PATH_MAX];
+	mode_t mode;
+
+	/* A caller that has added a sandbox has Landlock rules that the supervisor does not know. */
+	if (!tb_status_of(call) || call->status.filters != call->sandbox->filters ||
+	    (file->action == SYMLINK &&
+	     tb_copy_string(call, link_text, call->arguments[0], sizeof(link_text)) < 0) ||
+	    tb_act_as_caller(call) < 0)
+		return TB_CONTINUE;
+	leave_places(file);
+	file->is_dry_run = true;
+	if (!find_and_judge(file) || file->is_refused)
+		return TB_CONTINUE;
+	mode = file->value & ~call->status.umask;
+	if (file->action == OPEN)
+		return open_for_caller(file, mode);
+	return change_names(file, mode, link_text) < 0 ? -errno : 0;
+}
+
+static int take_route(struct file_call *file, const struct form *form, int index, int argument)
+{
+	const uint64_t *arguments = file->call->arguments;
+	struct tb_route *route = &file->routes[index];
+
+	if (argument == NONE)
+		return 0;
+	return tb_take_route(file->call, form->has_directories ? (int)arguments[argument - 1] : AT_FDCWD,
+			     arguments[argument], route) ?: *route->path ? 0 : -ENOENT;
+}
+
+static long handle(struct tb_call *call, const struct form *form)
+{
+	struct file_call file;
+	long result = TB_CONTINUE;
+
+	file.call = call;
+	file.action = form->action;
+	file.flags = form->flags == NONE ? 0 : call->arguments[form->flags];
+	file.value = call->arguments[form->path + (form->action == OPEN ? 2 : 1)];
+	file.is_dry_run = false;
+	for (int i = 0; i < 2; i++)
+		file.routes[i].start = file.places[i].object = file.places[i].parent = -1;
+	if (file.action == CREAT) {
+		file.action = OPEN;
+		file.flags = O_WRONLY | O_CREAT | O_TRUNC;
+	} else if (file.action == UNLINK && file.flags & AT_REMOVEDIR) {
+		file.action = RMDIR;
+	} else if (file.action == RENAME && file.flags & RENAME_WHITEOUT) {
+		return tb_require(call, TB_FORBIDDEN, "mknod") ?: TB_CONTINUE;
+	}
+	if (take_route(&file, form, 0, form->path) == 0 &&
+	    take_route(&file, form, 1, form->second_path) == 0 && find_and_judge(&file) &&
+	    !file.is_refused && file.is_beyond_landlock)
+		result = act(&file);
+	leave_places(&file);
+	tb_end_route(&file.routes[0]);
+	tb_end_route(&file.routes[1]);
+	return result;
+}
+
+long tb_handle_file_call(struct tb_call *call)
+{
+	for (size_t i = 0; i < TB_COUNT(forms); i++)
+		if (forms[i].number == call->number)
+			return handle(call, &forms[i]);
+	return TB_NOT_HANDLED;
+}

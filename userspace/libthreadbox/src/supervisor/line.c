@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: MIT
+/* The supervisor's log lines, which are worded as the module's are. */
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "supervisor/verdict.h"
+
+#define ESCAPED(size) (4 * (size))
+#define LINE_SIZE (ESCAPED(PATH_MAX + THREADBOX_NAME_SIZE + 256) + 512)
+#define REMEMBERED 1024
+#define BURST 200
+#define BURST_SECONDS 5
+
+struct line {
+	size_t length;
+	char text[LINE_SIZE];
+};
+
+__attribute__((format(printf, 2, 3))) static void print(struct line *line, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	line->length += vsnprintf(line->text + line->length, LINE_SIZE - line->length, format,
+				  arguments);
+	va_end(arguments);
+}
+
+static void print_byte(struct line *line, unsigned char byte, bool escapes)
+{
+	if (escapes || byte < ' ' || byte > '~' || byte == '\\')
+		print(line, "\\x%02x", byte);
+	else
+		line->text[line->length++] = byte;
+}
+
+/* A value ends at the next blank. */
+static void print_word(struct line *line, const void *text, size_t size)
+{
+	for (const unsigned char *next = text; size--; next++)
+		print_byte(line, *next, *next == ' ');
+}
+
+/* A name keeps its blanks, but can pass neither for a detail nor for the start of a line. */
+static void print_name(struct line *line, const char *name)
+{
+	for (const unsigned char *next = (const void *)name; *next; next++)
+		print_byte(line, *next, *next == '=' || (*next == ':' && next[1] <= ' '));
+}
+
+static void print_layer(struct line *line, struct tb_call *call, const struct tb_layer *layer)
+{
+	const struct tb_status *status = tb_status_of(call);
+	const struct threadbox_policy *policy = layer->policy;
+	const char *thread_name = status ? status->name : "?";
+	char promises[TB_PROMISES_SIZE];
+
+	print(line, " for Thread: ");
+	print_name(line, *policy->name ? policy->name : thread_name);
+	print(line, " pid=%d tid=%d comm=", status ? status->process : getpid(), call->thread);
+	print_word(line, thread_name, strlen(thread_name));
+	print(line, " mode=%s layer=%s%s declared=", tb_mode_name(tb_policy_mode(policy)),
+	      layer->kind, *policy->name ? "" : " named=no");
+	tb_format_promises(policy->promises, promises);
+	for (const char *next = promises; *next; next++)
+		print_byte(line, *next == ' ' ? ',' : *next, false);
+}
+
+static void print_address(struct line *line, const struct threadbox_address_rule *address)
+{
+	char host[INET6_ADDRSTRLEN];
+
+	if (address->family == AF_UNIX) {
+		bool is_abstract = !address->address[0];
+
+		print(line, " address=unix:%s", is_abstract ? "@" : "");
+		print_word(line, address->address + is_abstract, address->length - is_abstract);
+		return;
+	}
+	inet_ntop(address->family, address->ip, host, sizeof(host));
+	print(line, address->family == AF_INET6 ? " address=[%s]:%u" : " address=%s:%u", host,
+	      address->port);
+}
+
+static void print_request(struct line *line, const struct tb_request *request)
+{
+	bool is_socket = request->promise & (THREADBOX_PROMISE_NET | THREADBOX_PROMISE_UNIX);
+	char promises[TB_PROMISES_SIZE];
+
+	if (request->unless)
+		print(line, " unless=%s", tb_format_promises(request->unless, promises));
+	if (is_socket && (!request->ask || request->needs_promise))
+		print(line, " rules=no");
+	print(line, " operation=%s", request->operation);
+	if (request->address)
+		print_address(line, request->address);
+	if (request->place) {
+		print(line, " path=");
+		print_word(line, request->place->path, strlen(request->place->path));
+	}
+}
+
+static uint64_t mix_text(uint64_t hash, const char *text)
+{
+	while (*text)
+		hash = (hash ^ (unsigned char)*text++) * 0x100000001b3;
+	return hash;
+}
+
+/* A server may meet the same violation in every request, or a new one each time. */
+static bool is_worth_printing(uint64_t hash)
+{
+	static _Atomic uint64_t remembered[REMEMBERED];
+	static _Atomic int64_t period;
+	static atomic_int printed;
+	int64_t now = tb_file_clock_now() / (BURST_SECONDS * INT64_C(1000000000));
+
+	if (remembered[hash % REMEMBERED] == hash)
+		return false;
+	if (atomic_exchange(&period, now) != now)
+		printed = 0;
+	if (printed++ >= BURST)
+		return false;
+	remembered[hash % REMEMBERED] = hash;
+	return true;
+}
+
+/* A run must lose no line, so it is waited for. A stalled standard error must not stall calls. */
+static void publish(const struct tb_call *call, struct line *line)
+{
+	struct pollfd output = { .fd = STDERR_FILENO, .events = POLLOUT };
+
+	print(line, "\n");
+	if (call->sandbox->events >= 0) {
+		while (send(call->sandbox->events, line->text, line->length, MSG_NOSIGNAL) < 0 &&
+		       errno == EINTR)
+			continue;
+	} else if (poll(&output, 1, 0) == 1 && output.revents == POLLOUT) {
+		if (write(STDERR_FILENO, line->text, line->length) < 0)
+			return;
+	}
+}
+
+static void begin(struct line *line)
+{
+	line->length = 0;
+	print(line, "threadbox: ");
+}
+
+void tb_log_text(const struct tb_call *call, const char *text)
+{
+	struct line line;
+
+	begin(&line);
+	print(&line, "%s", text);
+	publish(call, &line);
+}
+
+void tb_log(struct tb_call *call, const struct tb_layer *layer, const struct tb_request *request,
+	    bool granted)
+{
+	char promise[TB_PROMISES_SIZE];
+	struct line line;
+	uint64_t hash;
+	size_t details;
+
+	begin(&line);
+	if (!request) {
+		print(&line, "sandbox declared");
+		print_layer(&line, call, layer);
+		publish(call, &line);
+		return;
+	}
+	print(&line, "%s%s: %s", tb_format_promises(request->promise, promise),
+	      request->promise ? " promise" : "forbidden operation",
+	      tb_enforces(layer) ? "denied" : "allowed");
+	hash = mix_text(mix_text(1, line.text), layer->policy->name);
+	print_layer(&line, call, layer);
+	details = line.length;
+	if (!tb_enforces(layer))
+		print(&line, " granted=%s", granted ? "yes" : "no");
+	print_request(&line, request);
+	line.text[line.length] = '\0';
+	if (call->sandbox->events >= 0 ||
+	    (tb_policy_mode(layer->policy) == THREADBOX_MODE_KILL && !request->never_kills) ||
+	    is_worth_printing(mix_text(hash, line.text + details)))
+		publish(call, &line);
+}

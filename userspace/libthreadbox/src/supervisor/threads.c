@@ -1,0 +1,396 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The supervisor's two threads. One answers calls, and never waits for a lock that a caller could
+ * hold. The other does its chores: it frees memory, and starts a thread for each slow call.
+ */
+
+#include <errno.h>
+#include <locale.h>
+#include <poll.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/error.h"
+#include "supervisor/call.h"
+
+#define STACK_SIZE (1024 * 1024)
+/* The threads stay this long after the last sandbox, since another often follows. */
+#define LINGER_SECONDS 1
+#define RETIRE_PAUSES 2000
+#define SLOW_CALLS_MAX 1024
+/* From Linux 6.6, this makes the caller and the supervisor hand the processor to each other. */
+#define SET_LISTENER_FLAGS SECCOMP_IOW(4, __u64)
+#define WAKE_IN_STEP 1
+
+atomic_bool tb_supervisor_is_confined, tb_supervisor_is_leaving;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+/* The lock guards these. The list has every sandbox that keeps the threads running. */
+static struct tb_sandbox *sandboxes;
+static bool is_running;
+static int poller, stop_request;
+static pthread_t answerer;
+
+static struct tb_chore *_Atomic chores;
+static sem_t chores_posted;
+static atomic_bool should_retire;
+static atomic_int slow_calls;
+
+/* The program's signals are not for these threads. Returns 0 or an errno. */
+static int start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+	pthread_attr_t attributes;
+	sigset_t all, earlier;
+	pthread_t detached;
+	int error;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &earlier);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstacksize(&attributes, STACK_SIZE);
+	if (!thread)
+		pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+	error = pthread_create(thread ?: &detached, &attributes, run, argument);
+	pthread_attr_destroy(&attributes);
+	pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+	return error;
+}
+
+static void post(struct tb_chore *chore, void (*run)(struct tb_chore *))
+{
+	chore->run = run;
+	chore->next = chores;
+	while (!atomic_compare_exchange_weak(&chores, &chore->next, chore))
+		continue;
+	sem_post(&chores_posted);
+}
+
+static long handle(struct tb_call *call)
+{
+	static long (*const handlers[])(struct tb_call *) = {
+		tb_follow_learned,     tb_handle_file_call, tb_handle_metadata_call,
+		tb_handle_socket_call, tb_handle_id_call,   tb_handle_task_call,
+	};
+	/* A slow call is always on a socket, and its layers have been found already. */
+	long result = call->may_block ? tb_handle_socket_call(call) : TB_NOT_HANDLED;
+
+	for (size_t i = 0; result == TB_NOT_HANDLED; i++)
+		result = handlers[i](call);
+	tb_stop_acting(call);
+	return result;
+}
+
+static void end_slow_call(struct tb_call *call, long result)
+{
+	tb_answer(call, result);
+	tb_sandbox_release(call->sandbox);
+	munmap(call, sizeof(*call));
+	slow_calls--;
+}
+
+static void *run_slow_call(void *call)
+{
+	end_slow_call(call, handle(call));
+	return NULL;
+}
+
+static void start_slow_call(struct tb_chore *call)
+{
+	if (start_thread(NULL, run_slow_call, call))
+		end_slow_call((struct tb_call *)call, -ENOBUFS);
+}
+
+static long put_aside(const struct tb_call *call)
+{
+	struct tb_call *copy = MAP_FAILED;
+
+	if (slow_calls < SLOW_CALLS_MAX)
+		copy = mmap(NULL, sizeof(*copy), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
+			    -1, 0);
+	if (copy == MAP_FAILED)
+		return -ENOBUFS;
+	*copy = *call;
+	copy->may_block = true;
+	slow_calls++;
+	tb_sandbox_hold(call->sandbox);
+	post(&copy->chore, start_slow_call);
+	return TB_ANSWERED_ALREADY;
+}
+
+static void answer_next(struct tb_sandbox *sandbox)
+{
+	struct seccomp_notif notification = { 0 };
+	struct tb_call call;
+	long result;
+
+	if (ioctl(sandbox->listener, SECCOMP_IOCTL_NOTIF_RECV, &notification) < 0)
+		return;
+	/* The rest of the structure is large, and is filled only when it is needed. */
+	memset(&call, 0, offsetof(struct tb_call, status));
+	call.sandbox = sandbox;
+	call.layers = &sandbox->layers[sandbox->count - 1];
+	call.id = notification.id;
+	call.thread = notification.pid;
+	call.number = notification.data.nr;
+	memcpy(call.arguments, notification.data.args, sizeof(call.arguments));
+	result = handle(&call);
+	tb_answer(&call, result == TB_SLOW ? put_aside(&call) : result);
+}
+
+static void release(struct tb_chore *sandbox)
+{
+	tb_sandbox_release((struct tb_sandbox *)sandbox);
+}
+
+static void *answer_calls(void *unused)
+{
+	struct epoll_event event;
+	int count;
+
+	(void)unused;
+	/* In any other locale, fnmatch() may allocate. */
+	uselocale(newlocale(LC_ALL_MASK, "C", NULL));
+	while ((count = epoll_wait(poller, &event, 1, -1)) > 0 || errno == EINTR) {
+		struct tb_sandbox *sandbox = count > 0 ? event.data.ptr : NULL;
+
+		if (count < 0)
+			continue;
+		if (!sandbox)
+			break;
+		if (event.events & EPOLLIN) {
+			answer_next(sandbox);
+		} else if (event.events & EPOLLHUP) {
+			epoll_ctl(poller, EPOLL_CTL_DEL, sandbox->listener, NULL);
+			post(&sandbox->ending, release);
+		}
+	}
+	return NULL;
+}
+
+/* The program may have closed the descriptor, and opened something else that has its number. */
+static bool is_still(int fd, const char *kind)
+{
+	char path[TB_PROC_PATH_SIZE], target[TB_PROC_PATH_SIZE] = "";
+
+	return readlink(tb_own_descriptor(fd, path), target, sizeof(target) - 1) > 0 &&
+	       !strcmp(target, kind);
+}
+
+static void close_own(int fd, const char *kind)
+{
+	if (is_still(fd, kind))
+		close(fd);
+}
+
+static void close_poller(void)
+{
+	close_own(poller, "anon_inode:[eventpoll]");
+	close_own(stop_request, "anon_inode:[eventfd]");
+	is_running = false;
+}
+
+static void stop_answering(void)
+{
+	if (is_still(stop_request, "anon_inode:[eventfd]") && eventfd_write(stop_request, 1) == 0)
+		pthread_join(answerer, NULL);
+}
+
+/* Returns whether the threads have ended. */
+static bool retire_if_idle(void)
+{
+	bool is_idle;
+
+	if (pthread_mutex_trylock(&lock))
+		return false;
+	is_idle = !sandboxes;
+	if (is_idle) {
+		stop_answering();
+		close_poller();
+	}
+	pthread_mutex_unlock(&lock);
+	return is_idle;
+}
+
+static void *do_chores(void *unused)
+{
+	bool has_waited;
+
+	(void)unused;
+	do {
+		struct tb_chore *chore, *next;
+		struct timespec deadline;
+
+		clock_gettime(CLOCK_REALTIME, &deadline);
+		deadline.tv_sec += LINGER_SECONDS;
+		has_waited = sem_timedwait(&chores_posted, &deadline) < 0 && errno == ETIMEDOUT;
+		for (chore = atomic_exchange(&chores, NULL); chore; chore = next) {
+			next = chore->next;
+			chore->run(chore);
+		}
+	} while (!(has_waited || should_retire) || !retire_if_idle());
+	return NULL;
+}
+
+/* The caller holds the lock. Returns 0 or an errno. */
+static int start_threads(void)
+{
+	struct epoll_event stop = { .events = EPOLLIN };
+	int error = 0;
+
+	poller = epoll_create1(EPOLL_CLOEXEC);
+	stop_request = poller < 0 ? -1 : eventfd(0, EFD_CLOEXEC);
+	if (stop_request < 0 || epoll_ctl(poller, EPOLL_CTL_ADD, stop_request, &stop) < 0)
+		error = errno;
+	sem_init(&chores_posted, 0, 0);
+	error = error ?: start_thread(&answerer, answer_calls, NULL);
+	if (!error && (error = start_thread(NULL, do_chores, NULL)))
+		stop_answering();
+	if (error)
+		close_poller();
+	is_running = !error;
+	return error;
+}
+
+/* A child that kept a listener open would make its callers wait for ever once the parent is gone. */
+static void start_child(void)
+{
+	for (struct tb_sandbox *sandbox = sandboxes; sandbox; sandbox = sandbox->next) {
+		if (!tb_supervisor_is_leaving)
+			close_own(sandbox->listener, "anon_inode:seccomp notify");
+		sandbox->is_counted = false;
+	}
+	if (is_running)
+		close_poller();
+	sandboxes = NULL;
+	chores = NULL;
+	slow_calls = 0;
+	tb_supervisor_is_leaving = false;
+	pthread_mutex_unlock(&lock);
+}
+
+static void take_lock(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+static void drop_lock(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+__attribute__((constructor)) static void guard_forks(void)
+{
+	pthread_atfork(take_lock, drop_lock, start_child);
+}
+
+int tb_supervisor_start(struct tb_sandbox *sandbox)
+{
+	int error;
+
+	take_lock();
+	error = is_running ? 0 : start_threads();
+	if (!error) {
+		sandbox->is_counted = true;
+		sandbox->previous = NULL;
+		sandbox->next = sandboxes;
+		if (sandboxes)
+			sandboxes->previous = sandbox;
+		sandboxes = sandbox;
+	}
+	drop_lock();
+	if (tb_is_shortage(error))
+		return tb_fail_short(error);
+	return error ? tb_fail(error, "cannot start the supervisor's two threads: %s: raise the "
+			       "limit on threads", tb_describe(error)) : 0;
+}
+
+void tb_supervisor_forget(struct tb_sandbox *sandbox)
+{
+	take_lock();
+	if (sandbox->is_counted) {
+		*(sandbox->previous ? &sandbox->previous->next : &sandboxes) = sandbox->next;
+		if (sandbox->next)
+			sandbox->next->previous = sandbox->previous;
+		if (sandbox->listener >= 0)
+			close(sandbox->listener);
+	}
+	drop_lock();
+}
+
+int tb_supervise(struct tb_sandbox *sandbox, int listener)
+{
+	struct epoll_event event = { .events = EPOLLIN, .data.ptr = sandbox };
+
+	sandbox->listener = listener;
+	if (sandbox->events >= 0)
+		ioctl(listener, SET_LISTENER_FLAGS, WAKE_IN_STEP);
+	if (epoll_ctl(poller, EPOLL_CTL_ADD, listener, &event) == 0)
+		return 0;
+	tb_sandbox_release(sandbox);
+	return tb_fail(errno, "the supervisor cannot watch the sandbox: %s: do not close descriptors "
+		       "that the program did not open", tb_describe(errno));
+}
+
+static void pause_briefly(void)
+{
+	nanosleep(&(struct timespec) { .tv_nsec = 1000 * 1000 }, NULL);
+}
+
+bool tb_supervisor_retire(void)
+{
+	bool has_retired = false;
+
+	should_retire = true;
+	for (int pauses = 0; !has_retired && pauses < RETIRE_PAUSES; pauses++) {
+		if (pauses)
+			pause_briefly();
+		take_lock();
+		has_retired = !is_running;
+		drop_lock();
+		if (!has_retired)
+			sem_post(&chores_posted);
+	}
+	should_retire = false;
+	return has_retired;
+}
+
+/* The process holds nothing but the listener, so that nobody waits for it to close a pipe. */
+static _Noreturn void supervise_in_background(struct tb_sandbox *sandbox)
+{
+	struct pollfd users = { .fd = STDERR_FILENO + 1 };
+
+	setsid();
+	if (chdir("/") < 0 || dup2(sandbox->listener, users.fd) < 0)
+		_exit(EXIT_FAILURE);
+	syscall(SYS_close_range, 0, STDERR_FILENO, 0);
+	syscall(SYS_close_range, users.fd + 1, ~0U, 0);
+	sandbox->events = INT_MAX;
+	if (tb_supervisor_start(sandbox) == 0 && tb_supervise(sandbox, users.fd) == 0)
+		while (poll(&users, 1, -1) < 0 && errno == EINTR)
+			continue;
+	_exit(EXIT_SUCCESS);
+}
+
+void tb_supervisor_hand_on(struct tb_sandbox *sandbox)
+{
+	struct pollfd users = { .fd = sandbox->listener };
+
+	if (poll(&users, 1, 0) == 0) {
+		tb_supervisor_is_leaving = true;
+		stop_answering();
+		for (int pauses = 0; slow_calls && pauses < RETIRE_PAUSES; pauses++)
+			pause_briefly();
+		if (fork() == 0)
+			supervise_in_background(sandbox);
+	}
+	tb_sandbox_release(sandbox);
+}
