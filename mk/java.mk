@@ -29,26 +29,39 @@ build/java/jna.jar: $(JAVA_OBJ)/threadbox.jar
 	install -D -m 644 $(JAVA_OBJ)/lib/jna.jar $@.part
 	mv $@.part $@
 
-SUITES += java:junit
+SUITES += java:junit java-compat:junit
 LINTERS += lint-java
 
 JAVA_TEST_PATH := $(JAVA_OBJ)/tests:build/java/*:$(JAVA_OBJ)/lib/junit-platform-console-standalone.jar
 JAVA_TEST_PATH := $(JAVA_TEST_PATH):$(JAVA_OBJ)/lib/tomcat-embed-core.jar
 JAVA_TEST_PATH := $(JAVA_TEST_PATH):$(JAVA_OBJ)/lib/tomcat-annotations-api.jar
 
-.PHONY: run-suite-java
-
 # JAVA_TESTS is a regular expression for the names of the classes to run.
-run-suite-java: all
-	$(NEED_PACKAGES) default-jre fonts-dejavu-core xvfb
+junit_arguments = --scan-classpath $(JAVA_OBJ)/tests --include-classname '$(or $(JAVA_TESTS),$1)' \
+	--disable-banner --disable-ansi-colors --details testfeed
+
+.PHONY: run-suite-java run-suite-java-compat
+
+$(JAVA_OBJ)/tests.done: build/java/threadbox.jar build/java/jna.jar $(shell find $(JAVA)/src/test)
 	rm -rf $(JAVA_OBJ)/tests
 	javac --release 17 -encoding UTF-8 -Xlint:all,-path -Werror -cp '$(JAVA_TEST_PATH)' \
-		-d $(JAVA_OBJ)/tests $$(find $(JAVA)/src/test -name '*.java')
+		-d $(JAVA_OBJ)/tests $(filter %.java,$^)
+	touch $@
+
+run-suite-java: all
+	$(NEED_PACKAGES) default-jre fonts-dejavu-core xvfb
+	@scripts/build.sh $(JAVA_OBJ)/tests.done
 	jdk25=$$($(JAVA)/find-jdk25.sh) && \
 	$(GUEST) java -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djdk25.home="$$jdk25" \
 		-cp '$(JAVA_TEST_PATH)' org.junit.platform.console.ConsoleLauncher execute \
-		--scan-classpath $(JAVA_OBJ)/tests --include-classname '$(or $(JAVA_TESTS),.*Test)' \
-		--disable-banner --disable-ansi-colors --details testfeed </dev/null
+		$(call junit_arguments,.*Test) --exclude-tag compat </dev/null
+
+# The tests of confine, on this machine's own kernel. A tag marks a test of one backend alone.
+run-suite-java-compat:
+	@$(NEED_PACKAGES) libseccomp2
+	@scripts/build.sh $(JAVA_OBJ)/tests.done
+	$(JAVA)/test-compat.sh '$(JAVA_TEST_PATH)' \
+		$(call junit_arguments,.*\.(confine|servlet)\..*Test) --exclude-tag module
 
 lint-java: ## Check all Java with Checkstyle
 	@$(NEED_PACKAGES) $(JAVA_PACKAGES)

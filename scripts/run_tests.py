@@ -42,9 +42,9 @@ def count_pytest(output: str) -> Tally:
 
 
 def count_junit(output: str) -> Tally:
-    """Reads the table that JUnit's console launcher ends with."""
+    """Adds up the tables with which each run of JUnit's console launcher ends."""
     rows = re.findall(r"^\[ *(\d+) (\w+ \w+) *\]$", output, re.MULTILINE)
-    counts = {label: int(count) for count, label in rows}
+    counts = {label: sum(int(n) for n, each in rows if each == label) for _, label in rows}
     passed = counts.get("tests successful", 0)
     lost = sum(counts.get(f"containers {fate}", 0) for fate in ("failed", "skipped", "aborted"))
     return Tally(passed, counts.get("tests found", 0) - passed + lost)

@@ -54,6 +54,8 @@ public final class JavaCalls {
                 thread.join();
             });
             report("call", 4, () -> Threadbox.run(policy, () -> { }));
+            Threadbox.confine(policy, () -> expectWritable(file, false));
+            report("confine", 48, () -> Threadbox.confine(policy, () -> { }));
             if (Threadbox.backend().equals("lsm")) {
                 try (Scope scope = Threadbox.scope(policy)) {
                     expectWritable(file, false);

@@ -84,11 +84,14 @@ def test_java_call(tmp_path):
     assert result.stdout.split() == ["data", "denied", "data"], result.stderr
 
 
-def test_java_confine_names_what_it_needs():
+def test_java_confine(tmp_path):
+    (tmp_path / "file").write_text("data")
     classes = f"{ROOT}/build/java/*:{ROOT}/build/tests/compat-java"
-    result = run(["java", "-XX:TieredStopAtLevel=1", "-cp", classes, "Confine"])
-    cure = "needs a kernel with the Threadbox module: boot one, or use Threadbox.call"
-    assert [line.endswith(cure) for line in result.stdout.splitlines()] == [True] * 5, result
+    result = run(["java", "-XX:TieredStopAtLevel=1", "-cp", classes, "Confine", tmp_path / "file"])
+    assert dict(line.split() for line in result.stdout.splitlines()) == {
+        **dict.fromkeys(["rpath", "pool", "trusted"], "data"),
+        **dict.fromkeys(["confine", "following", "proxy", "rights"], "denied"),
+    }, result.stderr
 
 
 def test_run_takes_a_loaded_policy_of_sixty_thousand_rules(tmp_path):

@@ -6,6 +6,7 @@ module threadbox {
     requires static jakarta.servlet;
     requires static java.desktop;
     requires static java.logging;
+    requires static java.management;
 
     exports threadbox;
     exports threadbox.servlet;

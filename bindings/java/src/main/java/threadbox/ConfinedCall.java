@@ -20,7 +20,13 @@ final class ConfinedCall<T, E extends Exception> implements Runnable {
     @SuppressWarnings("try")
     static <T, E extends Exception> T call(Policy policy, Layer layer, Task<T, E> task) throws E {
         Startup.ensure();
-        if (Library.canStartThread() != 0) {
+        boolean canStartThread = Library.canStartThread() != 0;
+        // Compat has no scopes, and a thread that a worker starts could not have the supervisor.
+        if (Library.isCompat() && (!canStartThread || ThreadLayers.current().isWorking())) {
+            policy.requireOpen();
+            return Workers.get().callNested(layer, task);
+        }
+        if (canStartThread) {
             return new ConfinedCall<>(policy, layer, task).inFreshThread();
         }
         try (Scope scope = Threadbox.scope(policy, layer)) {

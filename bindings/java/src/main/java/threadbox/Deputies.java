@@ -13,6 +13,14 @@ import threadbox.internal.Errand;
  * it is virtual, enter one. They descend from one thread that was started before any sandbox.
  */
 final class Deputies {
+    /** Any thread can use these to run a task in no sandbox. */
+    static final Rights RIGHTS = new Rights() {
+        @Override
+        public <T, E extends Exception> T call(Task<T, E> task) throws E {
+            return callOutside(task);
+        }
+    };
+
     private static final int IDLE_SECONDS = 60;
     private static final BlockingQueue<Errand<?>> FOR_STARTER = new LinkedBlockingQueue<>();
     private static final BlockingQueue<Errand<?>> FOR_IDLE = new SynchronousQueue<>();
@@ -37,11 +45,16 @@ final class Deputies {
 
     /** Runs a task on a deputy, and waits for it. An interrupt is passed on to the task. */
     static <T, E extends Exception> T call(Task<T, E> task) throws E {
-        Errand<T> errand = new Errand<>(task::call);
+        Errand<T> errand = new Errand<>(task::call, null);
         if (!FOR_IDLE.offer(errand)) {
             FOR_STARTER.add(errand);
         }
         return errand.await();
+    }
+
+    /** Runs a task in no sandbox: on the calling thread if that has none. */
+    static <T, E extends Exception> T callOutside(Task<T, E> task) throws E {
+        return ThreadLayers.countOwn() == 0 ? task.call() : call(task);
     }
 
     private static void startDeputies() {

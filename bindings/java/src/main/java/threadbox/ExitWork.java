@@ -6,12 +6,13 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import threadbox.internal.ShutdownHooks;
 
 /**
  * Does shutdown work for a thread that exits without {@code threading}, on a thread that was
  * started before any sandbox. No work gets more rights than the thread that registered it had.
  */
-final class ExitWork {
+final class ExitWork implements ShutdownHooks.Sandboxes<Sandbox> {
     private final ThreadPoolExecutor helper =
         new ThreadPoolExecutor(1, 1, 0, TimeUnit.SECONDS, new LinkedBlockingQueue<>(), task -> {
             Thread thread = new Thread(null, task, "threadbox-exit", 0, false);
@@ -24,12 +25,23 @@ final class ExitWork {
     }
 
     /** The calling thread's sandbox, or null if it has only ceilings, which bind the helper too. */
-    static Sandbox origin() {
+    @Override
+    public Sandbox origin() {
         return Sandbox.current().filter(sandbox -> sandbox.layers() > 0).orElse(null);
     }
 
-    /** Does the work with the rights of {@code origin}, and waits for it. */
-    void run(Sandbox origin, String what, Runnable work) {
+    @Override
+    public boolean canStartThread() {
+        return Library.canStartThread() != 0;
+    }
+
+    @Override
+    public boolean isInConfine() {
+        return ThreadLayers.current().isWorking();
+    }
+
+    @Override
+    public void run(Sandbox origin, String what, Runnable work) {
         if (origin == null) {
             onHelper(work);
         } else if (Sandbox.current().equals(Optional.of(origin))) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 package threadbox;
 
+import com.sun.jna.Pointer;
 import java.util.function.Supplier;
 
 /** One policy as it binds one piece of work, which may go on in steps on any thread. */
@@ -28,6 +29,16 @@ final class Layer {
      */
     static Layer fixed(Supplier<Policy> source) {
         return new Layer(source, null);
+    }
+
+    /** On compat, a worker may need this policy after the program has closed it. */
+    static Layer fixed(Policy policy) {
+        Layer layer = fixed(() -> policy);
+        policy.requireOpen();
+        if (Library.isCompat()) {
+            layer.keep();
+        }
+        return layer;
     }
 
     boolean isForWork() {
@@ -63,6 +74,13 @@ final class Layer {
     void enter(long[] scope) {
         long[] time = {began};
         handle.use(pointer -> Library.stepEnter(pointer, time, scope));
+        began = time[0];
+    }
+
+    /** Begins a step on a worker, whose policy at this index is this layer's. */
+    void beginOn(Pointer worker, int index) {
+        long[] time = {began};
+        Library.workerBeginStep(worker, index, time);
         began = time[0];
     }
 }

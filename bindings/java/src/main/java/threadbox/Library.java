@@ -15,6 +15,8 @@ import java.util.Map;
  * Memory and Structure may start a cleaner thread from whichever thread uses them.
  */
 final class Library {
+    private static volatile Boolean isCompat;
+
     private Library() { }
 
     static void load() {
@@ -66,12 +68,29 @@ final class Library {
 
     static native int scopeLeave(long[] scope);
 
+    /** Only the compat backend has workers, and there a pointer and a size_t are longs. */
+    static native Pointer workerEnter(long[] policies, long count);
+
+    static native void workerBeginStep(Pointer worker, long index, long[] began);
+
+    static native byte workerIsCurrent(Pointer worker);
+
+    static native void workerFree(Pointer worker);
+
     /** C's bool is one byte, and JNA's boolean is four. */
     static native byte canStartThread();
 
     static native int baselineAdd(byte[] action, byte[] path, byte[] pattern);
 
     static native int current(byte[] sandbox);
+
+    /** Throws if this kernel has no backend. */
+    static boolean isCompat() {
+        if (isCompat == null) {
+            isCompat = fromC(backend()).equals("compat");
+        }
+        return isCompat;
+    }
 
     static byte[] toC(String what, String text) {
         if (text == null) {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 package threadbox;
 
-import com.sun.jna.Native;
 import com.sun.jna.Pointer;
 import java.lang.ref.Cleaner;
 import java.lang.ref.Reference;
@@ -121,12 +120,7 @@ public final class Policy implements AutoCloseable {
 
     /** Returns the lines of the policy file that would describe this policy. */
     List<String> lines() {
-        Pointer text = with(pointer -> Library.check(Library.policyText(pointer)));
-        try {
-            return Library.fromC(text).lines().toList();
-        } finally {
-            Native.free(Pointer.nativeValue(text));
-        }
+        return with(pointer -> handle.lines());
     }
 
     private <T> T with(Function<Pointer, T> function) {

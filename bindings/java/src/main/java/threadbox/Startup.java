@@ -5,6 +5,7 @@ import java.awt.Font;
 import java.io.IOException;
 import java.lang.ref.Cleaner;
 import java.nio.channels.SocketChannel;
+import threadbox.internal.ShutdownHooks;
 
 /**
  * Does once, before any thread is confined, what a sandbox would refuse. A class whose initializer
@@ -34,7 +35,7 @@ final class Startup {
         Library.load();
         cleaner = Cleaner.create();
         Baseline.add();
-        ShutdownHooks.install();
+        ShutdownHooks.install(ExitWork::new);
         Deputies.start();
         // Under `tbctl run` it is too late: warming up could itself be a violation.
         if (Sandbox.current().isEmpty()) {

@@ -7,7 +7,7 @@ import threadbox.internal.VirtualThreads;
 
 /**
  * The layers that bind one thread. The kernel only counts them, so this remembers which they are.
- * A thread can leave and enter its steps at will. Its other layers are called fixed.
+ * Work can leave and enter its steps at will. The thread's other layers are called fixed.
  */
 final class ThreadLayers {
     private static final ThreadLocal<ThreadLayers> CURRENT = new InheritableThreadLocal<>() {
@@ -26,6 +26,9 @@ final class ThreadLayers {
     private final List<Step> steps = new ArrayList<>();
     /** The thread was constructed in a sandbox, but may have started without it. */
     private boolean unconfirmed;
+    /** The kernel counts a worker's equal policies as one layer, so it may have this many fewer. */
+    private int uncounted;
+    private boolean hasChildren;
 
     private ThreadLayers() { }
 
@@ -35,6 +38,7 @@ final class ThreadLayers {
             thread.unconfirmed = false;
             if (countOwn() == 0) {
                 thread.fixed.clear();
+                thread.uncounted = 0;
             }
         }
         return thread;
@@ -62,7 +66,31 @@ final class ThreadLayers {
 
     /** Whether the thread has a layer that was not made through this binding. */
     boolean hasUnknown() {
-        return countOwn() > fixed.size() + steps.size();
+        return countOwn() > fixed.size() + steps.size() - uncounted;
+    }
+
+    void requireKnown() {
+        if (hasUnknown()) {
+            throw new ThreadboxException(ThreadboxException.ENOTSUP, "this thread's sandbox cannot "
+                + "follow its work, because native code made it or the thread did not inherit "
+                + "thread-locals: hand the work over from the thread that called confine");
+        }
+    }
+
+    /** Tells a worker which layers its sandbox stands for, and how many the kernel counts. */
+    void assume(List<Layer> newFixed, List<Layer> newSteps, int counted) {
+        fixed.clear();
+        fixed.addAll(newFixed);
+        steps.clear();
+        for (Layer layer : newSteps) {
+            steps.add(new Step(layer, null));
+        }
+        uncounted = fixed.size() + steps.size() - counted;
+        hasChildren = false;
+    }
+
+    boolean hasChildren() {
+        return hasChildren;
     }
 
     boolean canStepOut() {
@@ -71,6 +99,10 @@ final class ThreadLayers {
 
     boolean isWorking() {
         return !steps.isEmpty() || fixed.stream().anyMatch(Layer::isForWork);
+    }
+
+    List<Layer> fixed() {
+        return List.copyOf(fixed);
     }
 
     List<Layer> steps() {
@@ -134,6 +166,8 @@ final class ThreadLayers {
                 + "Threadbox.following(Executors.newVirtualThreadPerTaskExecutor())");
         }
         ThreadLayers child = new ThreadLayers();
+        child.uncounted = uncounted;
+        hasChildren = true;
         for (Layer layer : all()) {
             if (layer.isForWork()) {
                 layer.keep();
@@ -144,7 +178,10 @@ final class ThreadLayers {
         return child;
     }
 
-    /** The key is a struct threadbox_scope, whose first field is 0 unless the scope is open. */
+    /**
+     * The key is a struct threadbox_scope, whose first field is 0 unless the scope is open. A
+     * worker's steps have no key.
+     */
     private record Step(Layer layer, long[] key) {
         boolean isOpen() {
             return key[0] != 0;

@@ -30,10 +30,13 @@ public final class Threadbox {
     private Threadbox() { }
 
     /**
-     * Runs a piece of work under a policy, on the calling thread. The sandbox follows the work into
-     * the threads that it starts and the jobs that it gives to a {@link #following(Executor)}
-     * executor. Unless the policy says otherwise, a violation is refused rather than killed, and
-     * connections are judged by their peers. Inside another sandbox, the two intersect.
+     * Runs a piece of work under a policy. With the module it runs on the calling thread. On the
+     * compat backend it runs on another, without the caller's thread-locals and locks.
+     *
+     * <p>The sandbox follows the work into the threads that it starts and the jobs that it gives to
+     * a {@link #following(Executor)} executor. Unless the policy says otherwise, a violation is
+     * refused rather than killed, and with the module connections are judged by their peers. Inside
+     * another sandbox, the two intersect.
      *
      * @param <T> the task's result
      * @param <E> what the task throws
@@ -224,11 +227,12 @@ public final class Threadbox {
      * @param policy the promises, options and rules
      */
     public static void permissions(Policy policy) {
-        permissions(policy, Layer.fixed(() -> policy));
+        permissions(policy, Layer.fixed(policy));
     }
 
     static void permissions(Policy policy, Layer layer) {
         refuseVirtualThread("permissions");
+        Work.beforeBuildingBlock();
         ThreadLayers thread = ThreadLayers.current();
         int countBefore = ThreadLayers.countOwn();
         policy.enter(Library::policyApply);
@@ -253,7 +257,8 @@ public final class Threadbox {
 
     /**
      * Runs a task in a fresh confined thread, and waits for it. An interrupt is passed on to the
-     * task. A caller that may not start threads runs the task itself, in a scope.
+     * task. A caller that may not start threads runs the task itself, in a scope. On the compat
+     * backend a thread is started for it, which has both sandboxes.
      *
      * @param <T> the task's result
      * @param <E> what the task throws
@@ -263,7 +268,7 @@ public final class Threadbox {
      * @throws E the task's own exception
      */
     public static <T, E extends Exception> T call(Policy policy, Task<T, E> task) throws E {
-        return ConfinedCall.call(policy, Layer.fixed(() -> policy), task);
+        return ConfinedCall.call(policy, Layer.fixed(policy), task);
     }
 
     /**
@@ -309,11 +314,15 @@ public final class Threadbox {
      * @return the open scope
      */
     public static Scope scope(Policy policy) {
-        return scope(policy, Layer.fixed(() -> policy));
+        return scope(policy, Layer.fixed(policy));
     }
 
     static Scope scope(Policy policy, Layer layer) {
         refuseVirtualThread("scope");
+        if (Library.isCompat()) {
+            throw new ThreadboxException(ThreadboxException.ENOTSUP, "the compat backend cannot "
+                + "enforce scopes: use Threadbox.confine, or boot a kernel with Threadbox");
+        }
         return new Scope(policy, layer);
     }
 
@@ -374,6 +383,7 @@ public final class Threadbox {
      * @param policy the promises, options and rules
      */
     public static void restrictProcess(Policy policy) {
+        Workers.retireIdle();
         policy.enter(Library::restrictProcess);
     }
 

@@ -11,17 +11,13 @@ import threadbox.internal.SharedThreads;
 /** Chooses the runner and prepares the JDK for confined work, when a program first asks for any. */
 final class Work {
     private static volatile Work instance;
+    private static volatile SharedThreads protection;
 
     private final Runner runner = chooseRunner();
     private final Caller outside = Runner.callerWith(runner.outside());
-    private final SharedThreads sharedThreads = new SharedThreads(outside,
-        () -> ThreadLayers.countOwn() > 0 && Sandbox.current().orElseThrow().inherit());
+    private final SharedThreads sharedThreads = protectSharedThreads();
 
     private Work() {
-        sharedThreads.protectThoseOfTheJdk();
-        if (Library.canStartThread() != 0) {
-            SharedThreads.startTimer();
-        }
         if (ModuleLayer.boot().findModule("java.logging").isPresent()) {
             JdkField.attempt("the logging handlers", () -> LogHandlers.trust(outside,
                 () -> ThreadLayers.current().isWorking(), () -> ThreadLayers.countOwn() > 0));
@@ -35,7 +31,14 @@ final class Work {
         }
         Startup.ensure();
         // The first caller may be in a scope already, and the threads started here must not be.
-        return ThreadLayers.countOwn() == 0 ? prepare() : Deputies.call(Work::prepare);
+        return Deputies.callOutside(Work::prepare);
+    }
+
+    /** On compat every new thread inherits, so the building blocks endanger shared pools too. */
+    static void beforeBuildingBlock() {
+        if (protection == null && Library.isCompat()) {
+            Deputies.callOutside(Work::protectSharedThreads);
+        }
     }
 
     /** Like {@link #get}, and also keeps sandboxes off the executor's threads. */
@@ -64,12 +67,20 @@ final class Work {
         return instance;
     }
 
-    private static Runner chooseRunner() {
-        if (!Library.fromC(Library.backend()).equals("lsm")) {
-            throw new ThreadboxException(ThreadboxException.ENOTSUP, "confine, and all that is "
-                + "built on it, needs a kernel with the Threadbox module: boot one, or use "
-                + "Threadbox.call");
+    private static synchronized SharedThreads protectSharedThreads() {
+        if (protection == null) {
+            SharedThreads threads = new SharedThreads(Runner.callerWith(Deputies.RIGHTS),
+                () -> ThreadLayers.countOwn() > 0 && Sandbox.current().orElseThrow().inherit());
+            threads.protectThoseOfTheJdk();
+            if (Library.canStartThread() != 0) {
+                SharedThreads.startTimer();
+            }
+            protection = threads;
         }
-        return new Steps();
+        return protection;
+    }
+
+    private static Runner chooseRunner() {
+        return Library.isCompat() ? Workers.get() : new Steps();
     }
 }

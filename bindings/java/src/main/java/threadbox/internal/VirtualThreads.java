@@ -24,8 +24,12 @@ public final class VirtualThreads {
 
     /** Whether the calling thread is virtual. */
     public static boolean isCurrent() {
+        return is(Thread.currentThread());
+    }
+
+    static boolean is(Thread thread) {
         try {
-            return exist() && (Boolean) IS_VIRTUAL.invoke(Thread.currentThread());
+            return exist() && (Boolean) IS_VIRTUAL.invoke(thread);
         } catch (ReflectiveOperationException error) {
             throw new IllegalStateException("cannot tell whether this thread is virtual", error);
         }

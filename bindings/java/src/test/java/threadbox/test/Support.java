@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.util.concurrent.FutureTask;
 import threadbox.Action;
 import threadbox.Policy;
+import threadbox.Threadbox;
 import threadbox.ThreadboxException;
 
 public final class Support {
@@ -26,7 +27,17 @@ public final class Support {
 
     public static void assertRefused(Action<IOException> action) {
         String message = assertThrows(IOException.class, action::run).toString();
-        assertTrue(message.contains("Operation not permitted"), message);
+        assertTrue(isRefusal(message), message);
+    }
+
+    /** Landlock refuses with EACCES, where the module and seccomp refuse with EPERM. */
+    public static boolean isRefusal(String message) {
+        return message.contains("Operation not permitted") || isCompat()
+            && (message.contains("Permission denied") || message.contains("AccessDenied"));
+    }
+
+    public static boolean isCompat() {
+        return Threadbox.backend().equals("compat");
     }
 
     public static void assertFails(int errno, String text, Action<Exception> action) {

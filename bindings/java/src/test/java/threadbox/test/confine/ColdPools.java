@@ -8,6 +8,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ForkJoinPool;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
+import threadbox.Action;
 import threadbox.Policy;
 import threadbox.Threadbox;
 
@@ -16,11 +17,11 @@ final class ColdPools {
     private ColdPools() { }
 
     public static void main(String[] args) throws Exception {
-        Policy policy = Policy.builder("proc rpath").name("Probe cold").build();
+        Policy policy = Policy.builder("proc rpath threading").name("Probe cold").build();
         CompletableFuture<String> timer = new CompletableFuture<>();
         CompletableFuture<Boolean> timerIsFree = timer.thenApply(text -> isFree());
         CountDownLatch together = new CountDownLatch(3);
-        Threadbox.confine(policy, () -> {
+        Action<Exception> firstUses = () -> {
             for (int i = 0; i < 3; i++) {
                 ForkJoinPool.commonPool().submit(() -> {
                     together.countDown();
@@ -32,7 +33,12 @@ final class ColdPools {
             assertEquals(4950, IntStream.range(0, 100).parallel().sum());
             timer.completeOnTimeout("", 1, TimeUnit.MILLISECONDS);
             assertEquals(0, new ProcessBuilder("true").start().waitFor());
-        });
+        };
+        if (Boolean.getBoolean("call")) {
+            Threadbox.run(policy, firstUses);
+        } else {
+            Threadbox.confine(policy, firstUses);
+        }
         while (!timerIsFree.isDone()) {
             Thread.sleep(10);
         }

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.fail;
 
 import java.io.IOException;
 import java.util.concurrent.FutureTask;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -23,8 +24,13 @@ class ConfineTest {
     private final Policy a = Probe.policy("a");
 
     @Test
-    void bindsTheCallersThreadForTheCall() {
+    @Tag("module")
+    void runsOnTheCallersThread() {
         assertSame(Thread.currentThread(), Threadbox.confine(a, Thread::currentThread));
+    }
+
+    @Test
+    void bindsOnlyTheCall() {
         assertEquals("a", Threadbox.confine(a, Probe::readable));
         assertEquals("", Threadbox.confine("", Probe::readable));
         assertEquals(Probe.FREE, Probe.readable());
@@ -62,6 +68,11 @@ class ConfineTest {
             assertEquals("ab", Threadbox.confine("rpath net", Probe::readable));
             assertEquals("ab", Probe.readable());
         });
+    }
+
+    @Test
+    @Tag("module")
+    void aScopeAroundItBindsItToo() {
         Policy c = Probe.reading("c").onViolation(Policy.OnViolation.DENY).build();
         try (Scope scope = Threadbox.scope(c)) {
             assertEquals("c", Threadbox.confine("rpath", Probe::readable));

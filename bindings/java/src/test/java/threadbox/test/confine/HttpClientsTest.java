@@ -15,6 +15,7 @@ import java.net.http.HttpResponse;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import threadbox.Policy;
 import threadbox.Threadbox;
@@ -52,6 +53,7 @@ class HttpClientsTest {
     }
 
     @Test
+    @Tag("module")
     void aUrlConnectionIsHeldEvenOverAPooledSocket() throws Exception {
         fetch(at(hidden, "/"));
         Threadbox.confine(policy, () -> {
@@ -60,6 +62,16 @@ class HttpClientsTest {
             assertThrows(IOException.class, () -> fetch(at(permitted, "/redirect")));
         });
         assertEquals(1, privateRequests.get());
+    }
+
+    @Test
+    void aUrlConnectionIsHeld() throws Exception {
+        Threadbox.confine(policy, () -> {
+            fetch(at(permitted, "/"));
+            assertThrows(IOException.class, () -> fetch(at(hidden, "/")));
+            assertThrows(IOException.class, () -> fetch(at(permitted, "/redirect")));
+        });
+        assertEquals(0, privateRequests.get());
     }
 
     @Test

@@ -12,6 +12,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import threadbox.Policy;
@@ -23,6 +24,7 @@ class OptionsTest {
     private static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
 
     @Test
+    @Tag("module")
     void aConnectionIsJudgedByItsPeer() throws Exception {
         try (ServerSocket server = listen(0);
                 Socket opened = new Socket(LOOPBACK, server.getLocalPort());

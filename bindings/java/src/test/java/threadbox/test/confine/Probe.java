@@ -7,9 +7,11 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import threadbox.Policy;
 import threadbox.Threadbox;
+import threadbox.test.Support;
 
 /** Three files, called a, b and c. Which of them a thread can read shows what confines it. */
 public final class Probe {
@@ -17,6 +19,7 @@ public final class Probe {
 
     private static final Path TOP = create();
     private static final Path THREADS = Path.of("/sys/kernel/security/threadbox/threads");
+    private static final Path TASKS = Path.of("/proc/self/task");
 
     private Probe() { }
 
@@ -41,7 +44,7 @@ public final class Probe {
             try {
                 names.append(Files.readString(file(name)));
             } catch (IOException refused) {
-                if (!refused.toString().contains("Operation not permitted")) {
+                if (!Support.isRefusal(refused.toString())) {
                     throw new UncheckedIOException(refused);
                 }
             }
@@ -61,9 +64,39 @@ public final class Probe {
     }
 
     private static List<String> confinedThreads() throws IOException {
+        if (Support.isCompat()) {
+            return filteredThreads();
+        }
         String process = "pid=" + ProcessHandle.current().pid() + " ";
         return Files.readAllLines(THREADS).stream()
             .filter(line -> line.startsWith(process) && line.contains(" name=Probe")).toList();
+    }
+
+    /**
+     * A stock kernel shows only how many filters a thread has, and the first thread has none of
+     * ours. Workers are meant to be confined, and so are the threads of HttpClientsTest's clients.
+     */
+    private static List<String> filteredThreads() throws IOException {
+        String free = field(Path.of("/proc/self"), "Seccomp_filters");
+        String own = field(Path.of("/proc/thread-self"), "Pid");
+        List<String> names = new ArrayList<>();
+        for (String id : TASKS.toFile().list()) {
+            try {
+                String name = field(TASKS.resolve(id), "Name");
+                if (!field(TASKS.resolve(id), "Seccomp_filters").equals(free) && (id.equals(own)
+                        || !name.matches("threadbox-worke|HttpClient-.*|Keep-Alive-.*"))) {
+                    names.add(name);
+                }
+            } catch (IOException ended) {
+                continue;
+            }
+        }
+        return names;
+    }
+
+    private static String field(Path task, String name) throws IOException {
+        return Files.readString(task.resolve("status"))
+            .replaceAll("(?ms).*^" + name + ":\t([^\n]*).*", "$1");
     }
 
     private static Path create() {

@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import threadbox.Policy;
 import threadbox.Threadbox;
+import threadbox.test.Jdk;
 import threadbox.test.Support;
 
 class TrustedTest {
@@ -100,6 +101,20 @@ class TrustedTest {
         logger.addHandler(noting(seen));
         Threadbox.run(Support.denying("").build(), () -> logger.info(""));
         assertEquals(List.of(""), seen);
+    }
+
+    @Test
+    void handlersAreTrustedOnTheNewestJdkToo(@TempDir Path logs) throws Exception {
+        Jdk.assertEnds(0, "done",
+            Jdk.NEWEST.program(TrustedTest.class, "-XX:+UseSerialGC", "-Dlogs=" + logs));
+    }
+
+    public static void main(String[] args) throws Exception {
+        TrustedTest test = new TrustedTest();
+        test.aLogRotates(Path.of(System.getProperty("logs")));
+        test.onlyHandlersThatWereAddedOutsideAreTrusted();
+        test.theBuildingBlocksTrustNoHandler();
+        System.out.println("done");
     }
 
     private static Logger quietLogger(String name) {

@@ -116,9 +116,9 @@ class FilterTest {
     void theContainerServesFilesWithinThePolicy() throws Exception {
         assertArrayEquals(LARGE, server.post("/static/large.bin", "text/plain", new byte[0]));
         Files.writeString(server.files.resolve("secret.bin"), "the secret");
-        assertEquals("", server.get("/secret.bin"));
+        assertEquals("", server.getAndClose("/secret.bin"));
         assertEquals("a", server.get("/sendfile?a"));
-        assertTrue(server.get("/sendfile?c").contains("Operation not permitted"));
+        assertTrue(Support.isRefusal(server.get("/sendfile?c")));
     }
 
     @ParameterizedTest

@@ -39,7 +39,7 @@ final class Server implements AutoCloseable {
         files = Files.createDirectory(base.resolve("files"));
         tomcat.setBaseDir(base.toString());
         tomcat.setPort(0);
-        tomcat.getConnector();
+        tomcat.getConnector().setProperty("address", "127.0.0.1");
         context = tomcat.addContext("/app", files.toString());
     }
 
@@ -82,6 +82,13 @@ final class Server implements AutoCloseable {
     /** Sends the path exactly as it is written. */
     String get(String path) throws IOException {
         return new String(bodyOf(open(path)));
+    }
+
+    /** A body that is shorter than its header says ends only when the connection does. */
+    String getAndClose(String path) throws IOException {
+        HttpURLConnection connection = open(path);
+        connection.setRequestProperty("Connection", "close");
+        return new String(bodyOf(connection));
     }
 
     byte[] post(String path, String type, byte[] body) throws IOException {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-package threadbox;
+package threadbox.internal;
 
 import java.io.File;
 import java.util.ArrayList;
@@ -10,28 +10,31 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import threadbox.internal.JdkField;
+import java.util.function.Supplier;
 
 /**
  * Lets a thread without {@code threading} end the JVM, which starts the shutdown hooks and deletes
  * the files of {@code deleteOnExit} from the exiting thread. The JDK has no interface for this, so
  * its two lists are replaced by ones that note the sandbox in which each entry was added.
  */
-final class ShutdownHooks {
+public final class ShutdownHooks<S> {
     private final JdkField hooksField =
         new JdkField("java.lang.ApplicationShutdownHooks", "hooks", IdentityHashMap.class);
     private final JdkField filesField =
         new JdkField("java.io.DeleteOnExitHook", "files", LinkedHashSet.class);
-    private final Map<Thread, Sandbox> hookOrigins = new IdentityHashMap<>();
-    private final Map<String, Sandbox> fileOrigins = new HashMap<>();
+    private final Map<Thread, S> hookOrigins = new IdentityHashMap<>();
+    private final Map<String, S> fileOrigins = new HashMap<>();
     private final Set<String> files = new Files();
-    private final ExitWork work = new ExitWork();
+    private final Sandboxes<S> work;
 
-    private ShutdownHooks() throws ReflectiveOperationException { }
+    private ShutdownHooks(Supplier<Sandboxes<S>> sandboxes) throws ReflectiveOperationException {
+        work = sandboxes.get();
+    }
 
-    static void install() {
+    /** Replaces the lists. The supplier is asked only if this JDK has them. */
+    public static <S> void install(Supplier<Sandboxes<S>> sandboxes) {
         try {
-            new ShutdownHooks().replaceLists();
+            new ShutdownHooks<>(sandboxes).replaceLists();
         } catch (ReflectiveOperationException | LinkageError | IllegalStateException ignored) {
             // This JDK keeps its lists another way, or is shutting down. Exiting needs threading.
         }
@@ -73,7 +76,7 @@ final class ShutdownHooks {
 
     private void deleteFiles() {
         List<String> names;
-        Map<String, Sandbox> origins;
+        Map<String, S> origins;
         synchronized (filesField.lock()) {
             names = new ArrayList<>(files);
             origins = new HashMap<>(fileOrigins);
@@ -85,8 +88,8 @@ final class ShutdownHooks {
         }
     }
 
-    private static void start(Thread hook) {
-        if (Library.canStartThread() == 0) {
+    private void start(Thread hook) {
+        if (!work.canStartThread()) {
             runHere(hook);
         } else if (hook.getState() == Thread.State.NEW) {
             hook.start();
@@ -113,11 +116,26 @@ final class ShutdownHooks {
         }
     }
 
+    /** What the lists need to know of sandboxes, each of which an S describes. */
+    public interface Sandboxes<S> {
+        /** Returns the calling thread's sandbox, or null if it has none of its own. */
+        S origin();
+
+        /** Does the work with the rights of {@code origin}, and waits for it. */
+        void run(S origin, String what, Runnable work);
+
+        /** Whether the calling thread may start another. */
+        boolean canStartThread();
+
+        /** Whether the calling thread is doing confined work. */
+        boolean isInConfine();
+    }
+
     @SuppressWarnings("serial")
     private final class Hooks extends IdentityHashMap<Thread, Thread> {
         @Override
         public Thread put(Thread hook, Thread value) {
-            hookOrigins.put(hook, ExitWork.origin());
+            hookOrigins.put(hook, work.origin());
             return super.put(hook, value);
         }
 
@@ -131,7 +149,7 @@ final class ShutdownHooks {
         @Override
         public Set<Thread> keySet() {
             // Hooks that confined work started would inherit its sandbox.
-            if (Library.canStartThread() != 0 && !ThreadLayers.current().isWorking()) {
+            if (work.canStartThread() && !work.isInConfine()) {
                 return super.keySet();
             }
             List<Thread> hooks = new ArrayList<>(super.keySet());
@@ -151,7 +169,7 @@ final class ShutdownHooks {
         public boolean add(String name) {
             boolean isNew = super.add(name);
             if (isNew) {
-                fileOrigins.put(name, ExitWork.origin());
+                fileOrigins.put(name, work.origin());
             }
             return isNew;
         }
