@@ -6,7 +6,7 @@ PRODUCTS += build/python/threadbox/_bin/tbctl
 
 # The extension compiles the library in; its objects stand for the sources and their headers.
 build/python/threadbox/_native/_ffi.abi3.so: bindings/python/build_ffi.py \
-		$(wildcard bindings/python/csrc/*) $$(LIBRARY_OBJECTS)
+		$(wildcard bindings/python/csrc/* bindings/python/csrc/*/*) $$(LIBRARY_OBJECTS)
 	$(SAY) Building $@
 	rm -rf build/obj/python/ffi
 	mkdir -p $(@D) build/obj/python/ffi

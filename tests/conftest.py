@@ -4,12 +4,27 @@ from pathlib import Path
 import pytest
 
 from support import KernelLog
+from support.kernel_log import HAS_MODULE
 
 HOST_TESTS = Path(__file__).parent / "host"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--compat", action="store_true", help="test the compat backend")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("compat"):
+        left_out = [item for item in items if item.get_closest_marker("module_only")]
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]
+
+
 def pytest_runtest_setup(item):
-    if HOST_TESTS not in item.path.parents and not Path("/sys/kernel/security/threadbox").is_dir():
+    if item.config.getoption("compat"):
+        if HAS_MODULE:
+            pytest.fail("this test needs a kernel without the module", pytrace=False)
+    elif HOST_TESTS not in item.path.parents and not HAS_MODULE:
         pytest.fail("this test needs the Threadbox kernel: use `make test`", pytrace=False)
 
 

@@ -27,7 +27,7 @@ ffi.cdef("void free(void *);")
 ffi.set_source(
     "threadbox._native._ffi",
     '#include <threadbox.h>\n#include "glue.h"',
-    sources=sorted(map(str, [*(LIBRARY / "src").rglob("*.c"), *GLUE.glob("*.c")])),
+    sources=sorted(map(str, [*(LIBRARY / "src").rglob("*.c"), *GLUE.rglob("*.c")])),
     include_dirs=[str(GLUE), str(LIBRARY / "include"), str(ROOT / "include" / "uapi")],
     define_macros=[
         ("_GNU_SOURCE", "1"),

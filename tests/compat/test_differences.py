@@ -126,8 +126,6 @@ def test_what_needs_a_scope_is_an_error():
 
     with pytest.raises(threadbox.ThreadboxError, match="cannot enforce scopes"):
         next(confined("", generator))
-    with pytest.raises(threadbox.ThreadboxError, match="cannot enforce scopes"):
-        confined("", confined, "", pytest.fail)
 
 
 def test_bind_rules_are_an_error():

@@ -27,6 +27,7 @@ from threadbox import ArgumentError, Policy, PolicyError, UnavailableError, conf
 box = confine("", "box")
 
 
+@pytest.mark.module_only("thread-locals")
 def test_a_call_runs_on_its_callers_thread_and_gets_its_arguments():
     local = threading.local()
     local.request = "job-1"
@@ -38,6 +39,7 @@ def test_a_call_runs_on_its_callers_thread_and_gets_its_arguments():
     assert work(1, function=2) == (1, 2, "job-1", "box")
 
 
+@pytest.mark.module_only("the kernel log")
 def test_a_violation_is_refused_and_logged_under_the_functions_name():
     @confine("")
     def peek():
@@ -60,7 +62,7 @@ def test_the_defaults_deny_and_are_inherited():
     [
         ({}, "deny"),
         ({"on_violation": "kill"}, "kill"),
-        ({"complain": True}, "complain"),
+        pytest.param({"complain": True}, "complain", marks=pytest.mark.module_only("complain")),
     ],
 )
 def test_a_policy_keeps_the_mode_that_it_names(policy, mode):
@@ -101,6 +103,7 @@ def test_too_many_nested_policies_are_an_error_that_runs_nothing():
     assert not ran
 
 
+@pytest.mark.module_only("scopes")
 def test_the_building_blocks_work_inside_and_outside():
     scoped = threadbox.scope("", "scope", on_violation="deny")
     threaded = threadbox.sandbox_function("rpath", on_violation="deny")
@@ -364,6 +367,7 @@ def test_a_loop_that_cannot_be_followed_is_refused():
         box(async_holder)().send(None)
 
 
+@pytest.mark.module_only("no thread runs during shutdown")
 def test_finalizers_run_confined_while_python_shuts_down():
     done = run_python("""
         import os, threadbox
@@ -393,6 +397,7 @@ def test_finalizers_run_confined_while_python_shuts_down():
     assert (done.stdout.split(), done.stderr) == (["confined"] * 4, "")
 
 
+@pytest.mark.module_only("scopes")
 def test_a_program_that_never_confines_wraps_and_loads_nothing():
     done = run_python("""
         import sys, threading

@@ -290,6 +290,7 @@ def test_resuming_a_tls_connection_does_not_pass_the_sandbox_on(run, tmp_path):
     assert run(main()) is None
 
 
+@pytest.mark.module_only("pooled connections")
 def test_receiving_from_a_socket_from_before_is_refused(run):
     @box
     async def receive(connection):
@@ -316,6 +317,7 @@ def test_a_wrapped_method_of_the_loop_is_still_a_method(run):
     assert run(main()) == ("call_soon", True)
 
 
+@pytest.mark.module_only("pooled connections")
 def test_a_connection_from_before_is_judged_by_its_far_end(run):
     async def send(writer, data):
         writer.write(data)
@@ -337,6 +339,7 @@ def test_a_connection_from_before_is_judged_by_its_far_end(run):
     assert run(main()) == [b"permitted"]
 
 
+@pytest.mark.module_only("securityfs")
 def test_uvloops_own_threads_are_never_confined_and_send_no_lookups_for_a_sandbox():
     done = run_python("""
         import asyncio, os, threadbox, uvloop

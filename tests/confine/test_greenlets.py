@@ -10,6 +10,8 @@ from support import ROOT, run_python
 from support.probe import holder
 from threadbox import confine, trusted
 
+pytestmark = pytest.mark.module_only("a greenlet cannot switch to another thread's")
+
 box = confine("", "box")
 
 

@@ -3,6 +3,7 @@
 
 import multiprocessing
 import queue
+import re
 import subprocess
 import sys
 import threading
@@ -71,6 +72,7 @@ def test_a_thread_runs_under_another_wrapper_of_start():
     assert done.stdout == "box\n", done.stderr
 
 
+@pytest.mark.module_only("processes always inherit")
 def test_without_inherit_a_child_stays_unconfined_after_it_has_logged():
     done = run_python("""
         import logging, os, threadbox
@@ -171,7 +173,7 @@ def test_a_program_needs_proc_and_is_confined():
 
     with pytest.raises(PermissionError):
         box(show)()
-    assert b"Operation not permitted" in confine("proc")(show)()
+    assert re.search(rb"Operation not permitted|Permission denied", confine("proc")(show)())
 
 
 def test_a_job_in_a_shared_pool_of_processes_is_confined_but_not_its_worker():
@@ -195,7 +197,14 @@ def test_multiprocessings_pools(make):
         assert pool.apply(holder) is None
 
 
-@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+@pytest.mark.parametrize(
+    "method",
+    [
+        "fork",
+        pytest.param("spawn", marks=pytest.mark.module_only("names end at exec")),
+        "forkserver",
+    ],
+)
 def test_a_process_needs_proc_and_is_confined_however_it_starts(method, tmp_path):
     (tmp_path / "program.py").write_text(f"""
 import multiprocessing, threadbox

@@ -12,21 +12,22 @@ import pytest
 
 import threadbox
 from support import run_python
-from support.probe import holder
+from support.probe import async_holder, holder
 from threadbox import ThreadboxError, confine, trusted
 
 box = confine("", "box")
 scoped = threadbox.scope("", on_violation="deny")
-SANDBOXES = {
-    "confine": box,
-    "nested": lambda function: box(confine("net")(function)),
-    "scope": scoped,
-    "scope in confine": lambda function: box(scoped(function)),
-    "function": threadbox.sandbox_function("", on_violation="deny"),
-}
+SCOPES = pytest.mark.module_only("scopes")
+SANDBOXES = [
+    pytest.param(box, id="confine"),
+    pytest.param(lambda function: box(confine("net")(function)), id="nested"),
+    pytest.param(scoped, id="scope", marks=SCOPES),
+    pytest.param(lambda function: box(scoped(function)), id="scope in confine", marks=SCOPES),
+    pytest.param(threadbox.sandbox_function("", on_violation="deny"), id="function"),
+]
 
 
-@pytest.mark.parametrize("sandbox", SANDBOXES.values(), ids=SANDBOXES)
+@pytest.mark.parametrize("sandbox", SANDBOXES)
 def test_a_trusted_function_has_its_makers_rights_and_its_caller_does_not(sandbox):
     @trusted
     def audit(line, *, fail=False):
@@ -64,14 +65,23 @@ def test_a_trusted_coroutine_and_its_tasks_are_unconfined(run):
         return await audit(), await later()
 
     assert run(box(work)()) == ((None, None), "box")
+
+
+@SCOPES
+def test_a_trusted_coroutine_cannot_leave_a_scope(run):
+    audit = trusted(async_holder)
+
+    async def work():
+        await audit()
+
     with pytest.raises(ThreadboxError, match="use confine instead"):
         run(scoped(work)())
 
 
-def test_it_cannot_be_made_inside_a_sandbox():
-    for sandbox in SANDBOXES.values():
-        with pytest.raises(ThreadboxError, match="holder cannot be made trusted inside a sandbox"):
-            sandbox(trusted)(holder)
+@pytest.mark.parametrize("sandbox", SANDBOXES)
+def test_it_cannot_be_made_inside_a_sandbox(sandbox):
+    with pytest.raises(ThreadboxError, match="holder cannot be made trusted inside a sandbox"):
+        sandbox(trusted)(holder)
 
 
 def test_it_works_after_a_fork_but_not_in_a_child_that_inherited_a_sandbox():
@@ -92,8 +102,12 @@ def test_it_works_after_a_fork_but_not_in_a_child_that_inherited_a_sandbox():
         print(threadbox.sandbox_function("")(peek)())
         in_child(threadbox.sandbox_function("")(peek))
         threadbox.confine("proc")(in_child)(peek)
-        threadbox.restrict_process("rpath")
-        print(threadbox.scope("")(peek)())
+        if threadbox.backend() == "lsm":
+            threadbox.restrict_process("rpath")
+            print(threadbox.scope("")(peek)())
+        else:
+            threadbox.restrict_process("rpath threading")
+            print(threadbox.confine("")(peek)())
     """)
     parent, child, inherited, under_ceiling = done.stdout.splitlines()
     assert (parent, child, under_ceiling) == ("True",) * 3, done.stderr

@@ -13,14 +13,14 @@ from support.probe import can_read, holder
 
 
 @pytest.mark.parametrize("http", ["httptools", "h11"])
-@pytest.mark.parametrize("check_peers", [True, False])
-def test_a_pipelined_request_has_only_its_own_sandbox(run, http, check_peers):
+@pytest.mark.parametrize("peers", [{}, {"check_peers": False}], ids=["checked", "unchecked"])
+def test_a_pipelined_request_has_only_its_own_sandbox(run, http, peers):
     async def app(scope, receive, send):
         await receive()
         await send({"type": "http.response.start", "status": 200})
         await send({"type": "http.response.body", "body": f"<{can_read()}>".encode()})
 
-    confined = threadbox.asgi(app, "", routes={"/reader": "rpath"}, check_peers=check_peers)
+    confined = threadbox.asgi(app, "", routes={"/reader": "rpath"}, **peers)
     outside = []
 
     async def outer(scope, receive, send):

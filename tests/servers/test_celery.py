@@ -10,6 +10,7 @@ import pytest
 from celery import Celery
 
 from support import free_port, serve
+from support.kernel_log import HAS_MODULE
 from support.probe import SECRET
 from support.process import HANG_SECONDS
 from support.real_server import confined_threads, environment, refusals
@@ -52,7 +53,7 @@ def test_a_task_is_held_and_sees_its_request(call, kernel_log):
     child = result.pop("pid")
     assert result == {"id": "job-1", "word": "tea", "holder": "Job"}
     assert child != call.worker.pid
-    assert confined_threads(child) == {}
+    assert not HAS_MODULE or confined_threads(child) == {}
     assert refusals(kernel_log) == [f"Job {SECRET}"]
 
 

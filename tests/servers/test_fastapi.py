@@ -12,9 +12,17 @@ from websockets.sync.client import connect
 
 from support import KernelLog
 from support.interleaving import COLOURS, check_interleaved_requests, overlapping, threads
+from support.kernel_log import HAS_MODULE
 from support.probe import SECRET
 from support.process import HANG_SECONDS
-from support.real_server import FIVE_MEGABYTES, UVICORN, refusals, running, wait_until
+from support.real_server import (
+    FIVE_MEGABYTES,
+    UVICORN,
+    distinct_refusals,
+    refusals,
+    running,
+    wait_until,
+)
 from support.upstream import make_certificate, names_in_hosts_file, upstream
 
 REFUSED_READ = f"Site {SECRET}"
@@ -122,7 +130,7 @@ def test_a_fetch_reaches_the_permitted_server_and_never_the_private_one(site, se
         before = list(private.clients)
         with KernelLog() as log:
             assert fetch(url).startswith("failed")
-            assert set(refusals(log)) == {"Preview {}:{}".format(*private.server_address)}
+            assert distinct_refusals(log) == {"Preview {}:{}".format(*private.server_address)}
         assert private.clients == before
 
     with KernelLog() as log:
@@ -132,6 +140,9 @@ def test_a_fetch_reaches_the_permitted_server_and_never_the_private_one(site, se
     check_refused(private.url)
     check_refused(f"{permitted.url}/to/{quote(private.url)}")
 
+    # The compat backend does not judge a connection that is open already.
+    if not HAS_MODULE:
+        return
     # The second request shows that the pool does keep the connection of the first.
     assert [fetch(private.url, "/preview/unconfined") for _ in range(2)] == ["private.test"] * 2
     assert len(set(private.clients)) == 1
@@ -142,5 +153,8 @@ def test_a_fetch_reaches_the_permitted_server_and_never_the_private_one(site, se
 def test_2000_interleaved_requests_keep_their_own_rights(site):
     reports = check_interleaved_requests(site, 2000, ["sync", "async"])
     assert overlapping(reports) == set(COLOURS)
-    assert threads(reports, "async") == {site.process.pid}
+    if HAS_MODULE:
+        assert threads(reports, "async") == {site.process.pid}
+    else:
+        assert len(threads(reports, "async")) == len(COLOURS)
     assert len(threads(reports, "sync")) > 1

@@ -8,12 +8,24 @@ import pytest
 from support import KernelLog
 from support.interleaving import COLOURS, check_interleaved_requests, overlapping, threads
 from support.probe import SECRET
-from support.real_server import FIVE_MEGABYTES, GUNICORN, refusals, running, wait_until
+from support.real_server import (
+    FIVE_MEGABYTES,
+    GUNICORN,
+    distinct_refusals,
+    refusals,
+    running,
+    wait_until,
+)
 from support.upstream import names_in_hosts_file, upstream
 
 # gthread has one thread by default, on which no requests could interleave.
 WORKERS = {"sync": "", "gthread": "-k gthread --threads 4", "gevent": "-k gevent"}
-SERVERS = [f"{worker}{loading}" for worker in WORKERS for loading in ("", " --preload")]
+MARKS = {"gevent": pytest.mark.module_only("gevent")}
+SERVERS = [
+    pytest.param(f"{worker}{loading}", marks=MARKS.get(worker, ()))
+    for worker in WORKERS
+    for loading in ("", " --preload")
+]
 REFUSED_READ = f"Site {SECRET}"
 
 
@@ -65,6 +77,14 @@ def test_jobs_are_held_and_their_pool_is_not(site):
     assert site.get("/jobs").json() == ["Site", None, *on_gevent]
 
 
+def test_a_fetch_reaches_only_the_permitted_server(site):
+    with upstream("permitted.test") as permitted, upstream("private.test") as private:
+        assert site.get("/preview", url=permitted.url).text == "permitted.test"
+        assert site.get("/preview", url=private.url).status_code == 403
+        assert private.clients == []
+
+
+@pytest.mark.module_only("pooled connections")
 def test_a_warm_session_reaches_only_the_permitted_server(site, kernel_log):
     with upstream("permitted.test") as permitted, upstream("private.test") as private:
         assert site.get("/preview", url=permitted.url).text == "permitted.test"
@@ -74,7 +94,7 @@ def test_a_warm_session_reaches_only_the_permitted_server(site, kernel_log):
         for _ in range(2):
             assert site.get("/preview", url=private.url).status_code == 403
         assert len(private.clients) == 1
-        assert set(refusals(kernel_log)) == {"Preview {}:{}".format(*private.server_address)}
+        assert distinct_refusals(kernel_log) == {"Preview {}:{}".format(*private.server_address)}
 
 
 def test_interleaved_requests_keep_their_own_rights(site):

@@ -11,7 +11,15 @@ import pytest
 from support import run
 from support.probe import SECRET
 from support.process import HANG_SECONDS
-from support.real_server import FIVE_MEGABYTES, GUNICORN, UVICORN, refusals, running, wait_until
+from support.real_server import (
+    FIVE_MEGABYTES,
+    GUNICORN,
+    UVICORN,
+    distinct_refusals,
+    refusals,
+    running,
+    wait_until,
+)
 from support.upstream import make_certificate
 from support.web import Client
 
@@ -105,7 +113,7 @@ def test_gunicorn_reopens_its_logs_and_stops_in_the_middle_of_a_request(director
         with held_request(site) as worker:
             site.process.terminate()
         assert site.process.wait(HANG_SECONDS) == 0
-    assert set(refusals(kernel_log)) == {PROBE}
+    assert distinct_refusals(kernel_log) == {PROBE}
 
 
 def test_a_client_that_resets_its_connection_is_no_violation(directory, kernel_log):
@@ -116,4 +124,4 @@ def test_a_client_that_resets_its_connection_is_no_violation(directory, kernel_l
                 client.sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, bytes([1, *[0] * 7]))
                 client.close()
         assert site.get("/").status_code == 200
-    assert set(refusals(kernel_log)) == {PROBE}
+    assert distinct_refusals(kernel_log) == {PROBE}

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from support.kernel_log import KernelLog
+from support.kernel_log import HAS_MODULE, KernelLog
 from support.real_server import confined_threads, refusals, wait_until
 from support.web import Client
 
@@ -32,11 +32,13 @@ def check_interleaved_requests(site, count, views):
             for share in pool.map(_visit, itertools.repeat(site), shares):
                 reports += share
             log.lines()
-        logged = Counter(refusals(log))
+        logged = refusals(log)
 
     assert len(reports) == count
     assert [report for report in reports if report["readable"] != [report["colour"]]] == []
-    assert logged == Counter(
+    if not HAS_MODULE:
+        return reports
+    assert Counter(logged) == Counter(
         f"{colour} {site.directory}/{other}/file"
         for _, colour in plan
         for other in COLOURS
@@ -86,6 +88,9 @@ def _check_listing(site, pid):
 
 @contextmanager
 def _every_line_logged():
+    if not HAS_MODULE:
+        yield
+        return
     before = LOG_BURST.read_text()
     LOG_BURST.write_text("1000000")
     try:

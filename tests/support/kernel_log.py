@@ -5,6 +5,8 @@ import os
 import re
 
 MAX_RECORD = 8192
+# Only the module writes to the log.
+HAS_MODULE = os.path.isdir("/sys/kernel/security/threadbox")
 
 
 class KernelLog:
@@ -12,7 +14,7 @@ class KernelLog:
 
     def __init__(self):
         self._lines = []
-        self._fd = os.open("/dev/kmsg", os.O_RDONLY | os.O_NONBLOCK)
+        self._fd = os.open("/dev/kmsg" if HAS_MODULE else os.devnull, os.O_RDONLY | os.O_NONBLOCK)
         os.lseek(self._fd, 0, os.SEEK_END)
 
     def lines(self):
@@ -21,6 +23,8 @@ class KernelLog:
             try:
                 record = os.read(self._fd, MAX_RECORD)
             except BlockingIOError:
+                record = b""
+            if not record:
                 return list(self._lines)
             text = record.partition(b";")[2].partition(b"\n")[0]
             if text.startswith(b"threadbox: "):

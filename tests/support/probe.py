@@ -19,7 +19,7 @@ def can_read(path=SECRET):
 
 def holder(*_):
     """The name of the sandbox that keeps the caller from the secret, or None if nothing does."""
-    return None if can_read() else threadbox.current().name
+    return None if can_read() else threadbox.current().name or "unnamed"
 
 
 async def async_holder():

@@ -7,9 +7,11 @@ import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import ANY
 
 import requests
 
+from support.kernel_log import HAS_MODULE
 from support.process import HANG_SECONDS
 from support.server import free_port, serve
 
@@ -40,7 +42,8 @@ class Site:
 
 
 def environment(**more):
-    return os.environ | {"PYTHONPATH": f"{TESTS}:{TESTS}/servers/apps"} | more
+    search_path = [str(TESTS), f"{TESTS}/servers/apps", os.environ.get("PYTHONPATH")]
+    return os.environ | {"PYTHONPATH": ":".join(filter(None, search_path))} | more
 
 
 @contextmanager
@@ -67,6 +70,15 @@ def confined_threads(pid):
 
 
 def refusals(kernel_log):
-    """Each line as the sandbox's name and the path or address. Any other line is left as it is."""
+    """Each line as the sandbox's name and the path or address. Any other line is left as it is.
+
+    Only the module has a log. Without it, a test rests on what its client sees.
+    """
+    if not HAS_MODULE:
+        return ANY
     refusal = r".* denied for Thread: (.*?) pid=.* mode=deny .* (?:path|address)=(\S+).*"
     return [re.sub(refusal, r"\1 \2", line) for line in kernel_log.lines()]
+
+
+def distinct_refusals(kernel_log):
+    return set(refusals(kernel_log)) if HAS_MODULE else ANY

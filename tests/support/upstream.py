@@ -8,9 +8,15 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote
 
+from support.kernel_log import HAS_MODULE
 from support.process import run
 
 HOSTS = {"permitted.test": "127.0.0.2", "private.test": "127.0.0.3"}
+
+
+def host(name):
+    """Only the guest's /etc/hosts may be edited, so elsewhere a server goes by its address."""
+    return name if HAS_MODULE else HOSTS[name]
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -35,7 +41,7 @@ class Upstream(ThreadingHTTPServer):
         self.name = name
         # This holds the client's address for each request that has arrived.
         self.clients = []
-        self.url = f"{'https' if certificate else 'http'}://{name}:{self.server_port}"
+        self.url = f"{'https' if certificate else 'http'}://{host(name)}:{self.server_port}"
         if certificate:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
             context.load_cert_chain(certificate)
@@ -54,6 +60,9 @@ def upstream(name, certificate=None):
 
 @contextmanager
 def names_in_hosts_file():
+    if not HAS_MODULE:
+        yield
+        return
     hosts = Path("/etc/hosts")
     before = hosts.read_text()
     hosts.write_text(before + "".join(f"\n{address} {name}\n" for name, address in HOSTS.items()))
@@ -65,7 +74,7 @@ def names_in_hosts_file():
 
 def make_certificate(path):
     """Writes a key, and a certificate for both names that it has signed itself, to one file."""
-    names = ",".join(f"DNS:{name}" for name in HOSTS)
+    names = ",".join(f"DNS:{name},IP:{address}" for name, address in HOSTS.items())
     request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
     files = ["-keyout", path, "-out", path]
     made = run([*request.split(), "-addext", f"subjectAltName={names}", *files])

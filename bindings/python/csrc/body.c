@@ -55,8 +55,9 @@ static void end(struct body *self)
 }
 
 /* The caller of this function and of the next is confined. */
-static PyObject *take_part(struct body *self)
+static PyObject *take_part(void *body)
 {
+	struct body *self = body;
 	PyObject *iterator, *part = NULL;
 
 	if (!self->iterator)
@@ -70,8 +71,9 @@ static PyObject *take_part(struct body *self)
 	return part;
 }
 
-static PyObject *close_iterable(struct body *self)
+static PyObject *close_iterable(void *body)
 {
+	struct body *self = body;
 	PyObject *close, *result = NULL;
 
 	end(self);
@@ -89,22 +91,17 @@ static PyObject *close_iterable(struct body *self)
 static PyObject *body_next(struct body *self)
 {
 	PyObject *part = self->early_part;
-	struct earlier earlier;
 
 	self->early_part = NULL;
-	if (part || self->has_ended || glue_change(&self->change, &earlier) < 0)
+	if (part || self->has_ended)
 		return part;
-	return glue_change_back(&self->change, &earlier, take_part(self));
+	return glue_run(&self->change, take_part, self);
 }
 
 static PyObject *body_close(struct body *self, PyObject *unused)
 {
-	struct earlier earlier;
-
 	Py_CLEAR(self->early_part);
-	if (glue_change(&self->change, &earlier) < 0)
-		return NULL;
-	return glue_change_back(&self->change, &earlier, close_iterable(self));
+	return glue_run(&self->change, close_iterable, self);
 }
 
 /* The server never sees a body whose first part has failed, so it is closed here. */
@@ -139,37 +136,55 @@ static PyObject *start_body(const struct change *change, PyObject *iterable)
 	return (PyObject *)self;
 }
 
+struct request {
+	struct change change;
+	PyObject *application, *environment, *start_response;
+};
+
+static PyObject *call_application(void *data)
+{
+	const struct request *request = data;
+	PyObject *iterable = PyObject_CallFunctionObjArgs(request->application, request->environment,
+							  request->start_response, NULL);
+	PyObject *body = iterable ? start_body(&request->change, iterable) : NULL;
+
+	Py_XDECREF(iterable);
+	return body;
+}
+
 /* Takes a confinement, a WSGI application and its two arguments, and returns the body. */
 static PyObject *respond(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
 {
-	struct change change = { PyModule_GetState(module), .adds = true, .carries = true };
-	PyObject *iterable, *body;
-	struct earlier earlier;
+	const struct glue_state *state = PyModule_GetState(module);
+	struct request request;
 
 	if (count != 4)
 		return PyErr_Format(PyExc_TypeError, "respond() takes four arguments");
-	change.confinement = arguments[0];
-	if (glue_check_confinement(change.state, change.confinement) < 0 ||
-	    glue_change(&change, &earlier) < 0)
+	if (glue_check_confinement(state, arguments[0]) < 0)
 		return NULL;
-	iterable = PyObject_CallFunctionObjArgs(arguments[1], arguments[2], arguments[3], NULL);
-	body = iterable ? start_body(&change, iterable) : NULL;
-	Py_XDECREF(iterable);
-	return glue_change_back(&change, &earlier, body);
+	request = (struct request) {
+		{ state, arguments[0], .adds = true, .carries = true },
+		arguments[1], arguments[2], arguments[3],
+	};
+	return glue_run(&request.change, call_application, &request);
+}
+
+static PyObject *drop_iterable(void *body)
+{
+	struct body *self = body;
+
+	end(self);
+	Py_CLEAR(self->iterable);
+	return NULL;
 }
 
 /* If the sandbox cannot be entered, the body is leaked, so that the rest of its code never runs. */
 static void drop_unfinished(struct body *self)
 {
 	PyObject *type, *value, *traceback;
-	struct earlier earlier;
 
 	PyErr_Fetch(&type, &value, &traceback);
-	if (glue_change(&self->change, &earlier) == 0) {
-		end(self);
-		Py_CLEAR(self->iterable);
-		Py_XDECREF(glue_change_back(&self->change, &earlier, Py_NewRef(Py_None)));
-	}
+	glue_run(&self->change, drop_iterable, self);
 	if (PyErr_Occurred())
 		PyErr_WriteUnraisable(NULL);
 	PyErr_Restore(type, value, traceback);

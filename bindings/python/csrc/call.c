@@ -34,6 +34,27 @@ static PyObject *call_new(PyTypeObject *type, PyObject *arguments, PyObject *key
 	return (PyObject *)self;
 }
 
+PyObject *glue_running_call(const struct glue_state *state, unsigned long thread, long native_id)
+{
+	struct call *self = (struct call *)call_new((PyTypeObject *)state->call_type, NULL, NULL);
+
+	if (self) {
+		self->thread = thread;
+		self->native_id = native_id;
+		self->started = self->running = true;
+	}
+	return (PyObject *)self;
+}
+
+void glue_end_call(PyObject *object)
+{
+	struct call *self = (struct call *)object;
+
+	self->running = false;
+	if (self->cancelled)
+		PyThreadState_SetAsyncExc(self->thread, NULL);
+}
+
 /* Confines this thread for good, and calls the function. A cancelled call returns None. */
 static PyObject *call_run(PyObject *object, PyObject *arguments)
 {
@@ -69,9 +90,7 @@ static PyObject *call_run(PyObject *object, PyObject *arguments)
 		return Py_NewRef(Py_None);
 	self->started = self->running = true;
 	result = PyObject_Call(function, args, kwargs);
-	self->running = false;
-	if (self->cancelled)
-		PyThreadState_SetAsyncExc(self->thread, NULL);
+	glue_end_call(object);
 	return result;
 }
 
@@ -143,5 +162,8 @@ static PyMethodDef functions[] = {
 
 int glue_add_call(PyObject *module)
 {
-	return glue_add_type(module, &spec, NULL) ? PyModule_AddFunctions(module, functions) : -1;
+	struct glue_state *state = PyModule_GetState(module);
+
+	state->call_type = glue_add_type(module, &spec, NULL);
+	return state->call_type ? PyModule_AddFunctions(module, functions) : -1;
 }

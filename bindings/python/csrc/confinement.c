@@ -96,16 +96,26 @@ PyObject *glue_change_back(const struct change *change, struct earlier *earlier,
 	return result;
 }
 
+struct invocation {
+	PyObject *function, *arguments, *keywords;
+};
+
+static PyObject *invoke(void *data)
+{
+	const struct invocation *invocation = data;
+
+	return PyObject_Call(invocation->function, invocation->arguments, invocation->keywords);
+}
+
 /* The function to call is at @index of @arguments, and its own arguments follow it. */
 static PyObject *call(const struct change *change, PyObject *arguments, Py_ssize_t index,
 		      PyObject *keywords)
 {
 	PyObject *function = PyTuple_GetItem(arguments, index), *rest, *result = NULL;
-	struct earlier earlier;
 
 	rest = function ? PyTuple_GetSlice(arguments, index + 1, Py_SIZE(arguments)) : NULL;
-	if (rest && glue_change(change, &earlier) == 0)
-		result = glue_change_back(change, &earlier, PyObject_Call(function, rest, keywords));
+	if (rest)
+		result = glue_run(change, invoke, &(struct invocation) { function, rest, keywords });
 	Py_XDECREF(rest);
 	return result;
 }

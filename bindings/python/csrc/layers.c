@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
- * The layers that confine() has put on the calling thread, each as a step. This is all that
- * confine() asks of the backend.
+ * The layers that confine() has put on the calling thread, each as a step. The compat backend has
+ * no steps, and the files in workers/ stand in for them.
  */
 
 #include "module.h"
@@ -17,15 +17,6 @@
 
 #include "layers.h"
 
-/* One policy, as it holds for one piece of work. */
-struct layer {
-	PyObject_HEAD
-	/* The Python object that keeps @policy alive. */
-	PyObject *owner;
-	struct threadbox_policy *policy;
-	int64_t began;
-};
-
 struct step {
 	struct layer *layer;
 	struct threadbox_scope key;
@@ -39,11 +30,6 @@ struct thread {
 };
 
 static _Thread_local struct thread this_thread;
-
-static struct layer *layer_at(PyObject *confinement, Py_ssize_t index)
-{
-	return (struct layer *)PyTuple_GetItem(confinement, index);
-}
 
 PyObject *glue_in_force(void)
 {
@@ -64,10 +50,10 @@ int glue_check_confinement(const struct glue_state *state, PyObject *object)
 	return -1;
 }
 
-static bool has_policy(PyObject *confinement, const struct threadbox_policy *policy)
+bool glue_has_policy(PyObject *confinement, const struct threadbox_policy *policy)
 {
 	for (Py_ssize_t i = 0; i < Py_SIZE(confinement); i++)
-		if (layer_at(confinement, i)->policy == policy)
+		if (glue_layer_at(confinement, i)->policy == policy)
 			return true;
 	return false;
 }
@@ -82,7 +68,7 @@ PyObject *glue_combine(PyObject *first, PyObject *second)
 	for (Py_ssize_t i = 0; result && i < Py_SIZE(second); i++) {
 		PyObject *added, *longer;
 
-		if (has_policy(result, layer_at(second, i)->policy))
+		if (glue_has_policy(result, glue_layer_at(second, i)->policy))
 			continue;
 		added = PyTuple_GetSlice(second, i, i + 1);
 		longer = added ? PySequence_Concat(result, added) : NULL;
@@ -96,7 +82,7 @@ PyObject *glue_combine(PyObject *first, PyObject *second)
 static bool has_layer(PyObject *confinement, const struct layer *layer)
 {
 	for (Py_ssize_t i = 0; confinement && i < Py_SIZE(confinement); i++)
-		if (layer_at(confinement, i) == layer)
+		if (glue_layer_at(confinement, i) == layer)
 			return true;
 	return false;
 }
@@ -126,7 +112,7 @@ static int leave_others(struct thread *thread, PyObject *target)
 static int enter_missing(struct thread *thread, PyObject *target)
 {
 	for (Py_ssize_t i = 0; target && i < Py_SIZE(target); i++) {
-		struct step step = { .layer = layer_at(target, i) };
+		struct step step = { .layer = glue_layer_at(target, i) };
 
 		if (has_entered(thread, step.layer))
 			continue;
@@ -154,6 +140,17 @@ static void record(struct thread *thread, PyObject *target)
 	Py_XDECREF(earlier);
 }
 
+void glue_record(PyObject *confinement)
+{
+	record(&this_thread, confinement);
+}
+
+int glue_fail_too_deep(const struct glue_state *state)
+{
+	return glue_fail(state, E2BIG, "confined calls with too many different policies are "
+			 "nested: give some of them the same decorator");
+}
+
 int glue_move_to(const struct glue_state *state, PyObject *target)
 {
 	struct thread *thread = &this_thread;
@@ -161,8 +158,7 @@ int glue_move_to(const struct glue_state *state, PyObject *target)
 	int code;
 
 	if (Py_SIZE(target) > THREADBOX_LAYERS_MAX)
-		return glue_fail(state, E2BIG, "confined calls with too many different policies "
-				 "are nested: give some of them the same decorator");
+		return glue_fail_too_deep(state);
 	if (leave_others(thread, target) == 0 && enter_missing(thread, target) == 0) {
 		record(thread, target);
 		return 0;
@@ -187,22 +183,32 @@ int glue_return_to(const struct glue_state *state, PyObject *target)
 	return result < 0 ? glue_fail(state, code, threadbox_error()) : 0;
 }
 
+PyObject *glue_new_layer(const struct glue_state *state, PyObject *owner,
+			 struct threadbox_policy *policy)
+{
+	struct layer *layer = PyObject_New(struct layer, (PyTypeObject *)state->layer_type);
+
+	if (layer) {
+		layer->owner = Py_NewRef(owner);
+		layer->policy = policy;
+		layer->began = 0;
+		layer->lease = NULL;
+	}
+	return (PyObject *)layer;
+}
+
 /* Returns the confinement of a new piece of work, given a policy's owner and its address. */
 static PyObject *new_confinement(PyObject *module, PyObject *const *arguments, Py_ssize_t count)
 {
 	const struct glue_state *state = PyModule_GetState(module);
 	struct threadbox_policy *policy = count == 2 ? PyLong_AsVoidPtr(arguments[1]) : NULL;
-	PyObject *confinement;
-	struct layer *layer;
+	PyObject *confinement, *layer;
 
 	if (!policy)
 		return PyErr_Format(PyExc_TypeError, "a layer needs a policy and its address");
-	layer = PyObject_New(struct layer, (PyTypeObject *)state->layer_type);
+	layer = glue_new_layer(state, arguments[0], policy);
 	if (!layer)
 		return NULL;
-	layer->owner = Py_NewRef(arguments[0]);
-	layer->policy = policy;
-	layer->began = 0;
 	confinement = PyTuple_Pack(1, layer);
 	Py_DECREF(layer);
 	return confinement;
@@ -213,6 +219,7 @@ static void layer_dealloc(struct layer *self)
 	PyTypeObject *type = Py_TYPE((PyObject *)self);
 
 	Py_DECREF(self->owner);
+	Py_XDECREF(self->lease);
 	PyObject_Free(self);
 	Py_DECREF(type);
 }

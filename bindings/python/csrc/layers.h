@@ -3,6 +3,37 @@
 #ifndef THREADBOX_LAYERS_H
 #define THREADBOX_LAYERS_H
 
+#include <stdbool.h>
+#include <stdint.h>
+
+/* One policy, as it holds for one piece of work. */
+struct layer {
+	PyObject_HEAD
+	/* The Python object that keeps @policy alive. */
+	PyObject *owner;
+	struct threadbox_policy *policy;
+	int64_t began;
+	/* The lease of the worker on which the work last ran, or NULL, and that worker's home. */
+	PyObject *lease;
+	const void *lessor;
+};
+
+static inline struct layer *glue_layer_at(PyObject *confinement, Py_ssize_t index)
+{
+	return (struct layer *)PyTuple_GetItem(confinement, index);
+}
+
+PyObject *glue_new_layer(const struct glue_state *state, PyObject *owner,
+			 struct threadbox_policy *policy);
+
+bool glue_has_policy(PyObject *confinement, const struct threadbox_policy *policy);
+
+/* Raises the error for a confinement with more layers than a thread can have, and returns -1. */
+int glue_fail_too_deep(const struct glue_state *state);
+
+/* Notes the confinement of a thread that has its policies for good, as a worker does. */
+void glue_record(PyObject *confinement);
+
 /* Returns a new reference to the calling thread's confinement. */
 PyObject *glue_in_force(void);
 

@@ -85,12 +85,14 @@ static const char *const names[NAME_COUNT] = {
 	[NAME_CONFINEMENT] = "_threadbox_confinement",
 	[NAME_CONTEXT] = "context",
 	[NAME_FILELIKE] = "filelike",
+	[NAME_SEAT] = "threadbox.seat",
 };
 
 /* Stepper comes before Holder, which extends it. */
 static int (*const parts[])(PyObject *module) = {
 	glue_add_call, glue_add_scopes, glue_add_wake, glue_add_layer, glue_add_confinement,
 	glue_add_stepper, glue_add_holder, glue_add_body, glue_add_gate, glue_add_greenlets,
+	glue_add_workers,
 };
 
 static int fill_module(PyObject *module)

@@ -25,6 +25,7 @@ enum glue_name {
 	NAME_CONFINEMENT,
 	NAME_CONTEXT,
 	NAME_FILELIKE,
+	NAME_SEAT,
 	NAME_COUNT,
 };
 
@@ -35,11 +36,13 @@ struct glue_state {
 	/* Weak references to the generators that holders have released, by address. */
 	PyObject *released;
 	/* These references are borrowed from the module's attributes. */
-	PyObject *body_type, *layer_type, *runner_type, *stepper_type;
+	PyObject *body_type, *call_type, *layer_type, *runner_type, *stepper_type;
 	/* The context variable that carries the confinement, and its methods. */
 	PyObject *carried, *get_carried, *set_carried, *reset_carried;
 	/* If it is set, each thread calls it once, before that thread is next confined. */
 	PyObject *thread_hook;
+	/* This is NULL unless confined code runs on workers, as it does on the compat backend. */
+	struct pool *pool;
 };
 
 /* Returns the state for one of the module's types, or for a subclass. */
@@ -54,6 +57,12 @@ int glue_fail_as_library(const struct glue_state *state);
 /* Returns a borrowed reference to the new type, or NULL. */
 PyObject *glue_add_type(PyObject *module, PyType_Spec *spec, PyObject *base);
 
+/* Returns a NativeCall that stands for a function which another thread is running. */
+PyObject *glue_running_call(const struct glue_state *state, unsigned long thread, long native_id);
+
+/* Notes that the function has ended, and takes back any exception that was sent to it. */
+void glue_end_call(PyObject *call);
+
 /* Each of these adds one file's types and functions to the module. */
 int glue_add_body(PyObject *module);
 int glue_add_call(PyObject *module);
@@ -65,5 +74,6 @@ int glue_add_layer(PyObject *module);
 int glue_add_scopes(PyObject *module);
 int glue_add_stepper(PyObject *module);
 int glue_add_wake(PyObject *module);
+int glue_add_workers(PyObject *module);
 
 #endif

@@ -76,11 +76,25 @@ static PyObject *take_step(PyObject *self, enum glue_name method, PyObject *argu
 	return result;
 }
 
+struct resumption {
+	struct stepper *stepper;
+	PyObject *value;
+};
+
+static PyObject *send_value(void *data)
+{
+	const struct resumption *resumption = data;
+	struct stepper *self = resumption->stepper;
+	PyObject *result;
+
+	self->has_returned = PyIter_Send(self->held, resumption->value, &result) == PYGEN_RETURN;
+	return result;
+}
+
 /* With one of confine()'s own runners, a step needs no further call. */
 static PyObject *resume(struct stepper *self, PyObject *value)
 {
 	const struct change *change = &((struct runner *)self->run)->change;
-	struct earlier earlier;
 	PyObject *result, *stop;
 
 	if (!self->held || !Py_IS_TYPE(self->run, (PyTypeObject *)self->state->runner_type)) {
@@ -90,10 +104,7 @@ static PyObject *resume(struct stepper *self, PyObject *value)
 		Py_XDECREF(arguments);
 		return result;
 	}
-	if (glue_change(change, &earlier) < 0)
-		return NULL;
-	self->has_returned = PyIter_Send(self->held, value, &result) == PYGEN_RETURN;
-	result = glue_change_back(change, &earlier, result);
+	result = glue_run(change, send_value, &(struct resumption) { self, value });
 	if (!result || !self->has_returned)
 		return result;
 	/* An iterator may end with None without making an exception. */

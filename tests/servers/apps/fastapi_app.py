@@ -19,6 +19,7 @@ from fastapi.staticfiles import StaticFiles
 
 import threadbox
 from support.probe import async_holder, holder
+from support.upstream import host
 
 api = FastAPI()
 api.mount("/static", StaticFiles(directory="files"))
@@ -162,7 +163,7 @@ async def async_visit(colour: str):
 api.get("/{colour}/hold")(rights.hold)
 
 preview = threadbox.Policy(
-    "net", "Preview", read=[CERTIFICATE], block=["private"], connect=["permitted.test:*"]
+    "net", "Preview", read=[CERTIFICATE], block=["private"], connect=[f"{host('permitted.test')}:*"]
 )
 routes = rights.ROUTES | {"/preview": preview}
 app = threadbox.asgi(api, "", "Site", write=["files"], tmp=True, routes=routes)

@@ -14,6 +14,7 @@ from flask import Flask, Response, render_template, request, send_file
 
 import threadbox
 from support.probe import holder
+from support.upstream import host
 
 app = Flask(__name__, root_path=os.getcwd())
 handler = logging.handlers.RotatingFileHandler("logs/site.log", maxBytes=100, backupCount=99)
@@ -102,7 +103,9 @@ def visit(colour):
 
 app.get("/<colour>/hold")(rights.hold)
 
-preview = threadbox.Policy("net", "Preview", block=["private"], connect=["permitted.test:*"])
+preview = threadbox.Policy(
+    "net", "Preview", block=["private"], connect=[f"{host('permitted.test')}:*"]
+)
 routes = rights.ROUTES | {"/preview": preview}
 app.wsgi_app = threadbox.wsgi(
     app.wsgi_app, "", "Site", read=["templates"], write=["files"], tmp=True, routes=routes

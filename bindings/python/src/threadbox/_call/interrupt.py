@@ -60,15 +60,23 @@ def _nothing() -> None:
 _handler = functools.partial(on_wake, _nothing)
 
 
-def _wake(call: NativeCall) -> bool:
-    """The handler stays installed, because a late signal would otherwise end the process."""
+def waking_signal() -> int | None:
+    """Return a signal that the program has no use for, if there is one."""
     # Valgrind and QEMU keep the highest real-time signals for themselves.
     for number in range(signal.SIGRTMAX - 2, signal.SIGRTMIN, -1):
-        if signal.getsignal(number) is _handler or lib.glue_signal_is_unused(number):
-            try:
-                signal.signal(number, _handler)
-            except ValueError:
-                # Off the main thread nothing wakes an undecorated call either, so the caller waits.
-                return True
-            return not call.running or wake(call.thread, call.native_id, number)
-    return False
+        if lib.glue_signal_is_unused(number) or signal.getsignal(number) is _handler:
+            return number
+    return None
+
+
+def _wake(call: NativeCall) -> bool:
+    """The handler stays installed, because a late signal would otherwise end the process."""
+    number = waking_signal()
+    if number is None:
+        return False
+    try:
+        signal.signal(number, _handler)
+    except ValueError:
+        # Off the main thread nothing wakes an undecorated call either, so the caller waits.
+        return True
+    return not call.running or wake(call.thread, call.native_id, number)

@@ -14,6 +14,7 @@ from .._baseline import before_next_sandbox
 from .._call.green import patching_library
 from .._native import lib
 from .._native.errors import ThreadboxError
+from .._workers import before_ceiling
 
 Job = Callable[[], None]
 
@@ -21,7 +22,7 @@ Job = Callable[[], None]
 class Helper:
     def __init__(self) -> None:
         # This is the queue that gevent never replaces. It is None until the thread runs.
-        self._jobs: SimpleQueue[Job] | None = None
+        self._jobs: SimpleQueue[Job | None] | None = None
         self._is_prepared = False
 
     def prepare(self) -> None:
@@ -37,6 +38,12 @@ class Helper:
         self._jobs = None
         if self._is_prepared:
             before_next_sandbox(self._start)
+
+    def stop(self) -> None:
+        """The thread starts again before the next sandbox, unless a ceiling then forbids that."""
+        if self._jobs is not None:
+            self._jobs.put(None)
+        self.forget_thread()
 
     def call(self, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         if self._jobs is None:
@@ -62,14 +69,15 @@ class Helper:
 
     def _start(self) -> None:
         if self._jobs is None and lib.threadbox_can_start_thread():
-            jobs: SimpleQueue[Job] = SimpleQueue()
+            jobs: SimpleQueue[Job | None] = SimpleQueue()
             _start_thread(_serve, jobs)
             self._jobs = jobs
 
 
-def _serve(jobs: "SimpleQueue[Job]") -> None:
-    while True:
-        _run_aside(jobs.get())
+def _serve(jobs: "SimpleQueue[Job | None]") -> None:
+    while job := jobs.get():
+        _run_aside(job)
+        del job
 
 
 def _run_aside(job: Job) -> None:
@@ -88,4 +96,5 @@ def _start_thread(function: Callable[..., None], *args: object) -> None:
 
 
 helper = Helper()
+before_ceiling.append(helper.stop)
 os.register_at_fork(after_in_child=helper.forget_thread)

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections.abc import Callable, Mapping
 
+from .._native import retire_workers
 from .._native.errors import ArgumentError, PolicyError
 from .._policy import Policy, as_policy
 from .._work.confinement import Confinement, run_within
@@ -48,6 +49,8 @@ class Routes:
         self.checks_peers = all(each.has("check_peers") for each in every_policy)
         for each in every_policy:
             _try_out(each)
+        # A server may yet fork or change its user, which is best done with no other threads.
+        retire_workers(False)
 
     def begin(self, path: str) -> Confinement:
         """A path that could be read in several ways gets only what all of its routes allow."""

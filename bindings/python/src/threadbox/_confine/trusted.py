@@ -6,9 +6,11 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from .._native import run_at_home
 from .._native.errors import ThreadboxError
 from .._steps import LAZY, confine_result, stepwise
 from .._work.confinement import OUTSIDE, has_layers, run_as
+from .._workers import has_workers
 from .helper import helper
 from .members import wrap_members
 
@@ -48,7 +50,7 @@ def _run(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     def call() -> Any:
         return helper.call(function, args, kwargs) if has_layers() else function(*args, **kwargs)
 
-    return run_as(OUTSIDE, call)
+    return run_at_home(call) if has_workers() else run_as(OUTSIDE, call)
 
 
 def _run_async(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:

@@ -9,6 +9,8 @@ import functools
 
 import wrapt
 
+from .._workers import prepare_workers
+
 # Each entry is a module to wait for, and the function here that is then called with it.
 ADAPTERS = {
     "aiohttp.web_response": "for_aiohttp:follow",
@@ -39,9 +41,27 @@ ADAPTERS = {
     "uvloop": "for_uvloop:follow",
     "werkzeug.wrappers.response": "for_werkzeug:follow",
 }
+# With workers a call changes threads, so these libraries' records of a thread have to go along.
+WORKER_ADAPTERS = {
+    "anyio._core._eventloop": "luggage.of_anyio:pack",
+    "asgiref.sync": "luggage.of_asgiref:pack",
+    "asyncio": "luggage.of_asyncio:pack",
+    "celery._state": "luggage.of_celery:pack",
+    "django.db.backends.base.base": "luggage.of_django:pack",
+    "gevent": "refused:refuse_gevent",
+    "os": "luggage.of_os:pack",
+    "signal": "luggage.of_signal:pack",
+    "uvloop": "luggage.of_uvloop:pack",
+}
+# A greenlet never leaves its thread, so on a worker it has that worker's sandbox for good.
+STEP_ADAPTERS = ("for_gevent", "for_greenlet")
 
 
 @functools.cache
 def follow_libraries() -> None:
-    for module, adapter in ADAPTERS.items():
+    adapters = list(ADAPTERS.items())
+    if prepare_workers():
+        adapters = [each for each in adapters if not each[1].startswith(STEP_ADAPTERS)]
+        adapters = [*WORKER_ADAPTERS.items(), *adapters]
+    for module, adapter in adapters:
         wrapt.register_post_import_hook(f"{__name__}.{adapter}", module)

@@ -5,9 +5,11 @@ import os
 from types import MethodType, ModuleType
 from typing import Any
 
-from .._native import keep_only
-from .._work.confinement import current_confinement, inherited, run_as, run_within
-from .wrapping import replacing_for_work
+from .._native import keep_only, lib
+from .._work.confinement import OUTSIDE, current_confinement, inherited, run_as, run_within
+from .._workers import has_workers
+from .._workers.threads import start_thread
+from .wrapping import Function, replacing_for_work
 
 
 def follow(threading: ModuleType) -> None:
@@ -34,14 +36,26 @@ def follow(threading: ModuleType) -> None:
         # It is a method because other wrappers of start(), such as Sentry's, expect one.
         thread.run = MethodType(run_confined, thread)
         try:
-            # The other layers stay on, so that the kernel asks them for the promise.
-            run_as(tuple(layer for layer in confinement if layer not in kept), original, thread)
+            if has_workers():
+                _start_outside(original, thread)
+            else:
+                # The other layers stay on, so that the kernel asks them for the promise.
+                run_as(tuple(layer for layer in confinement if layer not in kept), original, thread)
         except RuntimeError:
             thread.run = run
             raise
 
 
+def _start_outside(start: Function, thread: Any) -> None:
+    """A worker would pass on all of its layers. If it lacks the promise, the kernel refuses."""
+    if lib.threadbox_can_start_thread():
+        run_as(OUTSIDE, start_thread, start, thread)
+    else:
+        start(thread)
+
+
 def _forget_what_was_not_inherited() -> None:
     confinement = current_confinement()
-    if (kept := inherited(confinement)) != confinement:
+    # The child of a worker has inherited every layer.
+    if (kept := inherited(confinement)) != confinement and not has_workers():
         keep_only(kept)

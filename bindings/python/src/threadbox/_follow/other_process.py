@@ -8,6 +8,7 @@ from .._native import memory_file
 from .._policy import Policy
 from .._work.confinement import Confinement, inherited, run_within
 from .._work.policy import WorkPolicy
+from .._workers import has_workers
 from . import follow_libraries
 from .wrapping import Function
 
@@ -34,6 +35,9 @@ def _call(texts: tuple[bytes, ...], function: Function, /, *args: Any, **kwargs:
 
 @functools.lru_cache(CACHED_POLICIES)
 def _read(text: bytes) -> WorkPolicy:
+    # The compat backend does without this default, but would refuse it as a file's own option.
+    if has_workers():
+        text = text.replace(b"\ncheck_peers = true\n", b"\n")
     with memory_file() as file:
         file.write(text)
         file.flush()

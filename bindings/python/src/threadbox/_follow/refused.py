@@ -2,6 +2,7 @@
 """Schedulers that would run a piece of work's tasks unconfined."""
 
 import errno
+import sys
 from types import ModuleType
 
 from .._native.errors import UnavailableError
@@ -16,6 +17,22 @@ def refuse_eventlet(patcher: ModuleType) -> None:
             raise UnavailableError(
                 "confine cannot follow work under eventlet: use gevent or threads (with gunicorn, "
                 "--worker-class gevent), or @sandbox_function",
+                errno.EOPNOTSUPP,
+            )
+
+    scheduler_checks.append(check)
+
+
+def refuse_gevent(gevent: ModuleType) -> None:
+    """A worker would hold up the hub, and could not switch to its greenlets."""
+
+    def check() -> None:
+        monkey = sys.modules.get("gevent.monkey")
+        is_patched = monkey and monkey.is_anything_patched()
+        if is_patched or isinstance(gevent.getcurrent(), gevent.Greenlet):
+            raise UnavailableError(
+                "the compat backend cannot confine work under gevent: use threads (with gunicorn, "
+                "--worker-class gthread), or boot a kernel with Threadbox",
                 errno.EOPNOTSUPP,
             )
 

@@ -36,8 +36,10 @@ Holder = _glue.Holder
 Layer = _glue.Layer
 NativeCall = _glue.NativeCall
 Stepper = _glue.Stepper
+base_layers = _glue.base_layers
 call_in_scope = _glue.call_in_scope
 current_confinement = _glue.current_confinement
+home_thread = _glue.home_thread
 keep_only = _glue.keep_only
 new_confinement = _glue.new_confinement
 on_each_thread = _glue.on_each_thread
@@ -46,10 +48,14 @@ on_wake = _glue.on_wake
 own_policy = _glue.own_policy
 raise_result = _glue.raise_result
 respond = _glue.respond
+retire_workers = _glue.retire_workers
 run_as = _glue.run_as
+run_at_home = _glue.run_at_home
+run_on_own_thread = _glue.run_on_own_thread
 run_within = _glue.run_within
 runner_as = _glue.runner_as
 runner_within = _glue.runner_within
+use_workers = _glue.use_workers
 wake = _glue.wake
 
 

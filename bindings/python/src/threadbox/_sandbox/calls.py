@@ -9,6 +9,7 @@ from .._baseline import refresh_baseline
 from .._native import ffi, lib
 from .._native.errors import from_c, last_error
 from .._policy import Name, Options, Policy, as_policy, cached
+from .._workers import has_workers, make_way_for_ceiling
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -48,6 +49,8 @@ def restrict_process(
     """Put a ceiling over every thread, running or future, and all descendants, for good."""
     policy = as_policy(promises, debug, complain, options)
     refresh_baseline()
+    if has_workers():
+        make_way_for_ceiling()
     if lib.threadbox_restrict_process(policy._handle) < 0:
         raise last_error()
 

@@ -9,10 +9,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from .._call import call_at_shutdown, call_in_thread
+from .._call import call_at_shutdown, call_in_thread, patching_library, waking_signal
 from .._native.errors import ArgumentError, UnavailableError
 from .._policy import Name, Options, Policy, as_policy
 from .._steps import LAZY, confine_result, stepwise
+from .._workers import call_on_own_thread, prepare_workers
 from .in_place import scope_runner
 
 if TYPE_CHECKING:
@@ -45,7 +46,16 @@ def sandbox_function(
     Coroutines, generators, and calls from a thread that lacks `threading` run in a scope.
     """
     described = as_policy(promises, debug, complain, options)
-    return lambda function: decorate(function, described, debug, call_in_thread)
+    call = _call_on_compat if prepare_workers() else call_in_thread
+    return lambda function: decorate(function, described, debug, call)
+
+
+def _call_on_compat(
+    policy: Policy, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
+    """A worker's caller can neither let a hub run nor give up on a call that it cannot wake."""
+    call = call_in_thread if patching_library() or not waking_signal() else call_on_own_thread
+    return call(policy, function, args, kwargs)
 
 
 def decorate(function: Any, described: Policy, debug: Name, call: Callable[..., Any]) -> Any:

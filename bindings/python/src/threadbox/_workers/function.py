@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: MIT
+"""@sandbox_function on the compat backend.
+
+Each call gets a worker that is used once. Its caller takes jobs while it waits, so the function
+can start threads that are not confined, and call other sandboxed functions without a promise.
+"""
+
+import contextvars
+import functools
+import threading
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+from .._baseline import refresh_baseline
+from .._native import base_layers, current_confinement, new_confinement, run_on_own_thread
+from .._policy import Policy
+from .threads import FunctionPolicy, as_own_thread, follow_thread_starts
+
+_is_inherited: weakref.WeakKeyDictionary[Policy, bool] = weakref.WeakKeyDictionary()
+
+
+def call_on_own_thread(
+    policy: Policy, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
+    refresh_baseline()
+    if policy not in _is_inherited:
+        _study(policy)
+    own = new_confinement(FunctionPolicy(policy, _is_inherited[policy]), policy._address)
+    call = functools.partial(contextvars.copy_context().run, function, *args, **kwargs)
+    return run_on_own_thread(
+        (*base_layers(), *current_confinement(), *own),
+        functools.partial(as_own_thread, threading.current_thread().daemon, call),
+    )
+
+
+def _study(policy: Policy) -> None:
+    lines = policy._text().splitlines()
+    is_inherited = b"inherit = true" in lines
+    promises = [word for line in lines if line.startswith(b"promises") for word in line.split()]
+    if b"threading" in promises and not is_inherited:
+        follow_thread_starts()
+    _is_inherited[policy] = is_inherited

@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: MIT
+# The tests of confine and of the middleware, with those of workers, on this machine's own kernel.
+SUITES += workers-unprivileged:pytest
+
+.PHONY: run-suite-workers run-suite-workers-unprivileged
+
+ON_COMPAT = env PYTHONPATH="$(CURDIR)/build/python" PATH="$(VENV)/bin:$$PATH" $(PYTHON) -m pytest \
+	--compat $(if $(ONLY),'$(ONLY)',tests/workers tests/confine tests/servers) </dev/null
+
+run-suite-workers run-suite-workers-unprivileged: all confine-test-tools server-test-programs
+
+run-suite-workers:
+	@$(NEED_PACKAGES) libseccomp2
+	$(ON_COMPAT)
+
+run-suite-workers-unprivileged:
+	@$(NEED_PACKAGES) libseccomp2
+	scripts/as-nobody.sh $(ON_COMPAT)
