@@ -26,10 +26,8 @@ public final class WorkerPool {
     /** The last of each queue was used most recently, so that a surplus stays idle and retires. */
     private final Map<Object, Deque<Worker>> idleByKey = new HashMap<>();
     private final Set<Worker> idleByAge = new LinkedHashSet<>();
-    /** This counts the workers that are busy or idle, and not those that are about to end. */
-    private int count;
 
-    /** No worker is kept idle beyond the limit. The starter must run its tasks in no sandbox. */
+    /** The limit is on idle workers. The starter must run its tasks in no sandbox. */
     public WorkerPool(int limit, Caller starter) {
         this.limit = limit;
         this.starter = starter;
@@ -45,13 +43,11 @@ public final class WorkerPool {
                 worker.mailbox.put(errand);
                 return;
             }
-            dismiss(worker);
+            worker.mailbox.put(DISMISSAL);
         }
-        makeRoom();
         try {
             starter.run(() -> new Worker(key, confine).start(errand));
         } catch (RuntimeException | OutOfMemoryError noThread) {
-            forget();
             errand.finish(noThread);
         }
     }
@@ -96,35 +92,19 @@ public final class WorkerPool {
         return true;
     }
 
-    private synchronized void makeRoom() {
-        if (++count > limit && !idleByAge.isEmpty()) {
+    private synchronized void addIdle(Worker worker) {
+        idleByKey.computeIfAbsent(worker.key, key -> new ArrayDeque<>()).addLast(worker);
+        idleByAge.add(worker);
+        if (idleByAge.size() > limit) {
             dismissIfIdle(idleByAge.iterator().next());
-        }
-    }
-
-    private synchronized void release(Worker worker, boolean isFit) {
-        if (isFit && count <= limit) {
-            idleByKey.computeIfAbsent(worker.key, key -> new ArrayDeque<>()).addLast(worker);
-            idleByAge.add(worker);
-        } else {
-            dismiss(worker);
         }
     }
 
     /** A worker that is no longer idle has been taken, and its message is on the way. */
     private synchronized void dismissIfIdle(Worker worker) {
         if (removeIdle(worker)) {
-            dismiss(worker);
+            worker.mailbox.put(DISMISSAL);
         }
-    }
-
-    private void dismiss(Worker worker) {
-        forget();
-        worker.mailbox.put(DISMISSAL);
-    }
-
-    private synchronized void forget() {
-        count--;
     }
 
     /** The sandbox of one worker. */
@@ -161,7 +141,6 @@ public final class WorkerPool {
                 confinement = confine.get();
                 confine = null;
             } catch (Throwable failure) {
-                forget();
                 ((Errand<?>) nextMessage()).finish(failure);
                 return;
             }
@@ -183,11 +162,14 @@ public final class WorkerPool {
             daemonFlag.set(true);
             // The worker is idle before the sender wakes, so that the sender's next call finds it.
             try {
-                release(this, key != null && confinement.isCurrent());
+                if (key == null || !confinement.isCurrent()) {
+                    return false;
+                }
+                addIdle(this);
+                return true;
             } finally {
                 errand.finish(thrown);
             }
-            return true;
         }
 
         private Object nextMessage() {

@@ -40,6 +40,18 @@ final class Crowd {
             return all.await();
         })));
 
+        // A call that is let in beyond the limit finds a warm worker too.
+        CyclicBarrier full = new CyclicBarrier(LIMIT);
+        CyclicBarrier done = new CyclicBarrier(LIMIT);
+        Callable<?> extra = Threadbox.trusted(Callable.class,
+            () -> Threadbox.confine(bc, Thread::currentThread));
+        together(LIMIT, () -> Threadbox.confine(ab, () -> {
+            if (full.await() == 0) {
+                assertEquals(extra.call(), extra.call());
+            }
+            return done.await();
+        }));
+
         Thread oldest = Threadbox.confine(ab, Thread::currentThread);
         for (int i = 0; i < LIMIT; i++) {
             Threadbox.confine(Probe.policy("c"), Probe::readable);
