@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 .PHONY: run-suite-compat
 
-COMPAT_HELPERS := $(addprefix build/tests/compat/,libseccomp.so.2 shortage.so raise)
+COMPAT_HELPERS := $(addprefix build/tests/compat/,libseccomp.so.2 shortage.so raise race)
 
 # One boot without the module, for tests/compat and the table of cases. The suite has its own
 # check of the kernel, in place of the one in tests/conftest.py that asks for the module.
@@ -26,3 +26,7 @@ build/tests/compat/shortage.so: tests/compat/shortage.c
 build/tests/compat/raise: tests/compat/raise.c
 	mkdir -p $(@D)
 	musl-gcc $(BASE_CFLAGS) -static -o $@ $<
+
+build/tests/compat/race: tests/compat/race.c
+	mkdir -p $(@D)
+	$(CC) $(BASE_CFLAGS) -o $@ $<

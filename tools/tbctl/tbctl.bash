@@ -7,7 +7,7 @@ _tbctl_flags() {
 	learn) echo --rules --output --json --from-log --help ;;
 	run)
 		echo --promises --policy --read --write --execute --hide --connect --bind \
-			--block --check-peers --tmp \
+			--block --check-peers --tmp --explain \
 			--on-violation --complain --after-read --name --no-baseline --timeout \
 			--cpu-time --memory --processes --file-size --stats --transaction \
 			--dry-run --check --help

@@ -30,6 +30,12 @@ static bool changes_any_file(const struct threadbox_policy *policy)
 	return policy->promises & WPATH && !hides(policy);
 }
 
+/* Landlock would refuse to open a new or emptied file for both reading and writing. */
+static bool writes_unread(const struct threadbox_policy *policy)
+{
+	return (policy->promises & (RPATH | WPATH)) == WPATH;
+}
+
 /* These are the duties with which the policy's refusals of opens can be named. */
 static uint32_t duties_on_opens(const struct threadbox_policy *policy)
 {
@@ -56,11 +62,15 @@ static uint32_t duties_for(const struct threadbox_policy *policy, enum tb_extent
 	if (explains)
 		duties |= duties_on_opens(policy) | TB_DUTY_ENTRIES;
 	/* A first thread is left out too, since it takes the signals and a daemon closes every file. */
-	if (extent == TB_THREAD && !may_outlive && gettid() != getpid())
+	if (extent == TB_THREAD && (may_outlive || gettid() == getpid()))
+		return duties;
+	if (extent == TB_THREAD)
 		duties |= duties_on_opens(policy);
 	/* The resolver's files get replaced, which Landlock's rules do not follow. */
-	if (extent == TB_NEXT_PROGRAM && tb_policy_reach(policy) & NET && !(policy->promises & RPATH))
+	if (tb_policy_reach(policy) & NET && !(policy->promises & RPATH))
 		duties |= TB_DUTY_READS;
+	if (writes_unread(policy))
+		duties |= TB_DUTY_WRITES;
 	return duties;
 }
 
@@ -144,6 +154,9 @@ struct tb_filter_key tb_key_for(const struct tb_supervision *plan, struct thread
 		if (tb_policy_mode(policy) < key.mode)
 			key.mode = tb_policy_mode(policy);
 	}
+	for (size_t i = 0; plan->duties & TB_DUTY_WRITES && i < plan->count; i++)
+		if (writes_unread(plan->policies[i]))
+			key.allowed &= ~TB_CALLS_OWN_LANDLOCK;
 	if (judges)
 		key.allowed = (key.allowed | TB_CALLS_JUDGED) & ~TB_CALLS_OWN_LANDLOCK;
 	key.allowed |= (tb_landlock_abi() >= LANDLOCK_ABI_WITH_TRUNCATE ? TB_CALLS_LANDLOCK_TRUNCATES : 0) |

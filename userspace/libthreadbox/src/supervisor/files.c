@@ -10,6 +10,7 @@
 #include <linux/major.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -140,6 +141,14 @@ static int find_for_open(struct file_call *file)
 	return 0;
 }
 
+/* O_TRUNC leaves the kernel's own files as they are, and their filesystems count no blocks. */
+static bool can_be_emptied(const struct tb_place *place)
+{
+	struct statfs filesystem;
+
+	return place->object < 0 || (fstatfs(place->object, &filesystem) == 0 && filesystem.f_blocks);
+}
+
 static void judge_opening(struct file_call *file)
 {
 	const struct tb_place *place = &file->places[0];
@@ -149,9 +158,16 @@ static void judge_opening(struct file_call *file)
 		judge(file, place, WPATH, "create");
 	if (mode != O_RDONLY || file->flags & O_TRUNC)
 		judge(file, place, WPATH, "write");
-	/* A file that starts empty gives nothing away. */
-	if (mode != O_WRONLY && place->object >= 0 && !(file->flags & O_TRUNC))
+	if (mode == O_WRONLY)
+		return;
+	/* A file that starts empty gives nothing away, but Landlock asks for the right to read it. */
+	if (place->object >= 0 && !(file->flags & O_TRUNC)) {
 		judge(file, place, RPATH, S_ISDIR(place->status.st_mode) ? "list" : "read");
+	} else if (!file->is_refused && can_be_emptied(place)) {
+		judge(file, place, RPATH, NULL);
+		file->is_beyond_landlock |= file->is_refused;
+		file->is_refused = false;
+	}
 }
 
 /* Most opens are allowed, so the slower questions are asked only of one that would be logged. */
