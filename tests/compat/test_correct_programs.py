@@ -149,7 +149,7 @@ def test_only_the_signal_is_a_violation(tmp_path, script, outcome, violations):
     result = run(["tbctl", "run", "--stats", "stats", "sh", "-c", script], cwd=tmp_path)
     stats = json.loads((tmp_path / "stats").read_text())
     assert (stats["outcome"], stats["violations"]) == (outcome, violations)
-    assert ("SIGSYS" in result.stderr) == bool(violations)
+    assert ("was refused: start a process" in result.stderr) == bool(violations)
 
 
 def test_a_kill_offers_deny_mode_first():

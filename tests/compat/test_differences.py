@@ -60,19 +60,24 @@ def test_an_open_socket_still_sends():
         assert confined("", client.send, b"x") == 1
 
 
-def test_times_need_wpath_itself(file):
+def test_times_need_wpath_where_there_is_no_supervisor(file):
+    def nested():
+        threadbox.permissions("", write=[file.parent])
+        os.utime(file)
+
     with pytest.raises(PermissionError):
-        confined("", os.utime, file, write=[file.parent])
-    confined("wpath", os.utime, file, (1, 1))
+        confined("rpath wpath", nested)
+    confined("", os.utime, file, (1, 1), write=[file.parent])
     assert file.stat().st_mtime == 1
 
 
-def test_creating_for_both_needs_read_access(tmp_path):
+def test_with_proc_creating_for_both_needs_read_access(tmp_path):
     def create():
         os.close(tempfile.mkstemp(dir=tmp_path)[0])
 
     with pytest.raises(PermissionError):
-        confined("wpath", create)
+        confined("wpath proc", create)
+    confined("wpath", create)
     confined("", create, write=[tmp_path])
 
 
@@ -89,8 +94,8 @@ def test_a_program_must_be_readable(file):
     ("promise", "operation"),
     [
         ("unix", lambda: [end.close() for end in socket.socketpair(type=socket.SOCK_DGRAM)]),
-        ("id", lambda: checked(LIBC.setfsuid(os.getuid()))),
-        ("proc", lambda: os.sched_setaffinity(threading.get_native_id(), os.sched_getaffinity(0))),
+        ("id", lambda: checked(LIBC.setfsuid(1))),
+        ("proc", lambda: os.sched_setaffinity(1, os.sched_getaffinity(1))),
         ("wpath", lambda: os.close(os.open("/proc/self/mem", os.O_WRONLY))),
     ],
 )
@@ -100,9 +105,14 @@ def test_it_takes_a_promise(promise, operation):
         denying("", operation)
 
 
-def test_a_port_rule_allows_no_udp():
+def test_a_threads_own_settings_need_no_promise():
+    confined("", lambda: os.sched_setaffinity(threading.get_native_id(), os.sched_getaffinity(0)))
+
+
+def test_port_rules_alone_allow_udp_only_beside_the_port_of_dns():
     with pytest.raises(PermissionError):
-        confined("", socket.socket, socket.AF_INET, socket.SOCK_DGRAM, connect=["*:53"])
+        confined("", socket.socket, socket.AF_INET, socket.SOCK_DGRAM, connect=["*:123"])
+    confined("", socket.socket, socket.AF_INET, socket.SOCK_DGRAM, connect=["*:53,123"]).close()
 
 
 def test_sixteen_layers_but_any_number_of_repeats(tmp_path):
@@ -126,11 +136,6 @@ def test_what_needs_a_scope_is_an_error():
 
     with pytest.raises(threadbox.ThreadboxError, match="cannot enforce scopes"):
         next(confined("", generator))
-
-
-def test_bind_rules_are_an_error():
-    with pytest.raises(threadbox.ThreadboxError, match="cannot enforce bind"):
-        confined("", pytest.fail, bind=["*:8080"])
 
 
 def test_a_move_cannot_make_a_file_readable(file):

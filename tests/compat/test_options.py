@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""block, tmp and check_peers are errors unless they change nothing, and port ranges are exact."""
+"""What compat cannot enforce is an error unless it changes nothing, and port ranges are exact."""
 
 import errno
 import socket
@@ -13,12 +13,8 @@ from threadbox import Policy, UnavailableError, permissions, sandbox_function
 @pytest.mark.parametrize(
     ("promises", "options"),
     [
-        ("net", {"block": "private"}),
-        ("", {"block": "*:25", "connect": "*:80"}),
-        ("unix", {"block": "unix:/usr"}),
-        ("unix", {"block": "unix:@bus"}),
-        ("wpath", {"tmp": True}),
-        ("rpath", {"tmp": True}),
+        ("unix wpath", {"block": "unix:/usr"}),
+        ("unix", {"block": "unix:/var/tmp", "write": "/var"}),
         ("net", {"check_peers": True}),
         ("unix", {"check_peers": True}),
     ],

@@ -12,7 +12,7 @@ from support import ROOT, run, run_python
 
 def test_doctor_prints_the_table_of_the_docs():
     page = (ROOT / "docs/compat.md").read_text().replace("`", "")
-    documented = re.findall(r"^\| (.+) \| (.+) \|$", page.partition("Under compat |")[2], re.M)
+    documented = re.findall(r"^\| (.+) \| (.+) \|$", page.split("Under compat |")[1].split("\n\n")[0], re.M)
     result = run(["tbctl", "doctor"])
     table = result.stdout.split("\n\n")[1]
     assert documented
@@ -30,7 +30,7 @@ def test_the_environment_can_rule_compat_out(backend):
     assert run(["tbctl", "doctor"], env=environment).status == 1
 
 
-@pytest.mark.parametrize("arguments", [["learn", "echo", "ran"], ["ps"], ["log"]])
+@pytest.mark.parametrize("arguments", [["ps"], ["log"]])
 def test_subcommands_that_need_the_module(arguments):
     result = run(["tbctl", *arguments])
     assert (result.status, result.stdout) == (125, "")
@@ -47,7 +47,10 @@ def test_run_with_rules_alone(tmp_path):
 def test_run_explains_a_kill():
     result = run(["tbctl", "run", "-p", "rpath", "env", "echo", "ran"])
     assert (result.status, result.stdout) == (-signal.SIGSYS, "")
-    assert "SIGSYS" in result.stderr
+    assert "env was refused: execute /usr/bin/echo (no proc promise)" in result.stderr
+    nested = run(["tbctl", "run", "-p", "rpath proc", "tbctl", "run", "env", "echo", "ran"])
+    assert nested.status == -signal.SIGSYS
+    assert "no supervisor to tell which call it was" in nested.stderr
     assert run(["tbctl", "run", "-p", "rpath proc", "env", "echo", "ran"]).stdout == "ran\n"
 
 

@@ -27,7 +27,7 @@ char *fake_realpath(const char *path, char *resolved);
 ssize_t fake_readlink(const char *path, char *target, size_t size);
 int fake_getaddrinfo(const char *host, struct addrinfo **found);
 
-#define open(...) fake_open()
+#define open(path, ...) ((void)(path), fake_open())
 #define fopen(...) fake_fopen()
 #define stat(path, status) fake_stat(path, status)
 #define lstat(path, status) fake_stat(path, status)

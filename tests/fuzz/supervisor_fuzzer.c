@@ -48,7 +48,7 @@ static bool check_address(struct input *input, struct threadbox_address_rule *ad
 	if (!tb_read_address(family, &destination, address))
 		return false;
 	if (address->family == AF_UNIX) {
-		CHECK(address->length && address->length <= sizeof(address->address));
+		CHECK(address->length <= sizeof(address->address));
 	} else if (address->port) {
 		tb_format_address(address, text);
 		CHECK(tb_parse_address(text, &parsed) == 0);
@@ -90,7 +90,7 @@ static void check_line(const char *path, const struct threadbox_address_rule *ad
 	event_parse(line, &event);
 	CHECK(event.kind == EVENT_DENIED && event.promise == request.promise && event.tid == 8);
 	CHECK(same_text(event.path, place.path) && same_text(event.name, call.status.name));
-	CHECK(!event.address == !address);
+	CHECK(!event.address == !(address && address->length));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

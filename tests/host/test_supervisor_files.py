@@ -47,14 +47,20 @@ def test_a_link_itself_can_be_changed(user):
 def test_a_files_locks_survive_a_supervised_call(user):
     assert user.python("""
         import fcntl
+        def lock_and_reopen():
+            global first, second
+            fcntl.lockf(first := open("tmp/new", "w"), fcntl.LOCK_EX)
+            second = open("tmp/new")
+        confined("", tmp=os.path.abspath("tmp"))(lock_and_reopen)
         file = open("work/file", "w")
         fcntl.lockf(file, fcntl.LOCK_EX)
         print(confined("", write=["work"])(os.fchmod, file.fileno(), 0o600))
         if not os.fork():
-            print(attempt(fcntl.lockf, open("work/file", "w"), fcntl.LOCK_EX | fcntl.LOCK_NB))
+            for name in ("work/file", "tmp/new"):
+                print(attempt(fcntl.lockf, open(name, "w"), fcntl.LOCK_EX | fcntl.LOCK_NB))
             os._exit(0)
         os.wait()
-    """) == ["ok", "EAGAIN"]
+    """) == ["ok", "EAGAIN", "EAGAIN"]
 
 
 def test_the_supervisor_has_no_more_rights_than_its_caller(user):

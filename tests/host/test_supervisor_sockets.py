@@ -72,7 +72,8 @@ def test_ways_round_the_rules_are_refused(user):
         print(box(client.setsockopt, socket.SOL_IP, socket.IP_OPTIONS, bytes([1, 1, 1, 1])))
         print(box(socket.socket, socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_SCTP))
         print(box(client.listen))
-    """) == ["EPERM"] * 4
+        print(confined("", connect=["unix:."])(socket.socket(socket.AF_UNIX).bind, ""))
+    """) == ["EPERM"] * 5
 
 
 def test_a_large_message_and_its_descriptors_arrive_whole(user):
@@ -202,3 +203,21 @@ def test_without_notification_the_error_says_so(user):
     result = user.refused("notification").shell("--connect 127.0.0.2:1", "echo ran")
     assert (result.returncode, result.stdout) == (125, "")
     assert "seccomp's user notification is refused here" in result.stderr
+
+
+def test_a_unix_peer_sees_the_callers_ids(user):
+    source = """
+import os, socket, struct
+inbox, outbox = (socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) for _ in "ab")
+inbox.bind("\\0ids")
+inbox.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
+os.setuid(os.getuid() or 65534)
+outbox.sendto(b"x", "\\0ids")
+print(struct.unpack("3i", inbox.recvmsg(1, 99)[1][0][2])[1])
+claim = (socket.SOL_SOCKET, socket.SCM_CREDENTIALS, struct.pack("3i", os.getpid(), 0, 0))
+outbox.sendmsg([b"x"], [claim], 0, "\\0ids")
+"""
+    flags = ["-p", "rpath,id", "--connect", "unix:@ids", "--bind", "unix:@ids"]
+    result = user.run("tbctl", "run", *flags, PYTHON, "-uBc", source)
+    assert result.stdout == f"{user.uid or 65534}\n"
+    assert "PermissionError" in result.stderr

@@ -88,6 +88,28 @@ changed.set()
     assert result.stdout.startswith(str((user.uid or 65534,) * 3))
 
 
+def test_a_refused_setuid_is_an_error_in_a_program_with_one_thread(user):
+    source = 'threadbox.permissions("", on_violation="deny"); print(attempt(os.setuid, 1))'
+    assert user.python(source) == ["EPERM"]
+
+
+def test_a_program_that_closes_every_descriptor_gets_a_new_supervisor(user):
+    source = """
+        box = confined("")
+        print(box(socket.socket))
+        os.closerange(3, 1000)
+        print(box(socket.socket))
+    """
+    assert user.python(source) == ["EPERM"] * 2
+
+
+def test_a_shells_forks_are_learned_and_never_interrupted(user):
+    script = "i=0; while [ $i -lt 400 ]; do : & i=$((i + 1)); done; wait"
+    result = user.run("tbctl", "learn", "sh", "-c", script)
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "tbctl run -p proc " in result.stdout
+
+
 def test_explain_names_a_commands_files(user):
     user.make({"secret": ""})
     assert "tbctl:" not in user.run("tbctl", "run", "cat", "secret").stderr

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """Runs the programs in tests/python/programs, which several suites share."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +13,7 @@ SHUTDOWN_STAGES = ["global", "cycle", "generator", "emptied", "atexit"]
 
 
 def output_of(name, *arguments, python=(sys.executable,)):
-    """The program must succeed, and write nothing to standard error."""
+    """The program must succeed, and write nothing to standard error but compat's log."""
     done = subprocess.run(
         [*python, "-u", PROGRAMS / name, *arguments],
         stdin=subprocess.DEVNULL,
@@ -21,5 +22,6 @@ def output_of(name, *arguments, python=(sys.executable,)):
         timeout=HANG_SECONDS,
         check=False,
     )
-    assert (done.returncode, done.stderr) == (0, ""), done.stdout + done.stderr
+    errors = re.sub(r"(?m)^threadbox: \w+ promise: denied for .*\n", "", done.stderr)
+    assert (done.returncode, errors) == (0, ""), done.stdout + done.stderr
     return done.stdout

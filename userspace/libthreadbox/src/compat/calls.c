@@ -96,9 +96,12 @@ const struct tb_refusal tb_refusals[] = {
 	FAMILY(12), FAMILY(13), FAMILY(14), FAMILY(15),
 	{ NEVER, VIOLATION, "socket socketpair", { FROM(0, AF_NETLINK + 1) } },
 
-	{ PROC, VIOLATION, "fork vfork execveat pidfd_send_signal", ALWAYS },
+	{ PROC, VIOLATION, "vfork execveat pidfd_send_signal", ALWAYS },
 	{ PROC, VIOLATION, "execve", { NOT(3, TB_EXEC_KEY) } },
-	{ PROC, VIOLATION, "clone", { BITS(0, CLONE_THREAD, 0) } },
+	{ PROC, VIOLATION, "clone", { BITS(0, CLONE_THREAD | CLONE_VM, CLONE_VM) } },
+	/* A signal can interrupt a call that is handed over, and shells take that for a failed fork. */
+	{ PROC, VIOLATION, "fork", ALWAYS, .is_unwatched = true },
+	{ PROC, VIOLATION, "clone", { BITS(0, CLONE_THREAD | CLONE_VM, 0) }, .is_unwatched = true },
 	{ PROC, VIOLATION, "kill tgkill rt_sigqueueinfo rt_tgsigqueueinfo",
 	  { NOT(0, TB_OWN_PID) } },
 	/*
@@ -190,7 +193,8 @@ const struct tb_refusal tb_handovers[] = {
 		  "truncate mkdir mkdirat mknod mknodat symlink symlinkat unlink unlinkat rmdir rename "
 		  "renameat renameat2 link linkat execveat", { 0 }),
 	HAND_OVER(TB_DUTY_ENTRIES, "execve", NOT(3, TB_EXEC_KEY)),
-	HAND_OVER(TB_DUTY_WATCH, "inotify_add_watch", { 0 }),
+	/* glibc makes the second call in the child of each fork(). */
+	HAND_OVER(TB_DUTY_WATCH, "inotify_add_watch set_robust_list", { 0 }),
 	HAND_OVER(TB_DUTY_LEARN, "exit", { 0 }),
 	HAND_OVER(TB_DUTY_LEARN, "prctl", IS(0, PR_THREADBOX), IS(1, TB_DECLARE_TO_LEARNER)),
 };

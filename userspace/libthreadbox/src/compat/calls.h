@@ -47,6 +47,8 @@ struct tb_refusal {
 	struct tb_condition conditions[3];
 	/* A supervisor with this duty gets the call instead. Violations need not say so. */
 	uint32_t duty;
+	/* Complain mode learns of the call in another way. */
+	bool is_unwatched;
 };
 
 extern const struct tb_refusal tb_refusals[];

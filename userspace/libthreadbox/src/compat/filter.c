@@ -94,7 +94,7 @@ static bool is_handed_over(const struct tb_filter_key *key, const struct tb_refu
 	uint32_t duty = refusal->error ? refusal->duty : TB_DUTY_VIOLATIONS;
 
 	return (duty & key->duties && !(refusal->unless & key->allowed)) ||
-	       (duty && key->duties & TB_DUTY_WATCH);
+	       (duty && key->duties & TB_DUTY_WATCH && !refusal->is_unwatched);
 }
 
 static bool is_refused(const struct tb_filter_key *key, const struct tb_refusal *refusal)

@@ -4,12 +4,14 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "address/match.h"
 #include "compat/calls.h"
 #include "compat/plan.h"
 #include "compat/support.h"
 #include "landlock/landlock.h"
 
 #define LANDLOCK_ABI_WITH_TRUNCATE 3
+#define DNS_PORT 53
 #define RPATH THREADBOX_PROMISE_RPATH
 #define WPATH THREADBOX_PROMISE_WPATH
 #define NET THREADBOX_PROMISE_NET
@@ -36,6 +38,15 @@ static bool writes_unread(const struct threadbox_policy *policy)
 	return (policy->promises & (RPATH | WPATH)) == WPATH;
 }
 
+/* Landlock's rules on ports allow no UDP, which a policy with this port must want. */
+static bool names_dns_port(const struct threadbox_policy *policy)
+{
+	for (size_t i = 0; i < policy->rules.address_count; i++)
+		if (tb_covers_port(&policy->rules.addresses[i].match, DNS_PORT))
+			return true;
+	return false;
+}
+
 /* These are the duties with which the policy's refusals of opens can be named. */
 static uint32_t duties_on_opens(const struct threadbox_policy *policy)
 {
@@ -54,8 +65,8 @@ static uint32_t duties_for(const struct threadbox_policy *policy, enum tb_extent
 		return duties | FILE_DUTIES | TB_DUTY_WATCH;
 	if (!changes_any_file(policy))
 		duties |= TB_DUTY_METADATA;
-	if (tb_policy_has_socket_rules(policy) &&
-	    !(may_outlive && tb_compat_check_unsupervised(policy, "") == 0))
+	if (tb_needs_supervised_sockets(policy) || (explains && tb_policy_has_socket_rules(policy)) ||
+	    (!may_outlive && names_dns_port(policy)))
 		duties |= TB_DUTY_SOCKETS;
 	if (tb_needs_supervised_tmp(policy))
 		duties |= FILE_DUTIES;
@@ -67,7 +78,7 @@ static uint32_t duties_for(const struct threadbox_policy *policy, enum tb_extent
 	if (extent == TB_THREAD)
 		duties |= duties_on_opens(policy);
 	/* The resolver's files get replaced, which Landlock's rules do not follow. */
-	if (tb_policy_reach(policy) & NET && !(policy->promises & RPATH))
+	if ((policy->promises & NET || duties & TB_DUTY_SOCKETS) && !(policy->promises & RPATH))
 		duties |= TB_DUTY_READS;
 	if (writes_unread(policy))
 		duties |= TB_DUTY_WRITES;

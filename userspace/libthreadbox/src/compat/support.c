@@ -49,19 +49,47 @@ bool tb_needs_supervised_tmp(const struct threadbox_policy *policy)
 	       !promises_all(policy, THREADBOX_PROMISE_RPATH | THREADBOX_PROMISE_WPATH);
 }
 
-/* Landlock's own rules on ports would not hold for the connections that an outer supervisor makes. */
+/* Landlock's rules on ports would not hold for the connections that an outer supervisor makes. */
+bool tb_needs_supervised_sockets(const struct threadbox_policy *policy)
+{
+	return tb_policy_has_socket_rules(policy) &&
+	       (!tb_policy_has_only_ports(policy) || tb_landlock_abi() < LANDLOCK_ABI_WITH_PORTS ||
+		tb_compat_supervision() & TB_DUTY_SOCKETS);
+}
+
 static const char *what_needs_supervisor(const struct threadbox_policy *policy)
 {
 	if (policy->complain)
 		return "complain mode";
 	if (tb_needs_supervised_tmp(policy))
 		return "tmp";
-	if (!tb_policy_has_socket_rules(policy))
+	if (!tb_needs_supervised_sockets(policy))
 		return NULL;
-	if (!tb_policy_has_only_ports(policy))
-		return policy->blocks ? "block" : "bind, or rules on hosts or unix sockets";
-	return tb_landlock_abi() < LANDLOCK_ABI_WITH_PORTS || tb_compat_supervision() & TB_DUTY_SOCKETS ?
-		       "rules on ports" : NULL;
+	return policy->blocks ? "block" : "connect or bind rules";
+}
+
+/* The supervisor knows a blocked socket by its path, so the sandbox must not be able to move it. */
+static bool can_move(const struct threadbox_policy *policy, const struct tb_path_rule *blocked)
+{
+	for (size_t i = 0; i < policy->rules.path_count; i++) {
+		const struct tb_path_rule *rule = &policy->rules.paths[i];
+
+		if (rule->kind == THREADBOX_RULE_WRITE &&
+		    (tb_is_within(blocked->path, rule->path) ||
+		     (!blocked->pattern && tb_is_within(rule->path, blocked->path))))
+			return true;
+	}
+	return policy->promises & THREADBOX_PROMISE_WPATH;
+}
+
+static int check_path_rule(const struct threadbox_policy *policy, const struct tb_path_rule *rule)
+{
+	if (rule->kind == THREADBOX_RULE_TAINT)
+		return tb_compat_refuse("after-read", "use a pipeline of two runs");
+	if (rule->kind == THREADBOX_RULE_BLOCK && can_move(policy, rule))
+		return tb_compat_refuse("block on a socket that the sandbox could rename",
+					"use write rules that leave its directory out");
+	return 0;
 }
 
 int tb_compat_check_unsupervised(const struct threadbox_policy *policy, const char *reason)
@@ -88,12 +116,9 @@ int tb_compat_check_policy(const struct threadbox_policy *policy)
 	if (policy->check_peers && tb_policy_names(policy, TB_CHECK_PEERS) &&
 	    !promises_all(policy, THREADBOX_PROMISE_NET | THREADBOX_PROMISE_UNIX))
 		return tb_compat_refuse("check_peers", "leave the option out");
-	for (size_t i = 0; i < rules->path_count; i++) {
-		if (rules->paths[i].kind != THREADBOX_RULE_TAINT)
-			continue;
-		tb_compat_refuse("after-read", "use a pipeline of two runs");
-		return tb_fail_at(policy->file, &rules->paths[i].source);
-	}
+	for (size_t i = 0; i < rules->path_count; i++)
+		if (check_path_rule(policy, &rules->paths[i]) < 0)
+			return tb_fail_at(policy->file, &rules->paths[i].source);
 	/* A confined thread may be making the policy for another, so only entering it can tell. */
 	if (!state.layers && !(state.flags & THREADBOX_STATE_LEARNING) && what_needs_supervisor(policy))
 		reason = tb_why_unsupervised(&state, TB_THREAD);

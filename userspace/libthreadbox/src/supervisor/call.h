@@ -97,6 +97,8 @@ int tb_interruption(struct tb_call *call);
 /* credentials.c */
 
 int tb_own_credentials(struct tb_credentials *credentials);
+/* Sets the calling thread's effective capabilities. */
+void tb_set_capabilities(uint64_t effective);
 /* Gives the calling thread the caller's rights, until the call has been answered. */
 int tb_act_as_caller(struct tb_call *call);
 void tb_stop_acting(struct tb_call *call);

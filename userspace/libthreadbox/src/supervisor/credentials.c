@@ -57,10 +57,11 @@ static bool has_same_groups(const struct tb_credentials *a, const struct tb_cred
 
 static bool has_same_ids(const struct tb_credentials *a, const struct tb_credentials *b)
 {
-	return a->uids[TB_EFFECTIVE] == b->uids[TB_EFFECTIVE] &&
-	       a->uids[TB_FILESYSTEM] == b->uids[TB_FILESYSTEM] &&
-	       a->gids[TB_EFFECTIVE] == b->gids[TB_EFFECTIVE] &&
-	       a->gids[TB_FILESYSTEM] == b->gids[TB_FILESYSTEM] && has_same_groups(a, b);
+	/* The supervisor keeps its saved ids, by which it comes back. */
+	for (int kind = 0; kind < TB_ID_KINDS; kind++)
+		if (kind != TB_SAVED && (a->uids[kind] != b->uids[kind] || a->gids[kind] != b->gids[kind]))
+			return false;
+	return has_same_groups(a, b);
 }
 
 /* The call reports no failure, but an invalid id makes it return the one in force. */
@@ -76,8 +77,8 @@ static bool change_ids(const struct tb_credentials *own, const struct tb_credent
 {
 	return use_capabilities(own, own->permitted) &&
 	       (!with_groups || syscall(SYS_setgroups, wanted->group_count, wanted->groups) == 0) &&
-	       syscall(SYS_setresgid, -1, wanted->gids[TB_EFFECTIVE], -1) == 0 &&
-	       syscall(SYS_setresuid, -1, wanted->uids[TB_EFFECTIVE], -1) == 0 &&
+	       syscall(SYS_setresgid, wanted->gids[TB_REAL], wanted->gids[TB_EFFECTIVE], -1) == 0 &&
+	       syscall(SYS_setresuid, wanted->uids[TB_REAL], wanted->uids[TB_EFFECTIVE], -1) == 0 &&
 	       use_capabilities(own, own->permitted) &&
 	       set_filesystem_id(SYS_setfsgid, wanted->gids[TB_FILESYSTEM]) &&
 	       set_filesystem_id(SYS_setfsuid, wanted->uids[TB_FILESYSTEM]);
@@ -89,6 +90,14 @@ static void mask_set_id_signal(int how)
 	const uint64_t set = TB_SET_ID_SIGNAL;
 
 	syscall(SYS_rt_sigprocmask, how, &set, NULL, sizeof(set));
+}
+
+void tb_set_capabilities(uint64_t effective)
+{
+	struct tb_credentials own;
+
+	if (tb_own_credentials(&own) == 0)
+		use_capabilities(&own, effective);
 }
 
 int tb_act_as_caller(struct tb_call *call)

@@ -115,11 +115,13 @@ static bool would_open(const struct tb_place *place, int flags)
 {
 	mode_t type = place->status.st_mode;
 	int mode = flags & O_ACCMODE;
+	char path[TB_PROC_PATH_SIZE];
 
 	if ((flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL) || S_ISLNK(type) || S_ISSOCK(type) ||
 	    (S_ISDIR(type) ? mode != O_RDONLY || flags & O_CREAT : flags & O_DIRECTORY))
 		return false;
-	return access(place->path, (mode == O_WRONLY ? 0 : R_OK) | (mode == O_RDONLY ? 0 : W_OK)) == 0;
+	return access(tb_own_descriptor(place->object, path),
+		      (mode == O_WRONLY ? 0 : R_OK) | (mode == O_RDONLY ? 0 : W_OK)) == 0;
 }
 
 static int find_for_open(struct file_call *file)
@@ -249,6 +251,11 @@ static long open_for_caller(const struct file_call *file, mode_t mode)
 			    flags | (makes_unnamed_file(flags) ? 0 : O_EXCL), mode);
 	if (fd < 0)
 		return -errno;
+	/* A thread of this process takes the descriptor itself, as a close() would drop its locks. */
+	if (tb_is_own_thread(file->call->thread)) {
+		fcntl(fd, F_SETFD, (file->flags & O_CLOEXEC) ? FD_CLOEXEC : 0);
+		return fd;
+	}
 	result = tb_answer_with_descriptor(file->call, fd, file->flags & O_CLOEXEC, NULL);
 	close(fd);
 	return result;

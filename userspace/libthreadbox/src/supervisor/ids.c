@@ -41,29 +41,9 @@ static bool keeps_ids(const struct tb_call *call, const struct tb_credentials *c
 	case SYS_setresgid:
 		return is_even && keeps(first, ids[TB_REAL]) && keeps(second, ids[TB_EFFECTIVE]) &&
 		       keeps(call->arguments[2], ids[TB_SAVED]);
-	case SYS_setgroups:
-		return first == credentials->group_count;
 	default:
 		return keeps(first, ids[TB_FILESYSTEM]);
 	}
-}
-
-/*
- * glibc has every thread repeat a setuid() in a signal handler, and aborts if one of them fails. The
- * supervisor repeats it too, so a thread may follow once the supervisor has those ids.
- */
-static bool follows_process(const struct tb_call *call, bool of_groups)
-{
-	struct tb_credentials own;
-
-	if (!(call->status.blocked & TB_SET_ID_SIGNAL) || !tb_is_own_thread(call->thread))
-		return false;
-	for (int pauses = 0; pauses < REPEAT_PAUSES; pauses++) {
-		if (tb_own_credentials(&own) == 0 && keeps_ids(call, &own, of_groups))
-			return true;
-		nanosleep(&(struct timespec) { .tv_nsec = 1000 * 1000 }, NULL);
-	}
-	return false;
 }
 
 static bool keeps_groups(const struct tb_call *call, const struct tb_credentials *credentials)
@@ -83,6 +63,28 @@ static bool keeps_groups(const struct tb_call *call, const struct tb_credentials
 			return false;
 	}
 	return true;
+}
+
+/*
+ * glibc has every thread repeat a setuid() in a signal handler, and aborts if one of them fails. The
+ * supervisor repeats it too, so a thread may follow once the supervisor has those ids. No thread
+ * can set another's groups, so here alone a call continues after its memory was read. Only native
+ * code in the supervisor's own process could race that, and it could as well rewrite the supervisor.
+ */
+static bool follows_process(const struct tb_call *call, bool of_groups)
+{
+	struct tb_credentials own;
+
+	if (!(call->status.blocked & TB_SET_ID_SIGNAL) || !tb_is_own_thread(call->thread))
+		return false;
+	for (int pauses = 0; pauses < REPEAT_PAUSES; pauses++) {
+		if (tb_own_credentials(&own) == 0 &&
+		    (call->number == SYS_setgroups ? keeps_groups(call, &own) :
+						     keeps_ids(call, &own, of_groups)))
+			return true;
+		nanosleep(&(struct timespec) { .tv_nsec = 1000 * 1000 }, NULL);
+	}
+	return false;
 }
 
 static bool keeps_capabilities(const struct tb_call *call, const struct tb_credentials *credentials)

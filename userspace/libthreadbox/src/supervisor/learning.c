@@ -22,8 +22,8 @@
 struct task {
 	pid_t id;
 	struct tb_layer *layers;
-	/* Whatever thread, or process, appears next in this process began with these layers. */
-	struct tb_layer *next_child[2];
+	/* Whatever thread appears next in this process began with these layers. */
+	struct tb_layer *next_thread;
 	/* The process's latest baseline, which its sandboxes share. */
 	struct tb_baseline_copy *baseline;
 };
@@ -50,47 +50,69 @@ static struct task *add(pid_t id, struct tb_layer *layers)
 
 	if (!task)
 		abort();
-	*task = (struct task) { id, layers, { layers, layers }, NULL };
+	*task = (struct task) { id, layers, layers, NULL };
 	if (!tsearch(task, &tasks, compare))
 		abort();
 	return task;
 }
 
-/* The kernel does not say which thread started a new one, so the latest that asked is taken. */
-static struct task *task_of(struct tb_call *call, pid_t id)
-{
-	const struct task *origin = NULL;
-	struct task *task = find(id);
-	bool is_thread = false;
-
-	if (task)
-		return task;
-	if (tb_status_of(call)) {
-		is_thread = call->status.process != id;
-		origin = is_thread ? task_of(call, call->status.process) : find(call->status.parent);
-	}
-	return add(id, origin ? origin->next_child[is_thread] : call->sandbox->layers);
-}
-
-/* Calls @visit for each thread of @process, after giving a new one the layers that it began with. */
-static void visit_threads(struct task *process, void (*visit)(struct task *, const struct tb_layer *),
-			  const struct tb_layer *layer)
+/* Returns the threads of @process one by one, and then NULL. @threads starts as NULL. */
+static struct task *next_thread_of(const struct task *process, DIR **threads)
 {
 	char path[TB_PROC_PATH_SIZE];
 	const struct dirent *entry;
-	DIR *threads;
 
 	snprintf(path, sizeof(path), "/proc/%d/task", process->id);
-	threads = opendir(path);
-	while (threads && (entry = readdir(threads))) {
+	*threads = *threads ?: opendir(path);
+	while (*threads && (entry = readdir(*threads))) {
 		long id = tb_parse_number(entry->d_name);
-		struct task *thread = id < 0 ? NULL : find(id) ?: add(id, process->next_child[true]);
 
-		if (thread && visit)
-			visit(thread, layer);
+		if (id > 0)
+			return find(id) ?: add(id, process->next_thread);
 	}
-	if (threads)
-		closedir(threads);
+	if (*threads)
+		closedir(*threads);
+	return NULL;
+}
+
+static bool has_child(const struct task *thread, pid_t child)
+{
+	char path[TB_PROC_PATH_SIZE];
+	bool is_found = false;
+	FILE *children;
+
+	snprintf(path, sizeof(path), "/proc/%d/task/%d/children", thread->id, thread->id);
+	children = fopen(path, "re");
+	for (pid_t id; children && !is_found && fscanf(children, "%d", &id) == 1;)
+		is_found = id == child;
+	if (children)
+		fclose(children);
+	return is_found;
+}
+
+static struct tb_layer *layers_from(const struct task *parent, pid_t child)
+{
+	struct tb_layer *layers = parent->layers;
+	const struct task *thread;
+
+	for (DIR *threads = NULL; (thread = next_thread_of(parent, &threads));)
+		if (thread->layers != parent->layers && has_child(thread, child))
+			layers = thread->layers;
+	return layers;
+}
+
+/* The kernel does not say which thread started a new thread, so the latest that asked is taken. */
+static struct task *task_of(struct tb_call *call, pid_t id)
+{
+	struct task *task = find(id);
+	const struct task *parent;
+
+	if (task || !tb_status_of(call))
+		return task ?: add(id, call->sandbox->layers);
+	if (call->status.process != id)
+		return add(id, task_of(call, call->status.process)->next_thread);
+	parent = find(call->status.parent);
+	return add(id, parent ? layers_from(parent, id) : call->sandbox->layers);
 }
 
 static void push(struct task *thread, const struct tb_layer *model)
@@ -151,7 +173,7 @@ static long declare(struct tb_call *call)
 	struct threadbox_policy_attr declared;
 	bool is_ceiling = call->arguments[3] == TB_PROCESS;
 	struct tb_layer layer = { .kind = is_ceiling ? "ceiling" : "thread", .began = &began };
-	struct task *process;
+	struct task *process, *thread;
 
 	if (!tb_status_of(call) || tb_copy_in(call, &declared, call->arguments[2], sizeof(declared)) < 0)
 		return -EPERM;
@@ -165,30 +187,22 @@ static long declare(struct tb_call *call)
 	process = task_of(call, call->status.process);
 	if (declared.path_count)
 		layer.baseline = read_baseline(call, process, &declared);
-	if (is_ceiling)
-		visit_threads(process, push, &layer);
-	else
-		push(task_of(call, call->thread), &layer);
+	push(task_of(call, call->thread), &layer);
+	for (DIR *threads = NULL; is_ceiling && (thread = next_thread_of(process, &threads));)
+		push(thread, &layer);
 	tb_log(call, &layer, NULL, false);
 	return 0;
 }
 
-static void note_clone(struct tb_call *call, bool is_thread)
+/* Listing the threads settles which layers the earlier new ones have. */
+static void note_new_thread(struct tb_call *call)
 {
 	struct task *process = task_of(call, call->status.process);
+	DIR *threads = NULL;
 
-	if (is_thread && process->next_child[true] != call->layers)
-		visit_threads(process, NULL, NULL);
-	process->next_child[is_thread] = call->layers;
-}
-
-static bool is_fork(int number)
-{
-#ifdef SYS_fork
-	if (number == SYS_fork || number == SYS_vfork)
-		return true;
-#endif
-	return number == SYS_clone;
+	while (process->next_thread != call->layers && next_thread_of(process, &threads))
+		continue;
+	process->next_thread = call->layers;
 }
 
 long tb_follow_learned(struct tb_call *call)
@@ -201,8 +215,8 @@ long tb_follow_learned(struct tb_call *call)
 		return declare(call);
 	thread = task_of(call, call->thread);
 	call->layers = thread->layers;
-	if (is_fork(call->number) && tb_status_of(call))
-		note_clone(call, call->number == SYS_clone && call->arguments[0] & CLONE_THREAD);
+	if (call->number == SYS_clone && call->arguments[0] & CLONE_THREAD && tb_status_of(call))
+		note_new_thread(call);
 	if (call->number != SYS_exit)
 		return TB_NOT_HANDLED;
 	/* Another thread may get this one's number. */

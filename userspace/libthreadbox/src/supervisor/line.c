@@ -99,7 +99,7 @@ static void print_request(struct line *line, const struct tb_request *request)
 	if (is_socket && (!request->ask || request->needs_promise))
 		print(line, " rules=no");
 	print(line, " operation=%s", request->operation);
-	if (request->address)
+	if (request->address && request->address->length)
 		print_address(line, request->address);
 	if (request->place) {
 		print(line, " path=");

@@ -2,6 +2,7 @@
 /* Sending for a caller. A filter cannot see whether a message names an address. */
 
 #include <errno.h>
+#include <linux/capability.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -29,10 +30,35 @@ struct message {
 	char chunk[CHUNK_SIZE];
 };
 
+static bool may_claim(uint32_t id, const uint32_t *ids, uint64_t capabilities, int capability)
+{
+	return id == ids[TB_REAL] || id == ids[TB_EFFECTIVE] || id == ids[TB_SAVED] ||
+	       capabilities >> capability & 1;
+}
+
+/* The kernel would check the claim against the supervisor, and take no pid but the supervisor's. */
+static int check_claim(struct tb_call *call, struct cmsghdr *item)
+{
+	const struct tb_credentials *held = &call->status.credentials;
+	struct ucred *claim = (void *)CMSG_DATA(item);
+
+	if (item->cmsg_len != CMSG_LEN(sizeof(*claim)))
+		return -EINVAL;
+	if (!tb_status_of(call) || claim->pid != call->status.process ||
+	    !may_claim(claim->uid, held->uids, held->effective, CAP_SETUID) ||
+	    !may_claim(claim->gid, held->gids, held->effective, CAP_SETGID))
+		return -EPERM;
+	claim->pid = getpid();
+	return 0;
+}
+
 static int copy_descriptors(struct tb_call *call, struct cmsghdr *item, struct message *message)
 {
 	int *numbers = (int *)CMSG_DATA(item);
 
+	/* These are the supervisor's too, and closing a copy would drop the process's locks. */
+	if (tb_is_own_thread(call->thread))
+		return 0;
 	for (size_t i = 0; i < (item->cmsg_len - CMSG_LEN(0)) / sizeof(int); i++) {
 		if (message->passed_count == PASSED_MAX)
 			return -EINVAL;
@@ -59,8 +85,8 @@ static int translate_control(struct tb_call *call, struct message *message)
 			result = tb_judge_routing(call, item->cmsg_level, item->cmsg_type);
 		else if (item->cmsg_type == SCM_RIGHTS)
 			result = copy_descriptors(call, item, message);
-		else if (item->cmsg_type == SCM_CREDENTIALS && item->cmsg_len >= CMSG_LEN(sizeof(pid_t)))
-			*(pid_t *)CMSG_DATA(item) = getpid();
+		else if (item->cmsg_type == SCM_CREDENTIALS)
+			result = check_claim(call, item);
 		offset += CMSG_ALIGN(item->cmsg_len);
 	}
 	return result;
@@ -141,12 +167,26 @@ static long send_chunk(struct tb_call *call, const struct tb_socket *socket, str
 	return result;
 }
 
+/*
+ * Returns whether the wait ended before a tick had passed. A socket is writable even if the
+ * destination that a datagram names is full, so there the supervisor can only pause.
+ */
+static bool wait_for_room(const struct tb_socket *socket, const struct message *message, int *pauses)
+{
+	struct pollfd writable = { .fd = socket->fd, .events = POLLOUT };
+
+	if (socket->type != SOCK_DGRAM || !message->destination.length)
+		return poll(&writable, 1, TB_TICK_MILLISECONDS) > 0;
+	poll(NULL, 0, 1);
+	return ++*pauses % TB_TICK_MILLISECONDS;
+}
+
 static long send_all(struct tb_call *call, const struct tb_socket *socket, struct message *message,
 		     int flags)
 {
-	struct pollfd writable = { .fd = socket->fd, .events = POLLOUT };
 	long ticks = tb_ticks_to_wait(socket), result;
 	size_t sent = 0;
+	int pauses = 0;
 
 	do {
 		result = send_chunk(call, socket, message, sent, flags);
@@ -156,8 +196,7 @@ static long send_all(struct tb_call *call, const struct tb_socket *socket, struc
 				break;
 		} else if (call->may_block && (result == -EAGAIN || result == -EINPROGRESS)) {
 			flags &= ~MSG_FASTOPEN;
-			/* An unconnected datagram socket is writable even if its destination is full. */
-			if (poll(&writable, socket->type == SOCK_STREAM, TB_TICK_MILLISECONDS) > 0)
+			if (wait_for_room(socket, message, &pauses))
 				result = 0;
 			else
 				result = --ticks ? tb_interruption(call) : -EAGAIN;

@@ -79,7 +79,7 @@ bool tb_read_address(int family, const struct tb_destination *destination,
 
 	*address = (struct threadbox_address_rule) { .family = AF_UNIX };
 	if (family == AF_UNIX) {
-		if (length <= PATH_OFFSET || length > sizeof(*local) || local->sun_family != AF_UNIX)
+		if (length < PATH_OFFSET || length > sizeof(*local) || local->sun_family != AF_UNIX)
 			return false;
 		length -= PATH_OFFSET;
 		address->length = *local->sun_path ? strnlen(local->sun_path, length) : length;
@@ -128,7 +128,7 @@ static bool set_path(struct tb_destination *destination, const char *path)
 	return true;
 }
 
-/* A new socket keeps an absolute path as its name. An existing one is reached by descriptor. */
+/* A new socket keeps its path as its name. An existing one is reached by descriptor. */
 static int find_socket_file(struct tb_call *call, const struct threadbox_address_rule *address,
 			    bool binds, struct tb_destination *destination)
 {
@@ -144,7 +144,8 @@ static int find_socket_file(struct tb_call *call, const struct threadbox_address
 	result = result ?: tb_find_place(&route, binds ? TB_ENTRY : TB_FOLLOW, place);
 	if (result == 0 && !binds)
 		set_path(destination, tb_own_descriptor(place->object, link));
-	else if (result == 0 && route.start != AT_FDCWD && !set_path(destination, place->path))
+	else if (result == 0 && *address->address == '/' && route.start != AT_FDCWD &&
+		 !set_path(destination, place->path))
 		result = -ENAMETOOLONG;
 	tb_end_route(&route);
 	return result;
@@ -249,7 +250,7 @@ static int connect_for_caller(struct tb_call *call, const struct tb_socket *sock
  * bind() has no form that takes a directory's descriptor. So this thread, which ends with the call,
  * gives up the right to make a socket anywhere but in the directory that was judged.
  */
-static int confine_to_directory(const struct tb_call *call, const struct tb_socket *socket, int parent)
+static int confine_to_directory(int parent)
 {
 	const struct landlock_path_beneath_attr rule = { LANDLOCK_ACCESS_FS_MAKE_SOCK, parent };
 	const uint64_t handled = LANDLOCK_ACCESS_FS_MAKE_SOCK;
@@ -262,20 +263,32 @@ static int confine_to_directory(const struct tb_call *call, const struct tb_sock
 	    syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)
 		result = -errno;
 	close(ruleset);
-	if (unshare(CLONE_FS) == 0)
-		umask(call->status.umask);
-	else
-		fchmod(socket->fd, ACCESSPERMS & ~call->status.umask);
 	return result;
 }
 
+/* A container may refuse this thread a directory and umask of its own. */
+static int stand_in_for_caller(const struct tb_call *call, const struct tb_socket *socket,
+			       struct tb_destination *destination)
+{
+	bool is_absolute = *((struct sockaddr_un *)&destination->address)->sun_path == '/';
+	char path[TB_PROC_PATH_SIZE];
+
+	if (unshare(CLONE_FS) == 0) {
+		umask(call->status.umask);
+		return is_absolute || chdir(tb_callers_descriptor(call, AT_FDCWD, path)) == 0 ? 0 : -errno;
+	}
+	fchmod(socket->fd, ACCESSPERMS & ~call->status.umask);
+	return is_absolute || set_path(destination, destination->place.path) ? 0 : -ENAMETOOLONG;
+}
+
 static int bind_for_caller(const struct tb_call *call, const struct tb_socket *socket,
-			   const struct tb_destination *destination)
+			   struct tb_destination *destination)
 {
 	const struct sockaddr *address = (const void *)&destination->address;
-	int parent = destination->place.parent;
-	int result = parent < 0 ? 0 : confine_to_directory(call, socket, parent);
+	int parent = destination->place.parent, result = 0;
 
+	if (parent >= 0)
+		result = stand_in_for_caller(call, socket, destination) ?: confine_to_directory(parent);
 	if (result < 0 || bind(socket->fd, address, destination->length) == 0)
 		return result;
 	if (errno != EADDRINUSE)

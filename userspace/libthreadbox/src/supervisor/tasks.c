@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -13,6 +14,7 @@
 
 #define PROC THREADBOX_PROMISE_PROC
 #define UNIX THREADBOX_PROMISE_UNIX
+#define FORKED_WITHOUT_EXEC 0x40
 #define NO_TARGET -1
 #define NAMESPACES \
 	(CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | \
@@ -128,6 +130,26 @@ static int judge_clone(struct tb_call *call)
 	return tb_require(call, PROC, "fork");
 }
 
+/* A process that has run no program since it was forked has a flag to say so. */
+static bool is_fresh_fork(struct tb_call *call)
+{
+	char path[TB_PROC_PATH_SIZE], text[512] = "";
+	const char *after_name;
+	unsigned int flags;
+	int fd;
+
+	if (!tb_status_of(call) || call->status.process != call->thread)
+		return false;
+	snprintf(path, sizeof(path), "/proc/%d/stat", call->thread);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	after_name = read(fd, text, sizeof(text) - 1) > 0 ? strrchr(text, ')') : NULL;
+	close(fd);
+	return after_name && sscanf(after_name, ") %*c %*d %*d %*d %*d %*d %u", &flags) == 1 &&
+	       flags & FORKED_WITHOUT_EXEC;
+}
+
 static int judge_ioctl(struct tb_call *call)
 {
 	uint32_t command = call->arguments[1];
@@ -143,6 +165,8 @@ static int judge(struct tb_call *call)
 		return judge_exec(call);
 	if (call->number == SYS_clone)
 		return judge_clone(call);
+	if (call->number == SYS_set_robust_list)
+		return is_fresh_fork(call) ? tb_require(call, PROC, "fork") : 0;
 	if (call->number == SYS_ioctl)
 		return judge_ioctl(call);
 	for (size_t i = 0; i < TB_COUNT(forms); i++)

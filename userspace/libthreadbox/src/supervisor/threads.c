@@ -5,6 +5,7 @@
  */
 
 #include <errno.h>
+#include <linux/capability.h>
 #include <locale.h>
 #include <poll.h>
 #include <pthread.h>
@@ -22,6 +23,7 @@
 #include "common/error.h"
 #include "supervisor/call.h"
 
+#define LISTENER "anon_inode:seccomp notify"
 #define STACK_SIZE (1024 * 1024)
 /* The threads stay this long after the last sandbox, since another often follows. */
 #define LINGER_SECONDS 1
@@ -39,6 +41,8 @@ static struct tb_sandbox *sandboxes;
 static bool is_running;
 static int poller, stop_request;
 static pthread_t answerer;
+/* A thread that answers calls ends once this is no longer what it was at its start. */
+static atomic_uintptr_t generation;
 
 static struct tb_chore *_Atomic chores;
 static sem_t chores_posted;
@@ -151,21 +155,20 @@ static void release(struct tb_chore *sandbox)
 	tb_sandbox_release((struct tb_sandbox *)sandbox);
 }
 
-static void *answer_calls(void *unused)
+static void *answer_calls(void *born)
 {
 	struct epoll_event event;
 	int count;
 
-	(void)unused;
 	/* In any other locale, fnmatch() may allocate. */
 	uselocale(newlocale(LC_ALL_MASK, "C", NULL));
 	while ((count = epoll_wait(poller, &event, 1, -1)) > 0 || errno == EINTR) {
 		struct tb_sandbox *sandbox = count > 0 ? event.data.ptr : NULL;
 
+		if (generation != (uintptr_t)born || (count > 0 && !sandbox))
+			break;
 		if (count < 0)
 			continue;
-		if (!sandbox)
-			break;
 		if (event.events & EPOLLIN) {
 			answer_next(sandbox);
 		} else if (event.events & EPOLLHUP) {
@@ -191,16 +194,26 @@ static void close_own(int fd, const char *kind)
 		close(fd);
 }
 
+static bool has_poller(void)
+{
+	struct epoll_event stop = { .events = EPOLLIN };
+
+	return is_still(stop_request, "anon_inode:[eventfd]") &&
+	       epoll_ctl(poller, EPOLL_CTL_MOD, stop_request, &stop) == 0;
+}
+
 static void close_poller(void)
 {
-	close_own(poller, "anon_inode:[eventpoll]");
-	close_own(stop_request, "anon_inode:[eventfd]");
-	is_running = false;
+	if (has_poller()) {
+		close(poller);
+		close(stop_request);
+	}
+	poller = stop_request = -1;
 }
 
 static void stop_answering(void)
 {
-	if (is_still(stop_request, "anon_inode:[eventfd]") && eventfd_write(stop_request, 1) == 0)
+	if (has_poller() && eventfd_write(stop_request, 1) == 0)
 		pthread_join(answerer, NULL);
 }
 
@@ -215,6 +228,7 @@ static bool retire_if_idle(void)
 	if (is_idle) {
 		stop_answering();
 		close_poller();
+		is_running = false;
 	}
 	pthread_mutex_unlock(&lock);
 	return is_idle;
@@ -240,8 +254,8 @@ static void *do_chores(void *unused)
 	return NULL;
 }
 
-/* The caller holds the lock. Returns 0 or an errno. */
-static int start_threads(void)
+/* This function and the next return 0 or an errno. Their caller holds the lock. */
+static int start_answering(void)
 {
 	struct epoll_event stop = { .events = EPOLLIN };
 	int error = 0;
@@ -250,13 +264,45 @@ static int start_threads(void)
 	stop_request = poller < 0 ? -1 : eventfd(0, EFD_CLOEXEC);
 	if (stop_request < 0 || epoll_ctl(poller, EPOLL_CTL_ADD, stop_request, &stop) < 0)
 		error = errno;
+	error = error ?: start_thread(&answerer, answer_calls, (void *)++generation);
+	if (error) {
+		close(poller);
+		close(stop_request);
+		poller = stop_request = -1;
+	}
+	return error;
+}
+
+static int start_threads(void)
+{
+	int error = start_answering();
+
 	sem_init(&chores_posted, 0, 0);
-	error = error ?: start_thread(&answerer, answer_calls, NULL);
-	if (!error && (error = start_thread(NULL, do_chores, NULL)))
+	if (!error && (error = start_thread(NULL, do_chores, NULL))) {
 		stop_answering();
-	if (error)
 		close_poller();
+	}
 	is_running = !error;
+	return error;
+}
+
+/*
+ * glibc has the other threads repeat a setuid() first, and aborts if the caller is then refused. A
+ * program with one thread must not come to that, so its supervisor is refused too.
+ */
+static int start_threads_for(const struct tb_sandbox *sandbox)
+{
+	const uint64_t for_ids = 1 << CAP_SETUID | 1 << CAP_SETGID;
+	struct tb_status status;
+	int error;
+
+	if (sandbox->events >= 0 || tb_supervisor_is_confined ||
+	    !tb_sandbox_bars(sandbox, THREADBOX_PROMISE_ID) ||
+	    tb_read_status(gettid(), &status) < 0 || status.threads > 1)
+		return start_threads();
+	tb_set_capabilities(status.credentials.effective & ~for_ids);
+	error = start_threads();
+	tb_set_capabilities(status.credentials.effective);
 	return error;
 }
 
@@ -265,11 +311,12 @@ static void start_child(void)
 {
 	for (struct tb_sandbox *sandbox = sandboxes; sandbox; sandbox = sandbox->next) {
 		if (!tb_supervisor_is_leaving)
-			close_own(sandbox->listener, "anon_inode:seccomp notify");
+			close_own(sandbox->listener, LISTENER);
 		sandbox->is_counted = false;
 	}
 	if (is_running)
 		close_poller();
+	is_running = false;
 	sandboxes = NULL;
 	chores = NULL;
 	slow_calls = 0;
@@ -297,7 +344,8 @@ int tb_supervisor_start(struct tb_sandbox *sandbox)
 	int error;
 
 	take_lock();
-	error = is_running ? 0 : start_threads();
+	/* A program that closes every descriptor has closed the supervisor's too. */
+	error = !is_running ? start_threads_for(sandbox) : has_poller() ? 0 : start_answering();
 	if (!error) {
 		sandbox->is_counted = true;
 		sandbox->previous = NULL;
@@ -320,8 +368,7 @@ void tb_supervisor_forget(struct tb_sandbox *sandbox)
 		*(sandbox->previous ? &sandbox->previous->next : &sandboxes) = sandbox->next;
 		if (sandbox->next)
 			sandbox->next->previous = sandbox->previous;
-		if (sandbox->listener >= 0)
-			close(sandbox->listener);
+		close_own(sandbox->listener, LISTENER);
 	}
 	drop_lock();
 }

@@ -90,9 +90,9 @@ int tb_judge(struct tb_call *call, struct tb_request *request)
 		return strictest ? -EPERM : error;
 	tb_log(call, strictest, request, false);
 	/* Landlock answers so for a port, and the answer must not depend on who enforces the rule. */
-	if (strictest->has_only_ports && (request->address || request->place) &&
+	if (strictest->has_only_ports && request->ask &&
 	    request->promise & (THREADBOX_PROMISE_NET | THREADBOX_PROMISE_UNIX))
-		return -EACCES;
+		return request->address ? -EACCES : -EPERM;
 	if (!strictest->policy->deny && !request->never_kills)
 		kill_caller(call);
 	return -EPERM;
