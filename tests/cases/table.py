@@ -74,16 +74,11 @@ CASES = {
 
 CANNOT = "the compat backend cannot enforce"
 COMPAT = {
-    "chmod_under_write_rule": "denied",
     "child_is_free": "denied",
     "island": f"{CANNOT} read beneath write",
     "hide": f"{CANNOT} hide",
     "beside_hide": f"{CANNOT} hide",
     "execute_rule": f"{CANNOT} execute",
-    "connect_rule": f"{CANNOT} rules on hosts",
-    "other_port": f"{CANNOT} rules on hosts",
-    "unix_rule": f"{CANNOT} rules on unix sockets",
-    "complain": f"{CANNOT} complain mode",
     "in_scope": f"{CANNOT} scopes",
     "after_scope": f"{CANNOT} scopes",
 }

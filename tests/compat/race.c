@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * Run in a sandbox as "race WHAT", this makes one call over and over while a sibling thread switches
- * it between a target that is allowed and one that is not. It prints how many calls succeeded, and
- * how many were refused. The test then checks that the second target was never reached.
+ * Run in a sandbox as "race WHAT", this makes one call over and over while a sibling thread
+ * switches it between a target that is allowed and one that is not. It prints how many calls
+ * succeeded, and how many were refused. The test then checks that the second target was never
+ * reached.
  */
 
 #include <arpa/inet.h>
@@ -38,7 +39,8 @@ static void rewrite_path(int side)
 
 static void swap_link(int side)
 {
-	if (symlink(side ? "../fork" : ".", "work/next") < 0 || rename("work/next", "work/link") < 0)
+	if (symlink(side ? "../fork" : ".", "work/next") < 0 ||
+	    rename("work/next", "work/link") < 0)
 		err(2, "cannot swap the link");
 }
 
@@ -47,7 +49,8 @@ static void swap_descriptor(int side)
 	dup2(files[side], swapped);
 }
 
-static int with_socket(int family, const void *to, socklen_t length, int (*use)(int, struct msghdr *))
+static int with_socket(int family, const void *to, socklen_t length,
+		       int (*use)(int, struct msghdr *))
 {
 	struct msghdr message = { (void *)to, length, &(struct iovec) { "x", 1 }, 1, NULL, 0, 0 };
 	int fd = socket(family, SOCK_DGRAM | SOCK_NONBLOCK, 0), result = use(fd, &message);

@@ -128,7 +128,7 @@ def test_naming_another_thread_fails_quietly_without_rpath_and_wpath():
         sibling.join()
 
 
-def test_overwriting_for_both_needs_read_access_and_loses_nothing(tmp_path):
+def test_overwriting_for_both_works_without_proc_and_otherwise_loses_nothing(tmp_path):
     def save():
         with image.open("w+b") as file:
             file.write(b"new")
@@ -136,9 +136,9 @@ def test_overwriting_for_both_needs_read_access_and_loses_nothing(tmp_path):
     image = tmp_path / "image"
     image.write_bytes(b"old")
     with pytest.raises(PermissionError):
-        denying("wpath", save)
+        denying("wpath proc", save)
     assert image.read_bytes() == b"old"
-    denying("", save, write=[tmp_path])
+    denying("wpath", save)
     assert image.read_bytes() == b"new"
 
 

@@ -12,7 +12,9 @@ from support import ROOT, run, run_python
 
 def test_doctor_prints_the_table_of_the_docs():
     page = (ROOT / "docs/compat.md").read_text().replace("`", "")
-    documented = re.findall(r"^\| (.+) \| (.+) \|$", page.split("Under compat |")[1].split("\n\n")[0], re.M)
+    documented = re.findall(
+        r"^\| (.+) \| (.+) \|$", page.split("Under compat |")[1].split("\n\n")[0], re.M
+    )
     result = run(["tbctl", "doctor"])
     table = result.stdout.split("\n\n")[1]
     assert documented

@@ -16,7 +16,9 @@ def has_mail(inbox):
         return False
 
 
-@pytest.mark.parametrize("race", ["connect", "sendmsg", "socket-file", "path", "link", "descriptor"])
+@pytest.mark.parametrize(
+    "race", ["connect", "sendmsg", "socket-file", "path", "link", "descriptor"]
+)
 def test_only_the_allowed_target_is_reached(race, tmp_path):
     port, reached = free_port(), []
     with ExitStack() as stack:

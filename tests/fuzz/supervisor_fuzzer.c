@@ -11,8 +11,8 @@
 #include "fuzz.h"
 #include "supervisor/sockets.h"
 
-#define STATUS \
-	"Name:\t%s\nUmask:\t0022\nTgid:\t7\nPPid:\t1\nUid:\t1\t2\t3\t4\nGid:\t5\t6\t7\t8\n" \
+#define STATUS                                                                                      \
+	"Name:\t%s\nUmask:\t0022\nTgid:\t7\nPPid:\t1\nUid:\t1\t2\t3\t4\nGid:\t5\t6\t7\t8\n"         \
 	"Groups:\t9 10 \nThreads:\t1\nSigPnd:\t0\nShdPnd:\t0\nSigBlk:\t0\nSigIgn:\t0\nSigCgt:\t0\n" \
 	"CapInh:\t0\nCapPrm:\t0\nCapEff:\tff\nSeccomp_filters:\t1\n"
 
@@ -42,8 +42,9 @@ static bool check_address(struct input *input, struct threadbox_address_rule *ad
 	char text[TB_ADDRESS_SIZE];
 	struct tb_address parsed;
 
-	destination.length = input->size < sizeof(destination.address) ? input->size :
-									 sizeof(destination.address);
+	destination.length = input->size < sizeof(destination.address)
+				     ? input->size
+				     : sizeof(destination.address);
 	memcpy(&destination.address, input->data, destination.length);
 	if (!tb_read_address(family, &destination, address))
 		return false;

@@ -24,13 +24,16 @@ def files(user):
 
 
 def test_metadata_changes_beneath_a_write_rule_and_nowhere_else(user):
-    assert user.python(CHANGES + """
+    assert user.python(
+        CHANGES
+        + """
 box = confined("", write=["work"], read=["work/island"])
 held = os.open("outside", os.O_RDONLY)
 for path in ("work/file", os.open("work/file", os.O_RDONLY), "outside", "work/link",
              "work/../outside", "work/island/file", held, f"/proc/self/fd/{held}"):
     print(*{box(change, path) for change in changes})
-""") == ["ok", "ok", *["EPERM"] * 6]
+"""
+    ) == ["ok", "ok", *["EPERM"] * 6]
     inside, outside = ((user.home / name).stat() for name in ("work/file", "outside"))
     assert (inside.st_mode & 0o777, inside.st_mtime_ns) == (0o600, 2_000_000_003)
     assert outside.st_mode & 0o777 == 0o644

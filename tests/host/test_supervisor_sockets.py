@@ -32,27 +32,38 @@ def outcomes(user, source):
 
 
 def test_a_host_rule_holds_for_blocking_and_other_connects(user):
-    assert outcomes(user, """
+    assert (
+        outcomes(
+            user,
+            """
         named, other = listening("127.0.0.2"), listening("127.0.0.3")
         box = confined("", connect=[rule(named)])
         for timeout in (None, 60):
             print(*(box(connect, server.getsockname(), timeout) for server in (named, other)))
-    """) == ["ok", "EPERM"] * 2
+    """,
+        )
+        == ["ok", "EPERM"] * 2
+    )
 
 
 def test_block_private_holds_in_every_spelling(user):
-    assert outcomes(user, """
+    assert outcomes(
+        user,
+        """
         named, other = listening("127.0.0.2"), listening("127.0.0.1")
         box = confined("net", block=["private"], connect=[rule(named)])
         port = other.getsockname()[1]
         print(box(connect, named.getsockname()))
         for host in ("127.0.0.1", "localhost", "0.0.0.0", "2130706433"):
             print(box(connect, (host, port)))
-    """) == ["ok", *["EPERM"] * 4]
+    """,
+    ) == ["ok", *["EPERM"] * 4]
 
 
 def test_every_way_to_send_a_datagram_is_judged(user):
-    assert outcomes(user, """
+    assert outcomes(
+        user,
+        """
         named, other = (listening(f"127.0.0.{n}", socket.SOCK_DGRAM) for n in (2, 3))
         box = confined("", connect=[rule(named)])
         client = socket.socket(type=socket.SOCK_DGRAM)
@@ -61,11 +72,15 @@ def test_every_way_to_send_a_datagram_is_judged(user):
             print(box(client.sendmsg, [b"t", b"wo"], [], 0, server.getsockname()))
         print(named.recv(9).decode(), named.recv(9).decode())
         print(attempt(other.recv, 9, socket.MSG_DONTWAIT))
-    """) == ["ok", "ok", "EPERM", "EPERM", "one", "two", "EAGAIN"]
+    """,
+    ) == ["ok", "ok", "EPERM", "EPERM", "one", "two", "EAGAIN"]
 
 
 def test_ways_round_the_rules_are_refused(user):
-    assert outcomes(user, """
+    assert (
+        outcomes(
+            user,
+            """
         named, other = listening("127.0.0.2"), listening("127.0.0.3")
         box, client = confined("", connect=[rule(named)]), socket.socket()
         print(box(client.sendto, b"x", socket.MSG_FASTOPEN, other.getsockname()))
@@ -73,11 +88,16 @@ def test_ways_round_the_rules_are_refused(user):
         print(box(socket.socket, socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_SCTP))
         print(box(client.listen))
         print(confined("", connect=["unix:."])(socket.socket(socket.AF_UNIX).bind, ""))
-    """) == ["EPERM"] * 5
+    """,
+        )
+        == ["EPERM"] * 5
+    )
 
 
 def test_a_large_message_and_its_descriptors_arrive_whole(user):
-    assert outcomes(user, """
+    assert outcomes(
+        user,
+        """
         near, far = socket.socketpair()
         data, received = os.urandom(5_000_000), []
         def receive():
@@ -91,11 +111,14 @@ def test_a_large_message_and_its_descriptors_arrive_whole(user):
         reader.join()
         os.write(received[0][1][0], b"through")
         print(received[0][0] + received[1] == data, os.read(ends[0], 9).decode())
-    """) == ["5000000", "True", "through"]
+    """,
+    ) == ["5000000", "True", "through"]
 
 
 def test_bind_rules_and_unix_rules(user):
-    assert outcomes(user, """
+    assert outcomes(
+        user,
+        """
         for name in ("run", "other"):
             os.mkdir(name)
         named, other = listening("run/db"), listening("other/db")
@@ -105,7 +128,8 @@ def test_bind_rules_and_unix_rules(user):
         print(*(box(listening, host) for host in ("127.0.0.2", "127.0.0.3", "run/new", "run/no")))
         print(os.path.exists("run/new"), os.path.exists("run/no"))
         print(confined("unix", block=["unix:other/db"])(connect, "run/link"))
-    """) == [*("ok", "EPERM", "EPERM"), *("ok", "EPERM") * 2, "True", "False", "EPERM"]
+    """,
+    ) == [*("ok", "EPERM", "EPERM"), *("ok", "EPERM") * 2, "True", "False", "EPERM"]
 
 
 FULL = """
@@ -118,7 +142,10 @@ first.connect("./full")
 
 
 def test_a_slow_connect_holds_up_no_other(user):
-    assert outcomes(user, FULL + """
+    assert outcomes(
+        user,
+        FULL
+        + """
 import time
 quick, box = listening("./quick"), confined("", connect=["unix:."])
 slow = threading.Thread(target=lambda: print("slow", box(connect, "./full")))
@@ -128,11 +155,15 @@ while len(os.listdir("/proc/self/task")) < 6:
 print("quick", box(connect, "./quick"))
 full.accept()
 slow.join()
-""") == ["quick", "ok", "slow", "ok"]
+""",
+    ) == ["quick", "ok", "slow", "ok"]
 
 
 def test_a_signal_ends_a_slow_connect(user):
-    assert outcomes(user, FULL + """
+    assert outcomes(
+        user,
+        FULL
+        + """
 import signal
 def give_up(*_):
     raise OSError(errno.ETIME, "alarm")
@@ -140,7 +171,8 @@ signal.signal(signal.SIGALRM, give_up)
 threadbox.permissions("", connect=["unix:."])
 signal.setitimer(signal.ITIMER_REAL, 0.3)
 print(attempt(connect, "./full"))
-""") == ["ETIME"]
+""",
+    ) == ["ETIME"]
 
 
 CLIENT = """
@@ -170,23 +202,30 @@ def test_a_command_is_held_and_its_violation_named(user, in_container):
     flags = ["-p", "rpath,threading", "--connect", "127.0.0.2:*", "--bind", "127.0.0.2:*"]
     user = user.refused("container") if in_container else user
     result = user.run("tbctl", "run", *flags, PYTHON, "-uBc", CLIENT)
-    assert (result.returncode, result.stdout) == (-signal.SIGSYS, "stream\ndatagram\n"), result.stderr
+    assert (result.returncode, result.stdout) == (-signal.SIGSYS, "stream\ndatagram\n"), (
+        result.stderr
+    )
     assert "was refused: connect to 127.0.0.3:9" in result.stderr
     assert "--connect 127.0.0.3:9" in result.stderr
 
 
 def test_rules_hold_beneath_a_ceiling(user):
-    assert outcomes(user, """
+    assert outcomes(
+        user,
+        """
         named, other = listening("127.0.0.2"), listening("127.0.0.3")
         box = confined("", connect=[rule(named)])
         box(connect, named.getsockname())
         threadbox.restrict_process("net threading")
         print(*(box(connect, server.getsockname()) for server in (named, other)))
-    """) == ["ok", "EPERM"]
+    """,
+    ) == ["ok", "EPERM"]
 
 
 def test_a_nested_sandbox_that_needs_a_supervisor_is_an_error(user):
-    assert outcomes(user, """
+    assert outcomes(
+        user,
+        """
         named = listening("127.0.0.2")
         def nest(**options):
             try:
@@ -196,7 +235,8 @@ def test_a_nested_sandbox_that_needs_a_supervisor_is_an_error(user):
             return attempt(connect, named.getsockname())
         box = threadbox.sandbox_function("", connect=[rule(named)])(nest)
         print(box(connect=["127.0.0.2:1"]), box(connect=["*:1"]), box())
-    """) == ["True", "True", "EPERM"]
+    """,
+    ) == ["True", "True", "EPERM"]
 
 
 def test_without_notification_the_error_says_so(user):

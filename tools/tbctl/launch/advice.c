@@ -118,12 +118,14 @@ bool was_killed_unseen(const struct advice *advice, int wait_status)
 }
 
 /* Commands fail for many reasons, so only a person at a terminal gets this guess. */
-static bool may_have_met_refusal(const struct advice *advice, const struct launch *run, int wait_status)
+static bool may_have_met_refusal(const struct advice *advice, const struct launch *run,
+				 int wait_status)
 {
 	const uint32_t files = THREADBOX_PROMISE_RPATH | THREADBOX_PROMISE_WPATH;
 
 	return wait_status && WIFEXITED(wait_status) && !advice->count &&
-	       tb_backend_kind() == TB_COMPAT && !(run->flags & (TB_RUN_EXPLAIN | THREADBOX_RUN_VERBOSE)) &&
+	       tb_backend_kind() == TB_COMPAT &&
+	       !(run->flags & (TB_RUN_EXPLAIN | THREADBOX_RUN_VERBOSE)) &&
 	       (tb_policy_promises(advice->policy) & files) != files && isatty(STDERR_FILENO);
 }
 

@@ -68,7 +68,8 @@ static bool is_own(const struct threadbox_address_rule *host)
 		struct rtattr destination;
 		uint8_t ip[sizeof(host->ip)];
 	} message = {
-		{ NLMSG_LENGTH(sizeof(struct rtmsg)) + RTA_LENGTH(size), RTM_GETROUTE, NLM_F_REQUEST, 0, 0 },
+		{ NLMSG_LENGTH(sizeof(struct rtmsg)) + RTA_LENGTH(size), RTM_GETROUTE,
+		  NLM_F_REQUEST, 0, 0 },
 		{ .rtm_family = host->family, .rtm_dst_len = 8 * size },
 		{ RTA_LENGTH(size), RTA_DST },
 		{ 0 },

@@ -9,8 +9,8 @@
 #include "compat/support.h"
 #include "landlock/landlock.h"
 
-static int confine_supervised(const struct tb_supervision *plan, const struct threadbox_state *before,
-			      struct tb_clocks **clocks)
+static int confine_supervised(const struct tb_supervision *plan,
+			      const struct threadbox_state *before, struct tb_clocks **clocks)
 {
 	struct tb_sandbox *sandbox = tb_sandbox_new(plan);
 	int listener;

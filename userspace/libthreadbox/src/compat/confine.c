@@ -58,8 +58,9 @@ static int restrict_thread(const struct tb_supervision *plan, const struct rules
 static int restrict_process(int ruleset, const struct sock_fprog *filter)
 {
 	if (!tb_supervisor_retire())
-		return tb_compat_refuse("a ceiling over sandboxed threads or processes that are running",
-					"restrict the process before it starts any");
+		return tb_compat_refuse(
+			"a ceiling over sandboxed threads or processes that are running",
+			"restrict the process before it starts any");
 	return tb_ceiling_apply(ruleset, filter);
 }
 

@@ -101,7 +101,8 @@ static bool is_refused(const struct tb_filter_key *key, const struct tb_refusal 
 {
 	uint32_t duty = refusal->error ? refusal->duty : TB_DUTY_VIOLATIONS;
 
-	/* Complain mode still hides the calls that a filter cannot read, so that it sees their uses. */
+	/* Complain mode still hides the calls that a filter cannot read, so that it sees their
+	 * uses. */
 	if (key->mode == THREADBOX_MODE_COMPLAIN)
 		return refusal->error == ENOSYS;
 	return !(refusal->unless & key->allowed) && !(duty & key->duties);
@@ -210,19 +211,22 @@ static int build_part(const struct tb_filter_key *key, bool hands_over, struct s
 /* Appends @second to @first, so that it decides whatever @first would allow. */
 static int chain(struct sock_fprog *first, const struct sock_fprog *second)
 {
-	struct sock_filter *code = reallocarray(first->filter, first->len + second->len, sizeof(*code));
+	struct sock_filter *code =
+		reallocarray(first->filter, first->len + second->len, sizeof(*code));
 
 	if (!code)
 		return tb_fail_no_memory();
 	for (unsigned int i = 0; i < first->len; i++)
 		if (code[i].code == (BPF_RET | BPF_K) && code[i].k == SECCOMP_RET_ALLOW)
-			code[i] = (struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA, first->len - i - 1);
+			code[i] =
+				(struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA, first->len - i - 1);
 	memcpy(code + first->len, second->filter, second->len * sizeof(*code));
 	*first = (struct sock_fprog) { first->len + second->len, code };
 	return 0;
 }
 
-/* The parts are made apart, as libseccomp cannot say which of two actions on one call comes first. */
+/* The parts are made apart, as libseccomp cannot say which of two actions on one call comes first.
+ */
 static int build(const struct tb_filter_key *key, struct sock_fprog *program)
 {
 	struct sock_fprog refusals = { 0 }, handovers = { 0 };

@@ -85,7 +85,8 @@ const char *tb_why_unsupervised(const struct threadbox_state *state, enum tb_ext
 		return "only a thread's first sandbox can have one";
 	if (tb_compat_supervision() & ~TB_ONLY_COMPLAINS)
 		return "the tbctl run around this program has the only one";
-	if (state->ceilings && (extent != TB_THREAD || !(state->usable & THREADBOX_PROMISE_THREADING)))
+	if (state->ceilings &&
+	    (extent != TB_THREAD || !(state->usable & THREADBOX_PROMISE_THREADING)))
 		return "the ceiling over this process leaves no room for one";
 	if (!knows_flags(SECCOMP_FILTER_FLAG_NEW_LISTENER))
 		return "seccomp's user notification is refused here";

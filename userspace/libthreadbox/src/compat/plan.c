@@ -52,12 +52,15 @@ static uint32_t duties_on_opens(const struct threadbox_policy *policy)
 {
 	uint32_t unlimited = hides(policy) ? 0 : policy->promises;
 
-	return ((unlimited & RPATH) ? 0 : TB_DUTY_READS) | ((unlimited & WPATH) ? 0 : TB_DUTY_WRITES);
+	return ((unlimited & RPATH) ? 0 : TB_DUTY_READS) |
+	       ((unlimited & WPATH) ? 0 : TB_DUTY_WRITES);
 }
 
-static uint32_t duties_for(const struct threadbox_policy *policy, enum tb_extent extent, bool explains)
+static uint32_t duties_for(const struct threadbox_policy *policy, enum tb_extent extent,
+			   bool explains)
 {
-	/* A library's supervisor ends with its process, which a new program or process may outlive. */
+	/* A library's supervisor ends with its process, which a new program or process may outlive.
+	 */
 	bool may_outlive = extent == TB_THREAD && policy->promises & PROC;
 	uint32_t duties = TB_DUTY_VIOLATIONS;
 
@@ -65,14 +68,16 @@ static uint32_t duties_for(const struct threadbox_policy *policy, enum tb_extent
 		return duties | FILE_DUTIES | TB_DUTY_WATCH;
 	if (!changes_any_file(policy))
 		duties |= TB_DUTY_METADATA;
-	if (tb_needs_supervised_sockets(policy) || (explains && tb_policy_has_socket_rules(policy)) ||
+	if (tb_needs_supervised_sockets(policy) ||
+	    (explains && tb_policy_has_socket_rules(policy)) ||
 	    (!may_outlive && names_dns_port(policy)))
 		duties |= TB_DUTY_SOCKETS;
 	if (tb_needs_supervised_tmp(policy))
 		duties |= FILE_DUTIES;
 	if (explains)
 		duties |= duties_on_opens(policy) | TB_DUTY_ENTRIES;
-	/* A first thread is left out too, since it takes the signals and a daemon closes every file. */
+	/* A first thread is left out too, since it takes the signals and a daemon closes every
+	 * file. */
 	if (extent == TB_THREAD && (may_outlive || gettid() == getpid()))
 		return duties;
 	if (extent == TB_THREAD)
@@ -92,7 +97,8 @@ uint32_t tb_choose_duties(const struct tb_supervision *plan, uint32_t run_flags)
 
 	for (size_t i = 0; i < plan->count; i++)
 		duties |= duties_for(plan->policies[i], plan->extent, run_flags & TB_RUN_EXPLAIN);
-	/* Such a thread often becomes another program, whose violations only a filter can kill for. */
+	/* Such a thread often becomes another program, whose violations only a filter can kill for.
+	 */
 	if (plan->extent == TB_THREAD && first->promises & PROC && gettid() == getpid() &&
 	    !(duties & (TB_DUTY_SOCKETS | FILE_DUTIES)))
 		return (tb_policy_reach(first) & WPATH) ? duties & TB_DUTY_METADATA : 0;
@@ -114,7 +120,8 @@ static uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size)
 
 uint64_t tb_identity_of(const struct threadbox_policy *policy, bool ceiling)
 {
-	uint64_t hash = mix(policy->promises, policy->deny << 8 | policy->baseline << 9 | ceiling << 10 |
+	uint64_t hash =
+		mix(policy->promises, policy->deny << 8 | policy->baseline << 9 | ceiling << 10 |
 					      1 << 11 | policy->complain << 12);
 
 	for (size_t i = 0; i < policy->rules.path_count; i++) {
@@ -170,9 +177,11 @@ struct tb_filter_key tb_key_for(const struct tb_supervision *plan, struct thread
 			key.allowed &= ~TB_CALLS_OWN_LANDLOCK;
 	if (judges)
 		key.allowed = (key.allowed | TB_CALLS_JUDGED) & ~TB_CALLS_OWN_LANDLOCK;
-	key.allowed |= (tb_landlock_abi() >= LANDLOCK_ABI_WITH_TRUNCATE ? TB_CALLS_LANDLOCK_TRUNCATES : 0) |
-		       (plan->duties ? 0 : TB_CALLS_UNSUPERVISED) |
-		       (ceiling && !plan->duties ? TB_CALLS_SUPERVISING : 0);
+	key.allowed |=
+		(tb_landlock_abi() >= LANDLOCK_ABI_WITH_TRUNCATE ? TB_CALLS_LANDLOCK_TRUNCATES
+								 : 0) |
+		(plan->duties ? 0 : TB_CALLS_UNSUPERVISED) |
+		(ceiling && !plan->duties ? TB_CALLS_SUPERVISING : 0);
 	if (before.mode == THREADBOX_MODE_COMPLAIN)
 		key.supervision |= TB_ONLY_COMPLAINS;
 	tb_compat_answers(&before, key.answers);

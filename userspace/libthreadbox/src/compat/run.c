@@ -30,8 +30,10 @@ struct parcel {
 
 static struct cmsghdr *prepare(struct parcel *parcel)
 {
-	*parcel = (struct parcel) {
-		.header = { .msg_iov = &parcel->data, .msg_iovlen = 1, .msg_control = parcel->control,
+	*parcel = (struct parcel){
+		.header = { .msg_iov = &parcel->data,
+			    .msg_iovlen = 1,
+			    .msg_control = parcel->control,
 			    .msg_controllen = sizeof(parcel->control) },
 		.data = { &parcel->byte, 1 },
 	};
@@ -108,7 +110,8 @@ int tb_compat_watch_run(int events)
 		return 0;
 	if (recvmsg(events, &parcel.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC) < 0 ||
 	    item->cmsg_type != SCM_RIGHTS)
-		return tb_fail(EMFILE, "the supervisor did not get its listener: raise the limit on "
+		return tb_fail(EMFILE,
+			       "the supervisor did not get its listener: raise the limit on "
 			       "open files");
 	memcpy(&listener, CMSG_DATA(item), sizeof(listener));
 	tb_sandbox_hold(run.sandbox);

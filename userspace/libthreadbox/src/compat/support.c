@@ -98,9 +98,10 @@ int tb_compat_check_unsupervised(const struct threadbox_policy *policy, const ch
 
 	if (!feature)
 		return 0;
-	return tb_fail(EOPNOTSUPP, "the compat backend cannot enforce %s without its supervisor, and "
-		       "%s: leave that out of this sandbox, or boot a kernel with Threadbox", feature,
-		       reason);
+	return tb_fail(EOPNOTSUPP,
+		       "the compat backend cannot enforce %s without its supervisor, and "
+		       "%s: leave that out of this sandbox, or boot a kernel with Threadbox",
+		       feature, reason);
 }
 
 int tb_compat_check_policy(const struct threadbox_policy *policy)
@@ -120,7 +121,8 @@ int tb_compat_check_policy(const struct threadbox_policy *policy)
 		if (check_path_rule(policy, &rules->paths[i]) < 0)
 			return tb_fail_at(policy->file, &rules->paths[i].source);
 	/* A confined thread may be making the policy for another, so only entering it can tell. */
-	if (!state.layers && !(state.flags & THREADBOX_STATE_LEARNING) && what_needs_supervisor(policy))
+	if (!state.layers && !(state.flags & THREADBOX_STATE_LEARNING) &&
+	    what_needs_supervisor(policy))
 		reason = tb_why_unsupervised(&state, TB_THREAD);
 	return reason ? tb_compat_check_unsupervised(policy, reason) : tb_landlock_check(policy);
 }

@@ -233,8 +233,9 @@ bool tb_policy_has_only_ports(const struct threadbox_policy *policy)
 	for (size_t i = 0; i < policy->rules.address_count; i++) {
 		const struct threadbox_address_rule *rule = &policy->rules.addresses[i].match;
 
-		if (rule->kind != THREADBOX_RULE_GRANT || rule->access != THREADBOX_ACCESS_CONNECT ||
-		    rule->family != AF_UNSPEC || rule->flags & THREADBOX_ADDRESS_ANY_PORT)
+		if (rule->kind != THREADBOX_RULE_GRANT ||
+		    rule->access != THREADBOX_ACCESS_CONNECT || rule->family != AF_UNSPEC ||
+		    rule->flags & THREADBOX_ADDRESS_ANY_PORT)
 			return false;
 	}
 	return policy->rules.address_count && !has_rules_on_socket_files(&policy->rules);

@@ -62,7 +62,8 @@ static int transfer(const struct tb_call *call, void *own, uint64_t address, siz
 		return out ? copy_through_pipe(remote.iov_base, own, size) :
 			     copy_through_pipe(own, remote.iov_base, size);
 	}
-	moved = (out ? process_vm_writev : process_vm_readv)(call->thread, &local, 1, &remote, 1, 0);
+	moved = (out ? process_vm_writev : process_vm_readv)(call->thread, &local, 1, &remote, 1,
+							     0);
 	return moved < 0 ? -errno : (size_t)moved < size ? -EFAULT : 0;
 }
 

@@ -59,7 +59,8 @@ static bool has_same_ids(const struct tb_credentials *a, const struct tb_credent
 {
 	/* The supervisor keeps its saved ids, by which it comes back. */
 	for (int kind = 0; kind < TB_ID_KINDS; kind++)
-		if (kind != TB_SAVED && (a->uids[kind] != b->uids[kind] || a->gids[kind] != b->gids[kind]))
+		if (kind != TB_SAVED &&
+		    (a->uids[kind] != b->uids[kind] || a->gids[kind] != b->gids[kind]))
 			return false;
 	return has_same_groups(a, b);
 }
@@ -116,7 +117,8 @@ int tb_act_as_caller(struct tb_call *call)
 	}
 	differs = !has_same_ids(own, wanted);
 	/* A ceiling may kill for the calls that change credentials. */
-	call->is_acting = (differs || own->effective & ~wanted->effective) && !tb_supervisor_is_confined;
+	call->is_acting =
+		(differs || own->effective & ~wanted->effective) && !tb_supervisor_is_confined;
 	if (!call->is_acting) {
 		mask_set_id_signal(SIGNAL_UNBLOCK);
 		return differs || own->effective & ~wanted->effective ? -EPERM : 0;
@@ -135,7 +137,8 @@ void tb_stop_acting(struct tb_call *call)
 
 	if (!call->is_acting)
 		return;
-	/* With the wrong ids, the supervisor would give later callers rights that are not theirs. */
+	/* With the wrong ids, the supervisor would give later callers rights that are not theirs.
+	 */
 	if (!has_same_ids(own, &call->status.credentials) &&
 	    (tb_own_credentials(&now) < 0 || !change_ids(own, own, !has_same_groups(own, &now))))
 		abort();

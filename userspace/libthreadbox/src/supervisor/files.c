@@ -86,7 +86,8 @@ static void judge(struct file_call *file, const struct tb_place *place, uint32_t
 	file->is_beyond_landlock |= request.is_beyond_landlock;
 }
 
-/* These are /dev/null, zero, random and urandom, the caller's standard streams, and threads' names. */
+/* These are /dev/null, zero, random and urandom, the caller's standard streams, and threads' names.
+ */
 static bool is_open_to_all(const struct tb_call *call, const struct tb_place *place)
 {
 	const struct stat *status = &place->status;
@@ -127,7 +128,8 @@ static bool would_open(const struct tb_place *place, int flags)
 static int find_for_open(struct file_call *file)
 {
 	struct tb_place *place = &file->places[0];
-	int result = tb_find_place(&file->routes[0], (file->flags & O_NOFOLLOW) ? 0 : TB_FOLLOW, place);
+	int result =
+		tb_find_place(&file->routes[0], (file->flags & O_NOFOLLOW) ? 0 : TB_FOLLOW, place);
 
 	if (result == -ENOENT && file->flags & O_CREAT)
 		return tb_find_place(&file->routes[0], TB_ENTRY, place);
@@ -148,7 +150,8 @@ static bool can_be_emptied(const struct tb_place *place)
 {
 	struct statfs filesystem;
 
-	return place->object < 0 || (fstatfs(place->object, &filesystem) == 0 && filesystem.f_blocks);
+	return place->object < 0 ||
+	       (fstatfs(place->object, &filesystem) == 0 && filesystem.f_blocks);
 }
 
 static void judge_opening(struct file_call *file)
@@ -162,7 +165,8 @@ static void judge_opening(struct file_call *file)
 		judge(file, place, WPATH, "write");
 	if (mode == O_WRONLY)
 		return;
-	/* A file that starts empty gives nothing away, but Landlock asks for the right to read it. */
+	/* A file that starts empty gives nothing away, but Landlock asks for the right to read it.
+	 */
 	if (place->object >= 0 && !(file->flags & O_TRUNC)) {
 		judge(file, place, RPATH, S_ISDIR(place->status.st_mode) ? "list" : "read");
 	} else if (!file->is_refused && can_be_emptied(place)) {
@@ -186,11 +190,13 @@ static bool judge_open(struct file_call *file)
 	if (!file->is_refused && !file->is_beyond_landlock &&
 	    !(file->call->sandbox->duties & TB_DUTY_WATCH))
 		return true;
-	if (place->object >= 0 && (!would_open(place, file->flags) || is_open_to_all(file->call, place)))
+	if (place->object >= 0 &&
+	    (!would_open(place, file->flags) || is_open_to_all(file->call, place)))
 		return false;
 	file->is_refused = false;
 	judge_opening(file);
-	return place->object < 0 || S_ISREG(place->status.st_mode) || S_ISDIR(place->status.st_mode);
+	return place->object < 0 || S_ISREG(place->status.st_mode) ||
+	       S_ISDIR(place->status.st_mode);
 }
 
 /* A move must not make anything readable, and a directory may have hidden things in it. */
@@ -211,7 +217,8 @@ static bool judge_move(struct file_call *file)
 	judge(file, from, RPATH, NULL);
 	if (file->action == LINK)
 		return !(file->flags & ~AT_SYMLINK_FOLLOW);
-	return !(file->flags & ~RENAME_NOREPLACE) && (is_from_beyond || !S_ISDIR(from->status.st_mode));
+	return !(file->flags & ~RENAME_NOREPLACE) &&
+	       (is_from_beyond || !S_ISDIR(from->status.st_mode));
 }
 
 /* Returns whether the supervisor could make the call itself. */
@@ -245,13 +252,15 @@ static long open_for_caller(const struct file_call *file, mode_t mode)
 	long result;
 
 	if (place->object >= 0)
-		fd = open(tb_own_descriptor(place->object, path), flags & ~(O_CREAT | O_NOFOLLOW), 0);
+		fd = open(tb_own_descriptor(place->object, path), flags & ~(O_CREAT | O_NOFOLLOW),
+			  0);
 	else
 		fd = openat(place->parent, place->name,
 			    flags | (makes_unnamed_file(flags) ? 0 : O_EXCL), mode);
 	if (fd < 0)
 		return -errno;
-	/* A thread of this process takes the descriptor itself, as a close() would drop its locks. */
+	/* A thread of this process takes the descriptor itself, as a close() would drop its locks.
+	 */
 	if (tb_is_own_thread(file->call->thread)) {
 		fcntl(fd, F_SETFD, (file->flags & O_CLOEXEC) ? FD_CLOEXEC : 0);
 		return fd;
@@ -282,7 +291,8 @@ static int change_names(const struct file_call *file, mode_t mode, const char *l
 	case LINK:
 		return linkat(AT_FDCWD, path, to->parent, to->name, AT_SYMLINK_FOLLOW);
 	default:
-		return unlinkat(place->parent, place->name, file->action == RMDIR ? AT_REMOVEDIR : 0);
+		return unlinkat(place->parent, place->name,
+				file->action == RMDIR ? AT_REMOVEDIR : 0);
 	}
 }
 
@@ -299,7 +309,8 @@ static long act(struct file_call *file)
 	char link_text[PATH_MAX];
 	mode_t mode;
 
-	/* A caller that has added a sandbox has Landlock rules that the supervisor does not know. */
+	/* A caller that has added a sandbox has Landlock rules that the supervisor does not know.
+	 */
 	if (!tb_status_of(call) || call->status.filters != call->sandbox->filters ||
 	    (file->action == SYMLINK &&
 	     tb_copy_string(call, link_text, call->arguments[0], sizeof(link_text)) < 0) ||
@@ -322,8 +333,11 @@ static int take_route(struct file_call *file, const struct form *form, int index
 
 	if (argument == NONE)
 		return 0;
-	return tb_take_route(file->call, form->has_directories ? (int)arguments[argument - 1] : AT_FDCWD,
-			     arguments[argument], route) ?: *route->path ? 0 : -ENOENT;
+	return tb_take_route(file->call,
+			     form->has_directories ? (int)arguments[argument - 1] : AT_FDCWD,
+			     arguments[argument], route)
+		       ?: *route->path ? 0
+				       : -ENOENT;
 }
 
 static long handle(struct tb_call *call, const struct form *form)

@@ -88,7 +88,8 @@ static const struct tb_path_rule *baseline_rule(const struct tb_layer *layer,
 	for (size_t i = 0; i < rules->path_count; i++) {
 		const struct tb_path_rule *rule = &rules->paths[i];
 
-		if ((rule->when && !(rule->when & promises)) || !baseline_covers(layer, rule, request))
+		if ((rule->when && !(rule->when & promises)) ||
+		    !baseline_covers(layer, rule, request))
 			continue;
 		if (rule->kind == THREADBOX_RULE_GRANT)
 			return rule;
@@ -106,7 +107,8 @@ static enum tb_verdict ask_baseline_file(const struct tb_layer *layer, struct tb
 		return TB_QUIET;
 	}
 	if (rule) {
-		/* Landlock's rule is on the file that had this name, which may have been replaced. */
+		/* Landlock's rule is on the file that had this name, which may have been replaced.
+		 */
 		request->is_beyond_landlock |= tb_enforces(layer) && rule->pattern &&
 					       rule->flags & THREADBOX_PATH_SHALLOW &&
 					       request->access == THREADBOX_ACCESS_READ;
@@ -119,14 +121,16 @@ static enum tb_verdict ask_baseline_file(const struct tb_layer *layer, struct tb
 	return TB_REFUSED;
 }
 
-static enum tb_verdict ask_baseline_address(const struct tb_layer *layer, struct tb_request *request)
+static enum tb_verdict ask_baseline_address(const struct tb_layer *layer,
+					    struct tb_request *request)
 {
 	const struct tb_rules *rules = &layer->baseline->rules;
 
 	for (size_t i = 0; i < rules->address_count; i++) {
 		const struct threadbox_address_rule *rule = &rules->addresses[i].match;
 
-		if (!(rule->access & request->access) || tb_match_length(rule, request->address) < 0)
+		if (!(rule->access & request->access) ||
+		    tb_match_length(rule, request->address) < 0)
 			continue;
 		request->quiet_error = ECONNREFUSED;
 		return rule->kind == THREADBOX_RULE_GRANT ? TB_EXEMPT : TB_QUIET;
@@ -227,7 +231,8 @@ enum tb_verdict tb_ask_address(const struct tb_layer *layer, struct tb_request *
 		if (!granted && has_rules(layer, request))
 			return TB_EXEMPT;
 	} else {
-		if (connects && policy->blocks && tb_find_host_block(policy, request->address).value)
+		if (connects && policy->blocks &&
+		    tb_find_host_block(policy, request->address).value)
 			return TB_REFUSED;
 		granted = granted || tb_grants_host(policy, request->access, request->address);
 	}

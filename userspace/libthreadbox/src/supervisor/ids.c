@@ -17,7 +17,8 @@ static bool keeps(uint32_t wanted, uint32_t id)
 	return wanted == KEEP || wanted == id;
 }
 
-/* Returns whether the call leaves @credentials as they are. It reads none of the caller's memory. */
+/* Returns whether the call leaves @credentials as they are. It reads none of the caller's memory.
+ */
 static bool keeps_ids(const struct tb_call *call, const struct tb_credentials *credentials,
 		      bool of_groups)
 {
@@ -33,7 +34,8 @@ static bool keeps_ids(const struct tb_call *call, const struct tb_credentials *c
 		       (!is_privileged || (first == ids[TB_REAL] && first == ids[TB_SAVED]));
 	case SYS_setreuid:
 	case SYS_setregid:
-		/* This call also copies the effective id to the saved one, unless it keeps the real one. */
+		/* This call also copies the effective id to the saved one, unless it keeps the real
+		 * one. */
 		return is_even && keeps(first, ids[TB_REAL]) && keeps(second, ids[TB_EFFECTIVE]) &&
 		       (ids[TB_SAVED] == ids[TB_EFFECTIVE] ||
 			(first == KEEP && keeps(second, ids[TB_REAL])));
@@ -66,10 +68,11 @@ static bool keeps_groups(const struct tb_call *call, const struct tb_credentials
 }
 
 /*
- * glibc has every thread repeat a setuid() in a signal handler, and aborts if one of them fails. The
- * supervisor repeats it too, so a thread may follow once the supervisor has those ids. No thread
- * can set another's groups, so here alone a call continues after its memory was read. Only native
- * code in the supervisor's own process could race that, and it could as well rewrite the supervisor.
+ * glibc has every thread repeat a setuid() in a signal handler, and aborts if one of them fails.
+ * The supervisor repeats it too, so a thread may follow once the supervisor has those ids. No
+ * thread can set another's groups, so here alone a call continues after its memory was read. Only
+ * native code in the supervisor's own process could race that, and it could as well rewrite the
+ * supervisor.
  */
 static bool follows_process(const struct tb_call *call, bool of_groups)
 {
@@ -94,7 +97,8 @@ static bool keeps_capabilities(const struct tb_call *call, const struct tb_crede
 	return tb_copy_in(call, sets, call->arguments[1], sizeof(sets)) == 0 &&
 	       ((uint64_t)sets[1].effective << 32 | sets[0].effective) == credentials->effective &&
 	       ((uint64_t)sets[1].permitted << 32 | sets[0].permitted) == credentials->permitted &&
-	       ((uint64_t)sets[1].inheritable << 32 | sets[0].inheritable) == credentials->inheritable;
+	       ((uint64_t)sets[1].inheritable << 32 | sets[0].inheritable) ==
+		       credentials->inheritable;
 }
 
 static long set_ids(struct tb_call *call, const char *operation, bool of_groups)
@@ -103,7 +107,8 @@ static long set_ids(struct tb_call *call, const char *operation, bool of_groups)
 
 	if (!tb_status_of(call))
 		return tb_require(call, THREADBOX_PROMISE_ID, operation) ?: TB_CONTINUE;
-	/* These two take their values from memory, so the supervisor answers in the kernel's place. */
+	/* These two take their values from memory, so the supervisor answers in the kernel's place.
+	 */
 	if (call->number == SYS_capset) {
 		if (keeps_capabilities(call, credentials))
 			return 0;

@@ -175,7 +175,8 @@ static long declare(struct tb_call *call)
 	struct tb_layer layer = { .kind = is_ceiling ? "ceiling" : "thread", .began = &began };
 	struct task *process, *thread;
 
-	if (!tb_status_of(call) || tb_copy_in(call, &declared, call->arguments[2], sizeof(declared)) < 0)
+	if (!tb_status_of(call) ||
+	    tb_copy_in(call, &declared, call->arguments[2], sizeof(declared)) < 0)
 		return -EPERM;
 	declared.name[sizeof(declared.name) - 1] = '\0';
 	layer.policy = threadbox_policy_new("", declared.name);
@@ -229,7 +230,8 @@ long tb_follow_learned(struct tb_call *call)
 static struct threadbox_path_rule *list_baseline(struct threadbox_policy_attr *declared)
 {
 	const struct tb_rules *rules = tb_baseline_rules();
-	struct threadbox_path_rule *list = rules ? calloc(rules->path_count + 1, sizeof(*list)) : NULL;
+	struct threadbox_path_rule *list =
+		rules ? calloc(rules->path_count + 1, sizeof(*list)) : NULL;
 
 	if (rules && !list)
 		tb_fail_no_memory();
@@ -256,10 +258,13 @@ int tb_declare_to_learner(const struct threadbox_policy *policy, enum tb_extent 
 	memcpy(declared.name, policy->name, sizeof(declared.name));
 	tb_lock();
 	if (!policy->baseline || (baseline = list_baseline(&declared))) {
-		result = prctl(PR_THREADBOX, TB_DECLARE_TO_LEARNER, &declared, (unsigned long)extent, 0UL);
+		result = prctl(PR_THREADBOX, TB_DECLARE_TO_LEARNER, &declared,
+			       (unsigned long)extent, 0UL);
 		if (result < 0)
-			tb_fail(errno, "tbctl learn did not take this sandbox: %s: run the program as "
-				"tbctl's own user", tb_describe(errno));
+			tb_fail(errno,
+				"tbctl learn did not take this sandbox: %s: run the program as "
+				"tbctl's own user",
+				tb_describe(errno));
 	}
 	tb_unlock();
 	free(baseline);

@@ -85,7 +85,8 @@ int tb_find_lent(const struct tb_call *call, int fd)
 	const struct loan *loan;
 	int copy;
 
-	if (stat(tb_callers_descriptor(call, fd, path), &wanted) < 0 || !(loan = loan_of(wanted.st_ino)))
+	if (stat(tb_callers_descriptor(call, fd, path), &wanted) < 0 ||
+	    !(loan = loan_of(wanted.st_ino)))
 		return -ENOSYS;
 	copy = fcntl(loan->kept - 1, F_DUPFD_CLOEXEC, 0);
 	/* Another thread may have ended the loan meanwhile. */

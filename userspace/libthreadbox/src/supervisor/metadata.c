@@ -141,7 +141,8 @@ static int take_route(const struct tb_call *call, const struct form *form, int f
 	if (!address && form->naming != BY_DESCRIPTOR && (!sets_times || directory == AT_FDCWD))
 		return -EFAULT;
 	result = tb_take_route(call, directory, address, route);
-	return result == 0 && address && !*route->path && !(flags & AT_EMPTY_PATH) ? -ENOENT : result;
+	return result == 0 && address && !*route->path && !(flags & AT_EMPTY_PATH) ? -ENOENT
+										   : result;
 }
 
 static long change_file(struct tb_call *call, const struct form *form)

@@ -106,7 +106,8 @@ static int copy_contents(struct tb_call *call, struct message *message)
 				    header->msg_iovlen * sizeof(struct iovec));
 	message->size = 0;
 	for (size_t i = 0; result == 0 && i < header->msg_iovlen; i++)
-		if (__builtin_add_overflow(message->size, message->parts[i].iov_len, &message->size))
+		if (__builtin_add_overflow(message->size, message->parts[i].iov_len,
+					   &message->size))
 			return -EINVAL;
 	if (message->size > INT_MAX)
 		message->size = INT_MAX;
@@ -126,8 +127,8 @@ static int gather(const struct tb_call *call, struct message *message, size_t of
 
 		if (taken > size - filled)
 			taken = size - filled;
-		result = tb_copy_in(call, message->chunk + filled, (uintptr_t)part->iov_base + skipped,
-				    taken);
+		result = tb_copy_in(call, message->chunk + filled,
+				    (uintptr_t)part->iov_base + skipped, taken);
 		offset -= skipped;
 		filled += taken;
 	}
@@ -135,8 +136,8 @@ static int gather(const struct tb_call *call, struct message *message, size_t of
 }
 
 /* The address and the control data go with the first bytes. */
-static long send_chunk(struct tb_call *call, const struct tb_socket *socket, struct message *message,
-		       size_t offset, int flags)
+static long send_chunk(struct tb_call *call, const struct tb_socket *socket,
+		       struct message *message, size_t offset, int flags)
 {
 	struct iovec data = { message->chunk, message->size - offset };
 	struct msghdr own = { .msg_iov = &data, .msg_iovlen = 1 };
@@ -171,7 +172,8 @@ static long send_chunk(struct tb_call *call, const struct tb_socket *socket, str
  * Returns whether the wait ended before a tick had passed. A socket is writable even if the
  * destination that a datagram names is full, so there the supervisor can only pause.
  */
-static bool wait_for_room(const struct tb_socket *socket, const struct message *message, int *pauses)
+static bool wait_for_room(const struct tb_socket *socket, const struct message *message,
+			  int *pauses)
 {
 	struct pollfd writable = { .fd = socket->fd, .events = POLLOUT };
 
@@ -208,8 +210,8 @@ static long send_all(struct tb_call *call, const struct tb_socket *socket, struc
 	return sent ? (long)sent : result;
 }
 
-static long send_message(struct tb_call *call, const struct tb_socket *socket, struct message *message,
-			 int flags)
+static long send_message(struct tb_call *call, const struct tb_socket *socket,
+			 struct message *message, int flags)
 {
 	const struct msghdr *header = &message->header;
 	bool performs = call->sandbox->duties & TB_DUTY_SOCKETS;
@@ -238,8 +240,8 @@ static long send_at(struct tb_call *call, const struct tb_socket *socket, struct
 	       send_message(call, socket, message, flags);
 }
 
-static long send_several(struct tb_call *call, const struct tb_socket *socket, struct message *message,
-			 int flags)
+static long send_several(struct tb_call *call, const struct tb_socket *socket,
+			 struct message *message, int flags)
 {
 	bool performs = call->sandbox->duties & TB_DUTY_SOCKETS;
 	uint32_t count = 0;
@@ -250,8 +252,8 @@ static long send_several(struct tb_call *call, const struct tb_socket *socket, s
 		unsigned int length = result = send_at(call, socket, message, address, flags);
 
 		if (result >= 0 && performs)
-			result = tb_copy_out(call, address + offsetof(struct mmsghdr, msg_len), &length,
-					     sizeof(length));
+			result = tb_copy_out(call, address + offsetof(struct mmsghdr, msg_len),
+					     &length, sizeof(length));
 		if (result < 0)
 			break;
 		if (performs && length < message->size)
@@ -266,8 +268,8 @@ long tb_send(struct tb_call *call, const struct tb_socket *socket)
 	int flags = arguments[call->number == SYS_sendmsg ? 2 : 3];
 	struct message message;
 
-	if (call->sandbox->duties & TB_DUTY_SOCKETS && !call->may_block && !(flags & MSG_DONTWAIT) &&
-	    tb_blocks(socket))
+	if (call->sandbox->duties & TB_DUTY_SOCKETS && !call->may_block &&
+	    !(flags & MSG_DONTWAIT) && tb_blocks(socket))
 		return TB_SLOW;
 	if (call->number == SYS_sendmsg)
 		return send_at(call, socket, &message, arguments[1], flags);

@@ -151,8 +151,8 @@ static int find_socket_file(struct tb_call *call, const struct threadbox_address
 	return result;
 }
 
-int tb_judge_destination(struct tb_call *call, const struct tb_socket *socket, const char *operation,
-			 struct tb_destination *destination)
+int tb_judge_destination(struct tb_call *call, const struct tb_socket *socket,
+			 const char *operation, struct tb_destination *destination)
 {
 	struct tb_request request = request_for(socket, operation);
 	bool binds = !strcmp(operation, "bind") || !strcmp(operation, "listen");
@@ -179,7 +179,10 @@ int tb_judge_destination(struct tb_call *call, const struct tb_socket *socket, c
 int tb_judge_routing(struct tb_call *call, int level, int name)
 {
 	struct tb_request request = {
-		.promise = NET, .operation = "source_route", .ask = tb_ask_socket, .needs_promise = true,
+		.promise = NET,
+		.operation = "source_route",
+		.ask = tb_ask_socket,
+		.needs_promise = true,
 	};
 	bool routes = level == SOL_IP ? name == IP_OPTIONS || name == IP_RETOPTS :
 		      level == SOL_IPV6 && (name == IPV6_RTHDR || name == IPV6_2292RTHDR ||
@@ -206,7 +209,8 @@ long tb_ticks_to_wait(const struct tb_socket *socket)
 	struct timeval timeout = send_timeout(socket);
 	long milliseconds = timeout.tv_sec * 1000 + timeout.tv_usec / 1000;
 
-	return timeout.tv_sec || timeout.tv_usec ? milliseconds / TB_TICK_MILLISECONDS + 1 : LONG_MAX;
+	return timeout.tv_sec || timeout.tv_usec ? milliseconds / TB_TICK_MILLISECONDS + 1
+						 : LONG_MAX;
 }
 
 /* A short timeout cuts the wait into ticks. A further connect() goes on with the same attempt. */
@@ -220,7 +224,8 @@ static int connect_slowly(struct tb_call *call, const struct tb_socket *socket,
 
 	setsockopt(socket->fd, SOL_SOCKET, SO_SNDTIMEO, &tick, sizeof(tick));
 	do {
-		result = connect(socket->fd, (const void *)&destination->address, destination->length);
+		result = connect(socket->fd, (const void *)&destination->address,
+				 destination->length);
 		result = result < 0 ? -errno : 0;
 		if (result != -unfinished && result != -EALREADY && result != -EINTR)
 			break;
@@ -254,7 +259,8 @@ static int confine_to_directory(int parent)
 {
 	const struct landlock_path_beneath_attr rule = { LANDLOCK_ACCESS_FS_MAKE_SOCK, parent };
 	const uint64_t handled = LANDLOCK_ACCESS_FS_MAKE_SOCK;
-	int ruleset = syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0), result = 0;
+	int ruleset = syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0),
+	    result = 0;
 
 	if (ruleset < 0)
 		return -errno;
@@ -275,7 +281,9 @@ static int stand_in_for_caller(const struct tb_call *call, const struct tb_socke
 
 	if (unshare(CLONE_FS) == 0) {
 		umask(call->status.umask);
-		return is_absolute || chdir(tb_callers_descriptor(call, AT_FDCWD, path)) == 0 ? 0 : -errno;
+		return is_absolute || chdir(tb_callers_descriptor(call, AT_FDCWD, path)) == 0
+			       ? 0
+			       : -errno;
 	}
 	fchmod(socket->fd, ACCESSPERMS & ~call->status.umask);
 	return is_absolute || set_path(destination, destination->place.path) ? 0 : -ENAMETOOLONG;
@@ -288,7 +296,8 @@ static int bind_for_caller(const struct tb_call *call, const struct tb_socket *s
 	int parent = destination->place.parent, result = 0;
 
 	if (parent >= 0)
-		result = stand_in_for_caller(call, socket, destination) ?: confine_to_directory(parent);
+		result = stand_in_for_caller(call, socket, destination)
+				 ?: confine_to_directory(parent);
 	if (result < 0 || bind(socket->fd, address, destination->length) == 0)
 		return result;
 	if (errno != EADDRINUSE)
@@ -304,16 +313,18 @@ static long bind_or_connect(struct tb_call *call, const struct tb_socket *socket
 	int result;
 
 	if (performs(call) && !call->may_block &&
-	    (binds ? socket->family == AF_UNIX : socket->type != SOCK_DGRAM && socket->type != SOCK_RAW &&
-						 tb_blocks(socket)))
+	    (binds ? socket->family == AF_UNIX
+		   : socket->type != SOCK_DGRAM && socket->type != SOCK_RAW && tb_blocks(socket)))
 		return TB_SLOW;
 	result = tb_copy_destination(call, call->arguments[1], call->arguments[2], &destination);
 	if (result < 0)
-		return performs(call) ? result : judge_use(call, socket, binds ? "bind" : "connect");
+		return performs(call) ? result
+				      : judge_use(call, socket, binds ? "bind" : "connect");
 	if (!binds && destination.address.ss_family == AF_UNSPEC)
 		result = judge_use(call, socket, "disconnect");
 	else
-		result = tb_judge_destination(call, socket, binds ? "bind" : "connect", &destination);
+		result = tb_judge_destination(call, socket, binds ? "bind" : "connect",
+					      &destination);
 	/* The kernel asks for no rights of the thread that makes an IP connection. */
 	if (result == 0 && performs(call))
 		result = !binds && is_inet(socket->family) ? (tb_is_waiting(call) ? 0 : -EINTR) :
@@ -331,7 +342,8 @@ static long listen_on(struct tb_call *call, const struct tb_socket *socket)
 	struct tb_destination local = { .length = sizeof(local.address) };
 	int result;
 
-	if (is_inet(socket->family) && getsockname(socket->fd, (void *)&local.address, &local.length) == 0)
+	if (is_inet(socket->family) &&
+	    getsockname(socket->fd, (void *)&local.address, &local.length) == 0)
 		result = tb_judge_destination(call, socket, "listen", &local);
 	else
 		result = judge_use(call, socket, "listen");
@@ -347,7 +359,8 @@ static int option_of(int fd, int name)
 {
 	int value;
 
-	return getsockopt(fd, SOL_SOCKET, name, &value, &(socklen_t) { sizeof(value) }) < 0 ? -1 : value;
+	return getsockopt(fd, SOL_SOCKET, name, &value, &(socklen_t){ sizeof(value) }) < 0 ? -1
+											   : value;
 }
 
 /* Without a copy of the socket, the name of its protocol still tells what it is. */
@@ -355,8 +368,8 @@ static void describe_by_name(const struct tb_call *call, struct tb_socket *socke
 {
 	char path[TB_PROC_PATH_SIZE], name[32] = "";
 
-	getxattr(tb_callers_descriptor(call, call->arguments[0], path), "system.sockprotoname", name,
-		 sizeof(name) - 1);
+	getxattr(tb_callers_descriptor(call, call->arguments[0], path), "system.sockprotoname",
+		 name, sizeof(name) - 1);
 	socket->family = strstr(name, "UNIX") ? AF_UNIX : strstr(name, "NETLINK") ? AF_NETLINK :
 			 strstr(name, "v6")   ? AF_INET6 : AF_INET;
 	socket->type = strstr(name, "TCP") || strstr(name, "STREAM") ? SOCK_STREAM : SOCK_DGRAM;
@@ -463,7 +476,8 @@ long tb_handle_socket_call(struct tb_call *call)
 	case SYS_socket:
 		return make_socket(call);
 	case SYS_setsockopt:
-		return tb_judge_routing(call, call->arguments[1], call->arguments[2]) ?: TB_CONTINUE;
+		return tb_judge_routing(call, call->arguments[1], call->arguments[2])
+			       ?: TB_CONTINUE;
 	case SYS_accept:
 	case SYS_accept4:
 	case SYS_bind:

@@ -35,8 +35,8 @@ int tb_copy_destination(const struct tb_call *call, uint64_t address, uint32_t l
  * Judges a use of @destination, and may rewrite it to name the file that was judged. The caller
  * leaves its place afterwards.
  */
-int tb_judge_destination(struct tb_call *call, const struct tb_socket *socket, const char *operation,
-			 struct tb_destination *destination);
+int tb_judge_destination(struct tb_call *call, const struct tb_socket *socket,
+			 const char *operation, struct tb_destination *destination);
 /* Judges the use of an option that chooses the first host that packets go to. */
 int tb_judge_routing(struct tb_call *call, int level, int name);
 bool tb_blocks(const struct tb_socket *socket);

@@ -118,8 +118,8 @@ static long put_aside(const struct tb_call *call)
 	struct tb_call *copy = MAP_FAILED;
 
 	if (slow_calls < SLOW_CALLS_MAX)
-		copy = mmap(NULL, sizeof(*copy), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS,
-			    -1, 0);
+		copy = mmap(NULL, sizeof(*copy), PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (copy == MAP_FAILED)
 		return -ENOBUFS;
 	*copy = *call;
@@ -306,7 +306,8 @@ static int start_threads_for(const struct tb_sandbox *sandbox)
 	return error;
 }
 
-/* A child that kept a listener open would make its callers wait for ever once the parent is gone. */
+/* A child that kept a listener open would make its callers wait for ever once the parent is gone.
+ */
 static void start_child(void)
 {
 	for (struct tb_sandbox *sandbox = sandboxes; sandbox; sandbox = sandbox->next) {
@@ -383,8 +384,10 @@ int tb_supervise(struct tb_sandbox *sandbox, int listener)
 	if (epoll_ctl(poller, EPOLL_CTL_ADD, listener, &event) == 0)
 		return 0;
 	tb_sandbox_release(sandbox);
-	return tb_fail(errno, "the supervisor cannot watch the sandbox: %s: do not close descriptors "
-		       "that the program did not open", tb_describe(errno));
+	return tb_fail(errno,
+		       "the supervisor cannot watch the sandbox: %s: do not close descriptors "
+		       "that the program did not open",
+		       tb_describe(errno));
 }
 
 static void pause_briefly(void)
