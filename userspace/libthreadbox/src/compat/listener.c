@@ -80,7 +80,7 @@ static bool proc_shows_own_namespace(void)
 const char *tb_why_unsupervised(const struct threadbox_state *state, enum tb_extent extent)
 {
 	if (extent == TB_PROCESS)
-		return "a ceiling has none, since its threads would be a way out; tbctl run has one";
+		return "a ceiling has none, as it would be a way out; tbctl run has one";
 	if (state->layers)
 		return "only a thread's first sandbox can have one";
 	if (tb_compat_supervision() & ~TB_ONLY_COMPLAINS)
