@@ -11,10 +11,10 @@
 #include "fuzz.h"
 #include "supervisor/sockets.h"
 
-#define STATUS                                                                                      \
-	"Name:\t%s\nUmask:\t0022\nTgid:\t7\nPPid:\t1\nUid:\t1\t2\t3\t4\nGid:\t5\t6\t7\t8\n"         \
-	"Groups:\t9 10 \nThreads:\t1\nSigPnd:\t0\nShdPnd:\t0\nSigBlk:\t0\nSigIgn:\t0\nSigCgt:\t0\n" \
-	"CapInh:\t0\nCapPrm:\t0\nCapEff:\tff\nSeccomp_filters:\t1\n"
+#define STATUS \
+	"Name:\t%s\nUmask:\t0022\nTgid:\t7\nPPid:\t1\nUid:\t1\t2\t3\t4\nGid:\t5\t6\t7\t8\n" \
+	"Groups:\t9 10 \nThreads:\t1\nSigPnd:\t0\nShdPnd:\t0\nSigBlk:\t0\nSigIgn:\t0\n" \
+	"SigCgt:\t0\nCapInh:\t0\nCapPrm:\t0\nCapEff:\tff\nSeccomp_filters:\t1\n"
 
 static struct tb_call call;
 

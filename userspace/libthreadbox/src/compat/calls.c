@@ -62,13 +62,9 @@ const struct tb_refusal tb_refusals[] = {
 	{ WPATH, EPERM, "ioctl", { BITS(1, 0xffff, 0x6613) } },
 	{ RPATH, EPERM, "inotify_add_watch fanotify_mark", ALWAYS },
 	{ WPATH | TB_CALLS_LANDLOCK_TRUNCATES, EPERM, "truncate", ALWAYS },
-	{ WPATH | TB_CALLS_LANDLOCK_TRUNCATES,
-	  EPERM,
-	  "open",
+	{ WPATH | TB_CALLS_LANDLOCK_TRUNCATES, EPERM, "open",
 	  { BITS(1, O_TRUNC | O_ACCMODE, O_TRUNC) } },
-	{ WPATH | TB_CALLS_LANDLOCK_TRUNCATES,
-	  EPERM,
-	  "openat",
+	{ WPATH | TB_CALLS_LANDLOCK_TRUNCATES, EPERM, "openat",
 	  { BITS(2, O_TRUNC | O_ACCMODE, O_TRUNC) } },
 	/* Access mode 3 opens a file for ioctl() alone, and Landlock asks no right for it. */
 	{ NEVER, EPERM, "open", { HAS(1, O_ACCMODE) } },
@@ -94,43 +90,26 @@ const struct tb_refusal tb_refusals[] = {
 	{ TB_CALLS_SOCKETS, VIOLATION, "sendto", { NOT(4, 0) } },
 	{ UNIX, VIOLATION,
 	  "msgget msgsnd msgrcv msgctl semget semop semtimedop semctl shmget shmat shmctl mq_open "
-	  "mq_unlink",
-	  ALWAYS },
+	  "mq_unlink", ALWAYS },
 	/* Every family is refused except unix (1), inet (2), inet6 (10) and netlink (16). */
-	FAMILY(3),
-	FAMILY(4),
-	FAMILY(5),
-	FAMILY(6),
-	FAMILY(7),
-	FAMILY(8),
-	FAMILY(9),
-	FAMILY(11),
-	FAMILY(12),
-	FAMILY(13),
-	FAMILY(14),
-	FAMILY(15),
+	FAMILY(3), FAMILY(4), FAMILY(5), FAMILY(6), FAMILY(7), FAMILY(8), FAMILY(9), FAMILY(11),
+	FAMILY(12), FAMILY(13), FAMILY(14), FAMILY(15),
 	{ NEVER, VIOLATION, "socket socketpair", { FROM(0, AF_NETLINK + 1) } },
 
 	{ PROC, VIOLATION, "vfork execveat pidfd_send_signal", ALWAYS },
 	{ PROC, VIOLATION, "execve", { NOT(3, TB_EXEC_KEY) } },
 	{ PROC, VIOLATION, "clone", { BITS(0, CLONE_THREAD | CLONE_VM, CLONE_VM) } },
-	/* A signal can interrupt a call that is handed over, and shells take that for a failed
-	   fork. */
+	/* A signal can interrupt a call that is handed over, and a shell then cannot fork. */
 	{ PROC, VIOLATION, "fork", ALWAYS, .is_unwatched = true },
 	{ PROC, VIOLATION, "clone", { BITS(0, CLONE_THREAD | CLONE_VM, 0) }, .is_unwatched = true },
-	{ PROC,
-	  VIOLATION,
-	  "kill tgkill rt_sigqueueinfo rt_tgsigqueueinfo",
+	{ PROC, VIOLATION, "kill tgkill rt_sigqueueinfo rt_tgsigqueueinfo",
 	  { NOT(0, TB_OWN_PID) } },
 	/*
 	 * These are not violations, because the id may be that of one of the process's own threads.
 	 */
-	{ PROC,
-	  EPERM,
+	{ PROC, EPERM,
 	  "sched_setaffinity sched_setattr sched_setparam sched_setscheduler prlimit64 setpgid "
-	  "migrate_pages move_pages",
-	  { NOT(0, 0) },
-	  VIOLATIONS },
+	  "migrate_pages move_pages", { NOT(0, 0) }, VIOLATIONS },
 	/* musl's raise(), abort() and pthread_kill() name a thread without its process. */
 	{ TB_CALLS_SIGNALS, EPERM, "tkill", { NOT(0, TB_OWN_PID) }, VIOLATIONS },
 	{ PROC, EPERM, "setpriority", { NOT(0, PRIO_PROCESS) } },
@@ -154,31 +133,23 @@ const struct tb_refusal tb_refusals[] = {
 
 	{ NEVER, VIOLATION,
 	  "ptrace process_vm_readv process_vm_writev pidfd_getfd process_madvise=440 mount chroot "
-	  "bpf perf_event_open syslog",
-	  ALWAYS },
-	NAMESPACE(CLONE_NEWNS),
-	NAMESPACE(CLONE_NEWCGROUP),
-	NAMESPACE(CLONE_NEWUTS),
-	NAMESPACE(CLONE_NEWIPC),
-	NAMESPACE(CLONE_NEWUSER),
-	NAMESPACE(CLONE_NEWPID),
+	  "bpf perf_event_open syslog", ALWAYS },
+	NAMESPACE(CLONE_NEWNS), NAMESPACE(CLONE_NEWCGROUP), NAMESPACE(CLONE_NEWUTS),
+	NAMESPACE(CLONE_NEWIPC), NAMESPACE(CLONE_NEWUSER), NAMESPACE(CLONE_NEWPID),
 	NAMESPACE(CLONE_NEWNET),
 	{ NEVER, VIOLATION, "ioctl", { IS(1, TIOCSTI) } },
 	{ NEVER, VIOLATION, "ioctl", { IS(1, TIOCLINUX) } },
 	{ NEVER, VIOLATION, "renameat2", { HAS(4, RENAME_WHITEOUT) } },
 	{ NEVER, EPERM,
 	  "io_uring_setup io_uring_enter io_uring_register userfaultfd add_key request_key keyctl "
-	  "setns open_by_handle_at",
-	  ALWAYS },
+	  "setns open_by_handle_at", ALWAYS },
 
 	/* A listener's descriptor is within reach of every thread of the supervisor's process. */
 	{ TB_CALLS_SUPERVISING, EPERM, "ioctl", { BITS(1, 0xff00, SECCOMP_IOC_MAGIC << 8) } },
 	/* If the supervisor died, a new listener could let the supervised calls continue. */
 	{ TB_CALLS_UNSUPERVISED, EBUSY, "seccomp", { HAS(1, SECCOMP_FILTER_FLAG_NEW_LISTENER) } },
 	/* What the supervisor does for a program would escape the program's own Landlock rules. */
-	{ TB_CALLS_OWN_LANDLOCK,
-	  EOPNOTSUPP,
-	  "landlock_create_ruleset=444",
+	{ TB_CALLS_OWN_LANDLOCK, EOPNOTSUPP, "landlock_create_ruleset=444",
 	  { NOT(3, TB_OWN_RULESET) } },
 };
 
@@ -212,22 +183,15 @@ const struct tb_refusal tb_handovers[] = {
 	HAND_OVER(SOCKETS, "sendto", NOT(4, 0)),
 	/* A run passes its listener on before any supervisor could answer. */
 	HAND_OVER(SOCKETS, "sendmsg", NOT(3, TB_EXEC_KEY)),
-	ROUTING(SOL_IP, IP_OPTIONS),
-	ROUTING(SOL_IP, IP_RETOPTS),
-	ROUTING(SOL_IPV6, IPV6_RTHDR),
-	ROUTING(SOL_IPV6, IPV6_2292RTHDR),
-	ROUTING(SOL_IPV6, IPV6_2292PKTOPTIONS),
+	ROUTING(SOL_IP, IP_OPTIONS), ROUTING(SOL_IP, IP_RETOPTS), ROUTING(SOL_IPV6, IPV6_RTHDR),
+	ROUTING(SOL_IPV6, IPV6_2292RTHDR), ROUTING(SOL_IPV6, IPV6_2292PKTOPTIONS),
 	OPENING(TB_DUTY_READS, O_WRONLY, 0),
-	OPENING(TB_DUTY_WRITES, O_WRONLY, O_WRONLY),
-	OPENING(TB_DUTY_WRITES, O_RDWR, O_RDWR),
-	OPENING(TB_DUTY_WRITES, O_CREAT, O_CREAT),
-	OPENING(TB_DUTY_WRITES, O_TRUNC, O_TRUNC),
+	OPENING(TB_DUTY_WRITES, O_WRONLY, O_WRONLY), OPENING(TB_DUTY_WRITES, O_RDWR, O_RDWR),
+	OPENING(TB_DUTY_WRITES, O_CREAT, O_CREAT), OPENING(TB_DUTY_WRITES, O_TRUNC, O_TRUNC),
 	HAND_OVER(TB_DUTY_WRITES, "creat", { 0 }),
-	HAND_OVER(
-		TB_DUTY_ENTRIES,
-		"truncate mkdir mkdirat mknod mknodat symlink symlinkat unlink unlinkat rmdir rename "
-		"renameat renameat2 link linkat execveat",
-		{ 0 }),
+	HAND_OVER(TB_DUTY_ENTRIES,
+		  "truncate mkdir mkdirat mknod mknodat symlink symlinkat unlink unlinkat rmdir "
+		  "rename renameat renameat2 link linkat execveat", { 0 }),
 	HAND_OVER(TB_DUTY_ENTRIES, "execve", NOT(3, TB_EXEC_KEY)),
 	/* glibc makes the second call in the child of each fork(). */
 	HAND_OVER(TB_DUTY_WATCH, "inotify_add_watch set_robust_list", { 0 }),
