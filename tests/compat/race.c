@@ -118,8 +118,8 @@ static const struct race {
 
 static void *keep_flipping(void *race)
 {
-	for (unsigned int seed = 1; !is_over; sched_yield())
-		((const struct race *)race)->flip(rand_r(&seed) >> 8 & 1);
+	for (; !is_over; sched_yield())
+		((const struct race *)race)->flip(random() & 1);
 	return NULL;
 }
 

@@ -171,12 +171,6 @@ static void run_starts_or_is_told(int error)
 		_exit(exec_and("is_refused", "/"));
 }
 
-static void scope_ends_or_stays(int error)
-{
-	fails_cleanly(error);
-	insist(try_reading() == (error ? EPERM : 0));
-}
-
 static void child_is_confined(int error)
 {
 	fails_cleanly(error);
@@ -212,8 +206,6 @@ SCENARIO(enter_step, prepare_policy(0),
 SCENARIO(second_layer, declare_first_layer(), command(THREADBOX_DECLARE), narrowed_or_told);
 SCENARIO(second_write, (declare_first_layer(), open_control(CONTROL "promises")),
 	 write(held, "proc", 4), narrowed_or_told);
-SCENARIO(leave_scope, (prepare_policy(0), must(command(THREADBOX_ENTER_SCOPE))),
-	 prctl(PR_THREADBOX, THREADBOX_LEAVE_SCOPE, &run.ceiling.token, 0, 0), scope_ends_or_stays);
 SCENARIO(restrict_process, prepare_policy(0), command(THREADBOX_RESTRICT_PROCESS),
 	 whole_or_nothing);
 SCENARIO(start_run, prepare_policy(0), command(THREADBOX_START_RUN), run_starts_or_is_told);

@@ -19,7 +19,8 @@ struct advice {
 
 /* Returns whether @policy refused the use in @event, or would have but for complain mode. */
 bool is_violation(const struct event *event, const struct threadbox_policy *policy);
-/* Returns whether a compat filter seems to have killed the command, with no supervisor to say so.
+/*
+ * Returns whether a compat filter seems to have killed the command, with no supervisor to say so.
  */
 bool was_killed_unseen(const struct advice *advice, int wait_status);
 

@@ -101,8 +101,10 @@ static bool is_refused(const struct tb_filter_key *key, const struct tb_refusal 
 {
 	uint32_t duty = refusal->error ? refusal->duty : TB_DUTY_VIOLATIONS;
 
-	/* Complain mode still hides the calls that a filter cannot read, so that it sees their
-	 * uses. */
+	/*
+	 * Complain mode still hides the calls that a filter cannot read, so that it sees their
+	 * uses.
+	 */
 	if (key->mode == THREADBOX_MODE_COMPLAIN)
 		return refusal->error == ENOSYS;
 	return !(refusal->unless & key->allowed) && !(duty & key->duties);
@@ -225,7 +227,8 @@ static int chain(struct sock_fprog *first, const struct sock_fprog *second)
 	return 0;
 }
 
-/* The parts are made apart, as libseccomp cannot say which of two actions on one call comes first.
+/*
+ * The parts are made apart, as libseccomp cannot say which of two actions on one call comes first.
  */
 static int build(const struct tb_filter_key *key, struct sock_fprog *program)
 {

@@ -59,7 +59,8 @@ static uint32_t duties_on_opens(const struct threadbox_policy *policy)
 static uint32_t duties_for(const struct threadbox_policy *policy, enum tb_extent extent,
 			   bool explains)
 {
-	/* A library's supervisor ends with its process, which a new program or process may outlive.
+	/*
+	 * A library's supervisor ends with its process, which a new program or process may outlive.
 	 */
 	bool may_outlive = extent == TB_THREAD && policy->promises & PROC;
 	uint32_t duties = TB_DUTY_VIOLATIONS;
@@ -76,8 +77,10 @@ static uint32_t duties_for(const struct threadbox_policy *policy, enum tb_extent
 		duties |= FILE_DUTIES;
 	if (explains)
 		duties |= duties_on_opens(policy) | TB_DUTY_ENTRIES;
-	/* A first thread is left out too, since it takes the signals and a daemon closes every
-	 * file. */
+	/*
+	 * A first thread is left out too, since it takes the signals and a daemon closes every
+	 * file.
+	 */
 	if (extent == TB_THREAD && (may_outlive || gettid() == getpid()))
 		return duties;
 	if (extent == TB_THREAD)
@@ -97,7 +100,8 @@ uint32_t tb_choose_duties(const struct tb_supervision *plan, uint32_t run_flags)
 
 	for (size_t i = 0; i < plan->count; i++)
 		duties |= duties_for(plan->policies[i], plan->extent, run_flags & TB_RUN_EXPLAIN);
-	/* Such a thread often becomes another program, whose violations only a filter can kill for.
+	/*
+	 * Such a thread often becomes another program, whose violations only a filter can kill for.
 	 */
 	if (plan->extent == TB_THREAD && first->promises & PROC && gettid() == getpid() &&
 	    !(duties & (TB_DUTY_SOCKETS | FILE_DUTIES)))

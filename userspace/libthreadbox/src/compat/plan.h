@@ -6,7 +6,8 @@
 #include "compat/filter.h"
 #include "supervisor/supervisor.h"
 
-/* Returns the duties of a supervisor for these policies, or 0 if they are better off without one.
+/*
+ * Returns the duties of a supervisor for these policies, or 0 if they are better off without one.
  */
 uint32_t tb_choose_duties(const struct tb_supervision *plan, uint32_t run_flags);
 /* Landlock stacks only 16 layers, so a pooled thread must not add a policy that it has already. */

@@ -80,7 +80,8 @@ int tb_add_second_tmp_rule(struct tb_rules *rules)
 	if (!first || !is_system_tmp(first->path) || !realpath(TB_SECOND_TMP, directory) ||
 	    rules->path_count >= THREADBOX_RULES_MAX)
 		return 0;
-	/* A rule that the policy's author did not write must not make a hole in one that they did.
+	/*
+	 * A rule that the policy's author did not write must not make a hole in one that they did.
 	 */
 	for (size_t i = 0; i < rules->path_count; i++)
 		if (rules->paths[i].kind == THREADBOX_RULE_HIDE &&

@@ -88,7 +88,8 @@ const char *tb_own_descriptor(int fd, char path[TB_PROC_PATH_SIZE]);
 /* Returns a copy of one of the caller's descriptors, or -ENOSYS if no copy is to be had. */
 int tb_take_descriptor(struct tb_call *call, int fd);
 bool tb_can_take_descriptors(struct tb_call *call);
-/* Gives the caller a copy of @fd as the call's result, and stores its @number unless that is NULL.
+/*
+ * Gives the caller a copy of @fd as the call's result, and stores its @number unless that is NULL.
  */
 long tb_answer_with_descriptor(const struct tb_call *call, int fd, bool closes_on_exec,
 			       int *number);

@@ -173,7 +173,7 @@ void tb_answer(const struct tb_call *call, long result)
 		response.val = result;
 	while (ioctl(call->sandbox->listener, SECCOMP_IOCTL_NOTIF_SEND, &response) < 0 &&
 	       errno == EINTR)
-		continue;
+		;
 }
 
 /*

@@ -137,7 +137,8 @@ void tb_stop_acting(struct tb_call *call)
 
 	if (!call->is_acting)
 		return;
-	/* With the wrong ids, the supervisor would give later callers rights that are not theirs.
+	/*
+	 * With the wrong ids, the supervisor would give later callers rights that are not theirs.
 	 */
 	if (!has_same_ids(own, &call->status.credentials) &&
 	    (tb_own_credentials(&now) < 0 || !change_ids(own, own, !has_same_groups(own, &now))))

@@ -86,7 +86,8 @@ static void judge(struct file_call *file, const struct tb_place *place, uint32_t
 	file->is_beyond_landlock |= request.is_beyond_landlock;
 }
 
-/* These are /dev/null, zero, random and urandom, the caller's standard streams, and threads' names.
+/*
+ * These are /dev/null, zero, random and urandom, the caller's standard streams, and threads' names.
  */
 static bool is_open_to_all(const struct tb_call *call, const struct tb_place *place)
 {
@@ -165,7 +166,8 @@ static void judge_opening(struct file_call *file)
 		judge(file, place, WPATH, "write");
 	if (mode == O_WRONLY)
 		return;
-	/* A file that starts empty gives nothing away, but Landlock asks for the right to read it.
+	/*
+	 * A file that starts empty gives nothing away, but Landlock asks for the right to read it.
 	 */
 	if (place->object >= 0 && !(file->flags & O_TRUNC)) {
 		judge(file, place, RPATH, S_ISDIR(place->status.st_mode) ? "list" : "read");
@@ -259,7 +261,8 @@ static long open_for_caller(const struct file_call *file, mode_t mode)
 			    flags | (makes_unnamed_file(flags) ? 0 : O_EXCL), mode);
 	if (fd < 0)
 		return -errno;
-	/* A thread of this process takes the descriptor itself, as a close() would drop its locks.
+	/*
+	 * A thread of this process takes the descriptor itself, as a close() would drop its locks.
 	 */
 	if (tb_is_own_thread(file->call->thread)) {
 		fcntl(fd, F_SETFD, (file->flags & O_CLOEXEC) ? FD_CLOEXEC : 0);
@@ -309,7 +312,8 @@ static long act(struct file_call *file)
 	char link_text[PATH_MAX];
 	mode_t mode;
 
-	/* A caller that has added a sandbox has Landlock rules that the supervisor does not know.
+	/*
+	 * A caller that has added a sandbox has Landlock rules that the supervisor does not know.
 	 */
 	if (!tb_status_of(call) || call->status.filters != call->sandbox->filters ||
 	    (file->action == SYMLINK &&
@@ -330,14 +334,13 @@ static int take_route(struct file_call *file, const struct form *form, int index
 {
 	const uint64_t *arguments = file->call->arguments;
 	struct tb_route *route = &file->routes[index];
+	int directory, result;
 
 	if (argument == NONE)
 		return 0;
-	return tb_take_route(file->call,
-			     form->has_directories ? (int)arguments[argument - 1] : AT_FDCWD,
-			     arguments[argument], route)
-		       ?: *route->path ? 0
-				       : -ENOENT;
+	directory = form->has_directories ? (int)arguments[argument - 1] : AT_FDCWD;
+	result = tb_take_route(file->call, directory, arguments[argument], route);
+	return result == 0 && !*route->path ? -ENOENT : result;
 }
 
 static long handle(struct tb_call *call, const struct form *form)

@@ -107,7 +107,8 @@ static enum tb_verdict ask_baseline_file(const struct tb_layer *layer, struct tb
 		return TB_QUIET;
 	}
 	if (rule) {
-		/* Landlock's rule is on the file that had this name, which may have been replaced.
+		/*
+		 * Landlock's rule is on the file that had this name, which may have been replaced.
 		 */
 		request->is_beyond_landlock |= tb_enforces(layer) && rule->pattern &&
 					       rule->flags & THREADBOX_PATH_SHALLOW &&

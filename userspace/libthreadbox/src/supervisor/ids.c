@@ -17,7 +17,8 @@ static bool keeps(uint32_t wanted, uint32_t id)
 	return wanted == KEEP || wanted == id;
 }
 
-/* Returns whether the call leaves @credentials as they are. It reads none of the caller's memory.
+/*
+ * Returns whether the call leaves @credentials as they are. It reads none of the caller's memory.
  */
 static bool keeps_ids(const struct tb_call *call, const struct tb_credentials *credentials,
 		      bool of_groups)
@@ -34,8 +35,10 @@ static bool keeps_ids(const struct tb_call *call, const struct tb_credentials *c
 		       (!is_privileged || (first == ids[TB_REAL] && first == ids[TB_SAVED]));
 	case SYS_setreuid:
 	case SYS_setregid:
-		/* This call also copies the effective id to the saved one, unless it keeps the real
-		 * one. */
+		/*
+		 * This call also copies the effective id to the saved one, unless it keeps the real
+		 * one.
+		 */
 		return is_even && keeps(first, ids[TB_REAL]) && keeps(second, ids[TB_EFFECTIVE]) &&
 		       (ids[TB_SAVED] == ids[TB_EFFECTIVE] ||
 			(first == KEEP && keeps(second, ids[TB_REAL])));
@@ -107,7 +110,8 @@ static long set_ids(struct tb_call *call, const char *operation, bool of_groups)
 
 	if (!tb_status_of(call))
 		return tb_require(call, THREADBOX_PROMISE_ID, operation) ?: TB_CONTINUE;
-	/* These two take their values from memory, so the supervisor answers in the kernel's place.
+	/*
+	 * These two take their values from memory, so the supervisor answers in the kernel's place.
 	 */
 	if (call->number == SYS_capset) {
 		if (keeps_capabilities(call, credentials))

@@ -64,6 +64,7 @@ static struct task *next_thread_of(const struct task *process, DIR **threads)
 
 	snprintf(path, sizeof(path), "/proc/%d/task", process->id);
 	*threads = *threads ?: opendir(path);
+	/* cppcheck-suppress readdirCalled ; no other thread has this stream */
 	while (*threads && (entry = readdir(*threads))) {
 		long id = tb_parse_number(entry->d_name);
 
@@ -202,7 +203,7 @@ static void note_new_thread(struct tb_call *call)
 	DIR *threads = NULL;
 
 	while (process->next_thread != call->layers && next_thread_of(process, &threads))
-		continue;
+		;
 	process->next_thread = call->layers;
 }
 

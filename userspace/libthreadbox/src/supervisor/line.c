@@ -141,7 +141,7 @@ static void publish(const struct tb_call *call, struct line *line)
 	if (call->sandbox->events >= 0) {
 		while (send(call->sandbox->events, line->text, line->length, MSG_NOSIGNAL) < 0 &&
 		       errno == EINTR)
-			continue;
+			;
 	} else if (poll(&output, 1, 0) == 1 && output.revents == POLLOUT) {
 		if (write(STDERR_FILENO, line->text, line->length) < 0)
 			return;

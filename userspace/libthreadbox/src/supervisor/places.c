@@ -12,7 +12,8 @@
 /* A file that is being renamed may have another path by the time that the first is checked. */
 #define NAMING_ATTEMPTS 4
 
-/* The supervisor would find itself under these names. Each is a path in the caller's /proc entry.
+/*
+ * The supervisor would find itself under these names. Each is a path in the caller's /proc entry.
  */
 static const struct {
 	const char *name, *meaning;

@@ -157,7 +157,7 @@ int tb_judge_destination(struct tb_call *call, const struct tb_socket *socket,
 	struct tb_request request = request_for(socket, operation);
 	bool binds = !strcmp(operation, "bind") || !strcmp(operation, "listen");
 	struct threadbox_address_rule address;
-	int lookup = 0;
+	int lookup = 0, result;
 
 	if (!tb_read_address(socket->family, destination, &address))
 		return tb_judge(call, &request);
@@ -173,7 +173,10 @@ int tb_judge_destination(struct tb_call *call, const struct tb_socket *socket,
 		if (!strcmp(operation, "connect"))
 			request.ask = tb_ask_datagram_peer;
 	}
-	return tb_judge(call, &request) ?: performs(call) ? lookup : 0;
+	if (!performs(call))
+		lookup = 0;
+	result = tb_judge(call, &request);
+	return result < 0 ? result : lookup;
 }
 
 int tb_judge_routing(struct tb_call *call, int level, int name)
@@ -281,9 +284,9 @@ static int stand_in_for_caller(const struct tb_call *call, const struct tb_socke
 
 	if (unshare(CLONE_FS) == 0) {
 		umask(call->status.umask);
-		return is_absolute || chdir(tb_callers_descriptor(call, AT_FDCWD, path)) == 0
-			       ? 0
-			       : -errno;
+		if (is_absolute || chdir(tb_callers_descriptor(call, AT_FDCWD, path)) == 0)
+			return 0;
+		return -errno;
 	}
 	fchmod(socket->fd, ACCESSPERMS & ~call->status.umask);
 	return is_absolute || set_path(destination, destination->place.path) ? 0 : -ENAMETOOLONG;
@@ -306,15 +309,21 @@ static int bind_for_caller(const struct tb_call *call, const struct tb_socket *s
 	return bind(socket->fd, address, destination->length) < 0 ? -errno : 0;
 }
 
+/* Binding to a path needs a thread that can be given up afterwards. */
+static bool needs_own_thread(const struct tb_socket *socket, bool binds)
+{
+	if (binds)
+		return socket->family == AF_UNIX;
+	return socket->type != SOCK_DGRAM && socket->type != SOCK_RAW && tb_blocks(socket);
+}
+
 static long bind_or_connect(struct tb_call *call, const struct tb_socket *socket)
 {
 	bool binds = call->number == SYS_bind;
 	struct tb_destination destination;
 	int result;
 
-	if (performs(call) && !call->may_block &&
-	    (binds ? socket->family == AF_UNIX
-		   : socket->type != SOCK_DGRAM && socket->type != SOCK_RAW && tb_blocks(socket)))
+	if (performs(call) && !call->may_block && needs_own_thread(socket, binds))
 		return TB_SLOW;
 	result = tb_copy_destination(call, call->arguments[1], call->arguments[2], &destination);
 	if (result < 0)
@@ -357,10 +366,10 @@ static long listen_on(struct tb_call *call, const struct tb_socket *socket)
 
 static int option_of(int fd, int name)
 {
-	int value;
+	int value = -1;
 
-	return getsockopt(fd, SOL_SOCKET, name, &value, &(socklen_t){ sizeof(value) }) < 0 ? -1
-											   : value;
+	getsockopt(fd, SOL_SOCKET, name, &value, &(socklen_t) { sizeof(value) });
+	return value;
 }
 
 /* Without a copy of the socket, the name of its protocol still tells what it is. */

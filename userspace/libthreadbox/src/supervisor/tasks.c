@@ -91,7 +91,8 @@ static int judge_form(struct tb_call *call, const struct form *form)
 	return tb_judge(call, &request);
 }
 
-/* Landlock enforces the rules on programs, so only a lack of proc is for the supervisor to refuse.
+/*
+ * Landlock enforces the rules on programs, so only a lack of proc is for the supervisor to refuse.
  */
 static int judge_exec(struct tb_call *call)
 {

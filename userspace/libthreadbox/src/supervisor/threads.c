@@ -63,7 +63,7 @@ static int start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
 	pthread_attr_setstacksize(&attributes, STACK_SIZE);
 	if (!thread)
 		pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-	error = pthread_create(thread ?: &detached, &attributes, run, argument);
+	error = pthread_create(thread ? thread : &detached, &attributes, run, argument);
 	pthread_attr_destroy(&attributes);
 	pthread_sigmask(SIG_SETMASK, &earlier, NULL);
 	return error;
@@ -74,7 +74,7 @@ static void post(struct tb_chore *chore, void (*run)(struct tb_chore *))
 	chore->run = run;
 	chore->next = chores;
 	while (!atomic_compare_exchange_weak(&chores, &chore->next, chore))
-		continue;
+		;
 	sem_post(&chores_posted);
 }
 
@@ -306,7 +306,8 @@ static int start_threads_for(const struct tb_sandbox *sandbox)
 	return error;
 }
 
-/* A child that kept a listener open would make its callers wait for ever once the parent is gone.
+/*
+ * A child that kept a listener open would make its callers wait for ever once the parent is gone.
  */
 static void start_child(void)
 {
@@ -426,7 +427,7 @@ static _Noreturn void supervise_in_background(struct tb_sandbox *sandbox)
 	sandbox->events = INT_MAX;
 	if (tb_supervisor_start(sandbox) == 0 && tb_supervise(sandbox, users.fd) == 0)
 		while (poll(&users, 1, -1) < 0 && errno == EINTR)
-			continue;
+			;
 	_exit(EXIT_SUCCESS);
 }
 

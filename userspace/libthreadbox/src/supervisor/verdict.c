@@ -89,7 +89,8 @@ int tb_judge(struct tb_call *call, struct tb_request *request)
 	if (!strictest || request->is_dry_run)
 		return strictest ? -EPERM : error;
 	tb_log(call, strictest, request, false);
-	/* Landlock answers so for a port, and the answer must not depend on who enforces the rule.
+	/*
+	 * Landlock answers so for a port, and the answer must not depend on who enforces the rule.
 	 */
 	if (strictest->has_only_ports && request->ask &&
 	    request->promise & (THREADBOX_PROMISE_NET | THREADBOX_PROMISE_UNIX))
