@@ -39,6 +39,28 @@ int tb_policy_add_promises(struct threadbox_policy *policy, const char *text);
 int tb_policy_after_read(struct threadbox_policy *policy, const char *text);
 /* Stores the path of a read rule that a write rule on the same object makes idle, or NULL. */
 int tb_policy_overruled_read(const struct threadbox_policy *policy, const char **path);
+bool tb_policy_has_execute_rule(const struct threadbox_policy *policy);
+
+/* Where two places have the same path, the earlier kind wins. */
+enum tb_place_kind { TB_HIDDEN, TB_WRITABLE, TB_ISLAND, TB_READABLE };
+
+struct tb_place {
+	char *path;
+	enum tb_place_kind kind;
+};
+
+struct tb_places {
+	struct tb_place *list;
+	size_t count;
+};
+
+/*
+ * Lists the policy's read, write and hide rules, or nothing if it has no guard. A guard is listed
+ * at each path where a mount shows it. The caller frees the paths and the list, even on failure.
+ */
+int tb_policy_places(const struct threadbox_policy *policy, struct tb_places *places);
+/* Tells the compat backend that mounts enforce the policy's guards, so that Landlock need not. */
+void tb_policy_set_covered(struct threadbox_policy *policy);
 
 /* One thing that a program does, in the words of the kernel's log. */
 struct tb_use {

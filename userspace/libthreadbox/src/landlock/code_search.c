@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Finding the files that the baseline names by pattern, as Landlock has no patterns. */
+/* Finding the files that rules name by pattern or by mode, as Landlock has neither. */
 
 #include <dirent.h>
 #include <errno.h>
@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 
 #include "baseline/baseline.h"
+#include "common/arrays.h"
 #include "common/error.h"
 #include "common/text.h"
 #include "landlock/code_search.h"
@@ -37,23 +38,21 @@ static bool wants_search(const struct tb_path_rule *rule)
 	       !tb_is_within(rule->path, "/sys");
 }
 
-/* Returns 0 or an errno. */
-static int append(struct tb_file_list *list, const char *directory, const char *name)
+int tb_file_list_add(struct tb_file_list *list, const char *directory, const char *name)
 {
-	char **paths = list->paths;
+	char **paths = tb_with_room(list->paths, list->count, sizeof(*paths));
 
-	if (!(list->count & (list->count - 1)))
-		paths = reallocarray(paths, list->count ? 2 * list->count : 1, sizeof(*paths));
 	if (!paths)
 		return ENOMEM;
 	list->paths = paths;
-	if (asprintf(&paths[list->count], "%s/%s", directory, name) < 0)
+	if (asprintf(&paths[list->count], "%s/%s", strcmp(directory, "/") ? directory : "",
+		     name) < 0)
 		return ENOMEM;
 	list->count++;
 	return 0;
 }
 
-static void clear(struct tb_file_list *list)
+void tb_file_list_clear(struct tb_file_list *list)
 {
 	while (list->count)
 		free(list->paths[--list->count]);
@@ -62,7 +61,7 @@ static void clear(struct tb_file_list *list)
 }
 
 struct search {
-	/* These are the rules on the directory that is being searched. */
+	/* These are the rules on the directory. Without any, the search is for programs. */
 	const struct tb_path_rule *const *rules;
 	size_t rule_count;
 	bool deep;
@@ -80,22 +79,29 @@ static bool matches(const struct search *search, const char *name, bool top)
 	return false;
 }
 
+/* Code is not imported from a directory such as .git, but programs are run from .venv. */
+static bool is_searched(const struct search *search, const char *name)
+{
+	return search->rules ? *name != '.' : strcmp(name, ".") && strcmp(name, "..");
+}
+
 /* Returns 0 or an errno. Links are not followed: x.py may point at a secret. */
 static int visit(struct search *search, DIR *directory, const char *path,
 		 const struct dirent *entry, bool top)
 {
 	unsigned char type = entry->d_type;
-	struct stat status;
+	struct stat status = { 0 };
 
-	if (type == DT_UNKNOWN) {
+	if (type == DT_UNKNOWN || (type == DT_REG && !search->rules)) {
 		if (fstatat(dirfd(directory), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
 			return errno;
 		type = IFTODT(status.st_mode);
 	}
-	if (type == DT_DIR && search->deep && entry->d_name[0] != '.')
-		return append(&search->directories, path, entry->d_name);
-	if (type == DT_REG && matches(search, entry->d_name, top))
-		return append(search->found, path, entry->d_name);
+	if (type == DT_DIR && search->deep && is_searched(search, entry->d_name))
+		return tb_file_list_add(&search->directories, path, entry->d_name);
+	if (type == DT_REG &&
+	    (search->rules ? matches(search, entry->d_name, top) : status.st_mode & 0111))
+		return tb_file_list_add(search->found, path, entry->d_name);
 	return 0;
 }
 
@@ -120,7 +126,28 @@ static int scan(struct search *search, const char *path, bool top)
 	return tb_is_shortage(error) ? tb_fail_short(error) : 0;
 }
 
-/* Searches the one directory that all of @rules name, breadth first. */
+/* Searches breadth first. */
+static int walk(struct search *search, const char *top)
+{
+	int result = scan(search, top, true);
+
+	for (size_t i = 0;
+	     !result && i < search->directories.count && search->entries < ENTRIES_MAX; i++)
+		result = scan(search, search->directories.paths[i], false);
+	return result;
+}
+
+int tb_find_programs(const char *directory, struct tb_file_list *programs,
+		     struct tb_file_list *directories)
+{
+	struct search search = { .deep = true, .found = programs };
+	int result = walk(&search, directory);
+
+	*directories = search.directories;
+	return result;
+}
+
+/* Searches the one directory that all of @rules name. */
 static int search_directory(const struct tb_path_rule *const *rules, size_t count,
 			    struct tb_file_list *found)
 {
@@ -129,11 +156,8 @@ static int search_directory(const struct tb_path_rule *const *rules, size_t coun
 
 	for (size_t i = 0; i < count; i++)
 		search.deep |= !(rules[i]->flags & THREADBOX_PATH_SHALLOW);
-	result = scan(&search, rules[0]->path, true);
-	for (size_t i = 0; !result && i < search.directories.count && search.entries < ENTRIES_MAX;
-	     i++)
-		result = scan(&search, search.directories.paths[i], false);
-	clear(&search.directories);
+	result = walk(&search, rules[0]->path);
+	tb_file_list_clear(&search.directories);
 	return result;
 }
 
@@ -180,10 +204,10 @@ const struct tb_file_list *tb_find_code(const struct tb_rules *baseline,
 	if (searched == revision || (searched && !sees_all))
 		return &found;
 	if (search_all(baseline, &fresh) < 0) {
-		clear(&fresh);
+		tb_file_list_clear(&fresh);
 		return NULL;
 	}
-	clear(&found);
+	tb_file_list_clear(&found);
 	found = fresh;
 	searched = sees_all || !caller->layers ? revision : 0;
 	return &found;

@@ -20,7 +20,7 @@ int tb_landlock_abi(void);
  * ruleset of a policy without proc does so.
  */
 bool tb_landlock_scopes_signals(void);
-/* Fails if Landlock cannot enforce the policy's read, write, execute and hide rules. */
+/* Fails if a hide rule contradicts another rule. */
 int tb_landlock_check(const struct threadbox_policy *policy);
 
 /*
@@ -30,9 +30,14 @@ int tb_landlock_check(const struct threadbox_policy *policy);
  */
 int tb_ruleset_take(const struct threadbox_policy *policy, const struct threadbox_state *caller,
 		    unsigned int flags);
-/* This keeps errno. */
+/*
+ * This keeps errno. It comes after the thread's filter has been applied, because until then a
+ * ceiling would take the thread for unconfined and replace its ruleset.
+ */
 void tb_ruleset_put(int ruleset);
 /* Closes the ruleset that is kept for a policy, if there is one. */
 void tb_ruleset_forget(struct threadbox_policy *policy);
+/* Returns how many threads have taken a ruleset and not put it back. The caller holds the lock. */
+unsigned int tb_rulesets_taken(void);
 
 #endif

@@ -1,162 +1,111 @@
 // SPDX-License-Identifier: MIT
-/* The compat backend's rules on files and ports, as a Landlock ruleset. */
+/* Making the Landlock ruleset of a policy. */
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <linux/landlock.h>
 #include <linux/major.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "baseline/baseline.h"
+#include "common/arrays.h"
 #include "common/error.h"
-#include "common/lock.h"
 #include "common/text.h"
+#include "landlock/abi.h"
 #include "landlock/code_search.h"
 #include "landlock/landlock.h"
-#include "policy/islands.h"
-#include "policy/paths.h"
-
-/* These are defined here because the oldest supported kernel headers lack them. */
-#define FS_REFER (1ULL << 13)
-#define FS_TRUNCATE (1ULL << 14)
-#define RULE_NET_PORT 2
-#define NET_BIND_TCP (1ULL << 0)
-#define NET_CONNECT_TCP (1ULL << 1)
-#define SCOPE_SIGNAL (1ULL << 1)
-#define ASK_ERRATA (1U << 1)
-/* With this fix, a thread whose signals are scoped can still signal its own process. */
-#define ERRATUM_OWN_THREADS (1 << 1)
+#include "landlock/programs.h"
+#include "landlock/ruleset.h"
 
 #define QUEUES "/dev/mqueue"
 #define MQUEUE_MAGIC 0x19800202
 #define PTMX makedev(TTYAUX_MAJOR, 2)
 
-#define FS(name) LANDLOCK_ACCESS_FS_##name
-#define READING (FS(READ_FILE) | FS(READ_DIR))
-#define WRITING \
-	(FS(WRITE_FILE) | FS(REMOVE_DIR) | FS(REMOVE_FILE) | FS(MAKE_DIR) | FS(MAKE_REG) | \
-	 FS(MAKE_FIFO) | FS(MAKE_SYM) | FS_REFER | FS_TRUNCATE)
-#define HANDLED (READING | WRITING | FS(MAKE_SOCK) | FS(MAKE_CHAR) | FS(MAKE_BLOCK))
-#define FOR_FILES (FS(READ_FILE) | FS(WRITE_FILE) | FS_TRUNCATE)
-
-struct ruleset {
-	int fd;
-	uint64_t handled;
-	/* The promises grant this access on every path. */
-	uint64_t everywhere;
-	/* If not 0, a rule was left out for lack of descriptors or memory, and this says which. */
-	int shortage;
-	bool has_ports;
-	const struct threadbox_state *caller;
+/* This is struct landlock_ruleset_attr, with the fields that older headers lack. */
+struct handled {
+	uint64_t files, ports, scopes;
 };
 
 int tb_landlock_abi(void)
 {
 	return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION,
-			     TB_OWN_RULESET);
+		       TB_OWN_RULESET);
 }
 
 bool tb_landlock_scopes_signals(void)
 {
-	int errata = syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_ERRATA,
-			     TB_OWN_RULESET);
+	int errata = syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_ERRATA, TB_OWN_RULESET);
 
 	return errata > 0 && errata & ERRATUM_OWN_THREADS;
 }
 
-/* Returns @result, and records a shortage if that is why it is negative. */
-static int noting_shortage(struct ruleset *ruleset, int result)
-{
-	if (result < 0 && tb_is_shortage(errno))
-		ruleset->shortage = errno;
-	return result;
-}
-
-static int grant_descriptor(struct ruleset *ruleset, int fd, uint64_t access)
-{
-	const struct landlock_path_beneath_attr rule = { access & ruleset->handled, fd };
-
-	if (!rule.allowed_access)
-		return 0;
-	return noting_shortage(ruleset, syscall(SYS_landlock_add_rule, ruleset->fd,
-						LANDLOCK_RULE_PATH_BENEATH, &rule, 0));
-}
-
-/*
- * Grants @access to @path, and fills @status. On failure it returns -1 and sets errno, but no
- * message.
- */
-static int grant(struct ruleset *ruleset, const char *path, uint64_t access, int flags,
-		 struct stat *status)
-{
-	int fd = noting_shortage(ruleset, open(path, O_PATH | O_CLOEXEC | flags)), result;
-
-	if (fd < 0)
-		return -1;
-	result = noting_shortage(ruleset, fstat(fd, status));
-	if (result == 0)
-		result = grant_descriptor(ruleset, fd,
-					  S_ISDIR(status->st_mode) ? access : access & FOR_FILES);
-	tb_close(fd);
-	return result;
-}
-
-/* A path that is absent or out of reach stays inaccessible. A shortage fails the whole ruleset. */
-static void grant_if_present(struct ruleset *ruleset, const char *path, uint64_t access, int flags)
-{
-	struct stat status;
-
-	if (access & ~ruleset->everywhere && !ruleset->shortage)
-		grant(ruleset, path, access, flags, &status);
-}
-
-/* Opening a terminal's master again would make a new terminal, and other devices may do worse. */
-static bool can_reopen(int fd)
-{
-	struct stat status;
-
-	if (fstat(fd, &status) < 0)
-		return false;
-	return S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode) ||
-	       (S_ISCHR(status.st_mode) && status.st_rdev != PTMX && isatty(fd));
-}
-
-/* Lets /dev/stdout and its like be opened, with only the access that each stream already has. */
-static void grant_standard_streams(struct ruleset *ruleset)
+/* Returns the rights with which /dev/stdout and its like may be opened: those that @fd has. */
+static uint64_t stream_access(int fd, struct stat *status)
 {
 	static const uint64_t by_mode[O_ACCMODE + 1] = {
 		[O_RDONLY] = FS(READ_FILE),
 		[O_WRONLY] = FS(WRITE_FILE) | FS_TRUNCATE,
-		[O_RDWR] = FOR_FILES,
+		[O_RDWR] = USING,
 	};
+	int flags = fcntl(fd, F_GETFL);
+
+	/* A descriptor that closes on exec has only taken the number of a closed stream. */
+	if (flags < 0 || flags & O_PATH || fcntl(fd, F_GETFD) || fstat(fd, status) < 0)
+		return 0;
+	/* Opening a terminal's master again would make a new one, and other devices may do worse. */
+	if (S_ISREG(status->st_mode) || S_ISFIFO(status->st_mode) ||
+	    (S_ISCHR(status->st_mode) && status->st_rdev != PTMX && isatty(fd)))
+		return by_mode[flags & O_ACCMODE];
+	return 0;
+}
+
+uint64_t tb_streams_digest(void)
+{
+	uint64_t digest = 0;
 
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-		int flags = fcntl(fd, F_GETFL);
+		struct stat status;
+		uint64_t access = stream_access(fd, &status);
 
-		/* A descriptor that closes on exec has only taken the number of a closed stream. */
-		if (flags >= 0 && !(flags & O_PATH) && !fcntl(fd, F_GETFD) && can_reopen(fd))
-			grant_descriptor(ruleset, fd, by_mode[flags & O_ACCMODE]);
+		if (access)
+			digest = tb_mix(tb_mix(tb_mix(digest, access), status.st_dev), status.st_ino);
 	}
+	return digest;
 }
 
 /*
  * mq_open() uses a mount of the kernel's own, which is not beneath "/". Only a rule on the root of
  * that filesystem covers it, and such a rule can be made only where it is mounted.
  */
-static void grant_queues(struct ruleset *ruleset)
+static void grant_queues(struct tb_draft *draft)
 {
 	struct statfs filesystem;
-	struct stat status;
 
-	if (noting_shortage(ruleset, statfs(QUEUES, &filesystem)) == 0 &&
+	if (tb_noting_shortage(draft, statfs(QUEUES, &filesystem)) == 0 &&
 	    filesystem.f_type == MQUEUE_MAGIC)
-		grant(ruleset, QUEUES, FOR_FILES, 0, &status);
+		tb_grant(draft, QUEUES, USING, 0);
+}
+
+static void grant_promises(struct tb_draft *draft, uint32_t promises)
+{
+	static const char *const devices[] = {
+		"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom",
+	};
+
+	tb_grant(draft, "/", draft->everywhere, 0);
+	for (size_t i = 0; i < TB_COUNT(devices); i++)
+		tb_grant_more(draft, devices[i], USING, 0);
+	if (promises & THREADBOX_PROMISE_UNIX)
+		grant_queues(draft);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		struct stat status;
+
+		tb_grant_open_file(draft, fd, stream_access(fd, &status));
+	}
 }
 
 static uint64_t access_of(const struct tb_path_rule *rule)
@@ -166,195 +115,195 @@ static uint64_t access_of(const struct tb_path_rule *rule)
 	       ((rule->access & THREADBOX_ACCESS_WRITE) ? WRITING : 0);
 }
 
-static void grant_baseline_rule(struct ruleset *ruleset, const struct tb_path_rule *rule)
+static void grant_baseline_rule(struct tb_draft *draft, const struct tb_path_rule *rule)
 {
 	char path[PATH_MAX];
 
 	if (tb_names_one_file(rule)) {
 		snprintf(path, sizeof(path), "%s/%s", rule->path, rule->pattern);
-		grant_if_present(ruleset, path, access_of(rule) & FOR_FILES, O_NOFOLLOW);
+		tb_grant_more(draft, path, access_of(rule) & USING, O_NOFOLLOW);
 	} else if (!rule->pattern || tb_is_system_library_path(rule->path)) {
-		grant_if_present(ruleset, rule->path, access_of(rule), 0);
+		tb_grant_more(draft, rule->path, access_of(rule), 0);
 	}
 }
 
-static int grant_baseline(struct ruleset *ruleset, uint32_t promises)
+/* The files of one directory follow each other in @code. */
+static void grant_code(struct tb_draft *draft, const struct tb_file_list *code)
+{
+	for (size_t next = 0; next < code->count;) {
+		const char *first = code->paths[next];
+		size_t length = strrchr(first, '/') + 1 - first, group;
+		char directory[PATH_MAX];
+
+		snprintf(directory, sizeof(directory), "%.*s", (int)length, first);
+		group = tb_begin_group(draft->evidence, directory);
+		do
+			tb_grant(draft, code->paths[next++], FS(READ_FILE), O_NOFOLLOW);
+		while (next < code->count && !strncmp(code->paths[next], first, length) &&
+		       !strchr(code->paths[next] + length, '/'));
+		tb_end_group(draft->evidence, group);
+	}
+}
+
+static int grant_baseline(struct tb_draft *draft, const struct tb_order *order)
 {
 	const struct tb_rules *baseline = tb_baseline_rules();
+	uint32_t promises = order->policy->promises;
 	const struct tb_file_list *code;
 
 	if (!baseline)
 		return -1;
+	if (tb_policy_has_rules_for(order->policy, THREADBOX_PROMISE_NET))
+		promises |= THREADBOX_PROMISE_NET;
 	for (size_t i = 0; i < baseline->path_count; i++) {
 		const struct tb_path_rule *rule = &baseline->paths[i];
 
 		if (rule->kind == THREADBOX_RULE_GRANT && (!rule->when || rule->when & promises))
-			grant_baseline_rule(ruleset, rule);
+			grant_baseline_rule(draft, rule);
 	}
-	if (promises & THREADBOX_PROMISE_RPATH)
+	if (promises & THREADBOX_PROMISE_RPATH || draft->error)
 		return 0;
-	code = tb_find_code(baseline, ruleset->caller);
+	code = tb_find_code(baseline, order->caller);
 	if (!code)
 		return -1;
-	for (size_t i = 0; i < code->count; i++)
-		grant_if_present(ruleset, code->paths[i], FS(READ_FILE), O_NOFOLLOW);
+	grant_code(draft, code);
 	return 0;
 }
 
-static int grant_promises(struct ruleset *ruleset, uint32_t promises)
+static int grant_path_rules(struct tb_draft *draft, const struct threadbox_policy *policy)
 {
-	static const char *const devices[] = {
-		"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom",
-	};
-	static const char *const programs[] = {
-		"/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/libexec", "/usr/local/bin",
-	};
-	struct stat status;
+	for (size_t i = 0; i < policy->rules.path_count; i++) {
+		const struct tb_path_rule *rule = &policy->rules.paths[i];
+		bool writes = rule->kind == THREADBOX_RULE_WRITE;
 
-	ruleset->everywhere = ((promises & THREADBOX_PROMISE_RPATH) ? READING : 0) |
-			      ((promises & THREADBOX_PROMISE_WPATH) ? WRITING : 0) |
-			      ((promises & THREADBOX_PROMISE_UNIX) ? FS(MAKE_SOCK) : 0);
-	if (grant(ruleset, "/", ruleset->everywhere, 0, &status) < 0)
-		return tb_fail(errno, "Landlock refused a rule on /: %s", tb_describe(errno));
-	for (size_t i = 0; i < TB_COUNT(devices); i++)
-		grant_if_present(ruleset, devices[i], FOR_FILES, 0);
-	/* Landlock requires read access to a program in order to run it. */
-	for (size_t i = 0; promises & THREADBOX_PROMISE_PROC && i < TB_COUNT(programs); i++)
-		grant_if_present(ruleset, programs[i], FS(READ_FILE), 0);
-	if (promises & THREADBOX_PROMISE_UNIX)
-		grant_queues(ruleset);
-	grant_standard_streams(ruleset);
+		if ((writes || rule->kind == THREADBOX_RULE_READ) &&
+		    tb_grant_rule(draft, rule, READING | (writes ? WRITING : 0)) < 0)
+			return tb_fail_at(policy->file, &rule->source);
+	}
 	return 0;
 }
 
-static int grant_rule(struct ruleset *ruleset, const struct tb_path_rule *rule)
+static int grant_port(int ruleset, uint64_t access, uint64_t port)
 {
-	uint64_t access = READING | (rule->kind == THREADBOX_RULE_WRITE ? WRITING : 0);
-	struct stat status;
-	int error = grant(ruleset, rule->path, access, 0, &status) < 0 ? errno : 0;
+	const uint64_t rule[] = { access, port };
 
-	if (!error && status.st_dev == rule->device && status.st_ino == rule->inode)
-		return 0;
-	if (tb_check_object(rule) < 0)
-		return -1;
-	return tb_fail(EINVAL, "Landlock cannot put a rule there: %s: name another path",
-		       tb_describe(error ?: ESTALE));
+	if (access && syscall(SYS_landlock_add_rule, ruleset, RULE_NET_PORT, rule, 0) < 0)
+		return tb_fail(errno, "Landlock refused a port: %s", tb_describe(errno));
+	return 0;
 }
 
 /* Landlock has no ranges, so each port takes a rule. */
-static int grant_ports(const struct ruleset *ruleset, const struct threadbox_address_rule *ports)
+static int grant_ports(int ruleset, uint64_t handled, const struct tb_rules *rules)
 {
-	for (uint64_t port = ports->port; port <= (ports->last_port ?: ports->port); port++) {
-		const uint64_t rule[] = { NET_CONNECT_TCP, port };
+	for (size_t i = 0; i < rules->address_count; i++) {
+		const struct threadbox_address_rule *ports = &rules->addresses[i].match;
 
-		if (syscall(SYS_landlock_add_rule, ruleset->fd, RULE_NET_PORT, rule, 0) < 0)
-			return tb_fail(errno, "Landlock refused a port: %s", tb_describe(errno));
+		for (uint32_t port = ports->port; port <= (ports->last_port ?: ports->port); port++)
+			if (grant_port(ruleset, handled & (NET_CONNECT_TCP | NET_SEND_UDP), port) < 0)
+				return -1;
 	}
+	/* The first datagram binds a socket to any free port, which Landlock calls port 0. */
+	return grant_port(ruleset, handled & NET_BIND_UDP, 0);
+}
+
+static bool may_use(const struct threadbox_policy *policy, uint32_t promise)
+{
+	return policy->promises & promise || tb_policy_has_rules_for(policy, promise);
+}
+
+static bool judges_ports(const struct tb_order *order)
+{
+	return !(order->flags & TB_RULESET_SUPERVISED) &&
+	       !(order->policy->promises & THREADBOX_PROMISE_NET) &&
+	       tb_policy_has_rules_for(order->policy, THREADBOX_PROMISE_NET);
+}
+
+/*
+ * The filter keeps a sandbox from making sockets of a family that it may not use. Landlock keeps it
+ * from turning one that is already open to a new address.
+ */
+static struct handled handled_for(const struct tb_order *order, int abi)
+{
+	const struct threadbox_policy *policy = order->policy;
+	bool closes_unix = !may_use(policy, THREADBOX_PROMISE_UNIX);
+	bool hides_sockets = order->guards.hides && policy->promises & THREADBOX_PROMISE_UNIX;
+	struct handled handled = {
+		.files = READING | WRITING | FS(MAKE_SOCK) | FS(MAKE_CHAR) | FS(MAKE_BLOCK),
+	};
+
+	if (abi < ABI_WITH_REFER)
+		handled.files &= ~FS_REFER;
+	if (abi < ABI_WITH_TRUNCATE)
+		handled.files &= ~FS_TRUNCATE;
+	if (tb_policy_has_execute_rule(policy))
+		handled.files |= FS(EXECUTE);
+	if (abi >= ABI_WITH_NAMED_SOCKETS && (closes_unix || hides_sockets))
+		handled.files |= FS_RESOLVE_UNIX;
+	if (judges_ports(order) || (abi >= ABI_WITH_TCP && !may_use(policy, THREADBOX_PROMISE_NET)))
+		handled.ports = NET_BIND_TCP | NET_CONNECT_TCP |
+				(abi >= ABI_WITH_UDP ? NET_BIND_UDP | NET_SEND_UDP : 0);
+	if (abi >= ABI_WITH_SCOPES && closes_unix)
+		handled.scopes |= SCOPE_ABSTRACT_SOCKETS;
+	if (!(policy->promises & THREADBOX_PROMISE_PROC) && tb_landlock_scopes_signals())
+		handled.scopes |= SCOPE_SIGNAL;
+	return handled;
+}
+
+/* A promise lets these calls through the filter, and an older Landlock does not check them. */
+static int check_hiding(const struct tb_order *order, int abi)
+{
+	uint32_t promises = order->guards.hides ? order->policy->promises : 0;
+
+	if (promises & THREADBOX_PROMISE_WPATH && abi < ABI_WITH_TRUNCATE)
+		return tb_compat_refuse("hide beside wpath before Linux 6.2",
+					"use write rules in place of the promise");
+	if (promises & THREADBOX_PROMISE_UNIX && abi < ABI_WITH_NAMED_SOCKETS &&
+	    !(order->flags & TB_RULESET_SUPERVISED))
+		return tb_compat_refuse("hide beside unix before Linux 7.1", "drop the promise");
 	return 0;
 }
 
-static int grant_rules(struct ruleset *ruleset, const struct threadbox_policy *policy)
+static uint64_t promised_access(uint32_t promises)
 {
-	for (size_t i = 0; i < policy->rules.path_count; i++)
-		if ((policy->rules.paths[i].kind == THREADBOX_RULE_READ ||
-		     policy->rules.paths[i].kind == THREADBOX_RULE_WRITE) &&
-		    grant_rule(ruleset, &policy->rules.paths[i]) < 0)
-			return tb_fail_at(policy->file, &policy->rules.paths[i].source);
-	for (size_t i = 0; ruleset->has_ports && i < policy->rules.address_count; i++)
-		if (grant_ports(ruleset, &policy->rules.addresses[i].match) < 0)
-			return -1;
-	return 0;
+	return ((promises & THREADBOX_PROMISE_RPATH) ? READING : 0) |
+	       ((promises & THREADBOX_PROMISE_WPATH) ? WRITING : 0) |
+	       ((promises & THREADBOX_PROMISE_UNIX) ? FS(MAKE_SOCK) | FS_RESOLVE_UNIX : 0);
 }
 
-static int grant_all(struct ruleset *ruleset, const struct threadbox_policy *policy)
+static int grant_all(struct tb_draft *draft, const struct tb_order *order, uint64_t ports)
 {
-	uint32_t implied = tb_policy_has_rules_for(policy, THREADBOX_PROMISE_NET) ?
-				   THREADBOX_PROMISE_NET : 0;
-	bool failed = grant_promises(ruleset, policy->promises) < 0 ||
-		      grant_rules(ruleset, policy) < 0 ||
-		      (policy->baseline && grant_baseline(ruleset, policy->promises | implied) < 0);
+	const struct threadbox_policy *policy = order->policy;
 
-	if (ruleset->shortage)
-		return tb_fail_short(ruleset->shortage);
-	return failed ? -1 : 0;
-}
-
-static int build(const struct threadbox_policy *policy, const struct threadbox_state *caller,
-		 unsigned int flags)
-{
-	bool scope_signals = !(policy->promises & THREADBOX_PROMISE_PROC) &&
-			     tb_landlock_scopes_signals();
-	int abi = tb_landlock_abi();
-	struct ruleset ruleset = {
-		.handled = HANDLED & ~(abi < 2 ? FS_REFER : 0) & ~(abi < 3 ? FS_TRUNCATE : 0),
-		.caller = caller,
-		.has_ports = policy->rules.address_count && !(flags & TB_RULESET_SUPERVISED),
-	};
-	const uint64_t attr[] = {
-		ruleset.handled,
-		ruleset.has_ports ? NET_BIND_TCP | NET_CONNECT_TCP : 0,
-		scope_signals ? SCOPE_SIGNAL : 0,
-	};
-
-	ruleset.fd = syscall(SYS_landlock_create_ruleset, attr, sizeof(attr), 0,
-			     TB_OWN_RULESET);
-	if (ruleset.fd < 0 && tb_is_shortage(errno))
-		return tb_fail_short(errno);
-	if (ruleset.fd < 0)
-		return tb_fail(errno, "cannot make a Landlock ruleset: %s", tb_describe(errno));
-	if (grant_all(&ruleset, policy) == 0)
-		return ruleset.fd;
-	tb_close(ruleset.fd);
-	return -1;
-}
-
-int tb_ruleset_take(const struct threadbox_policy *policy, const struct threadbox_state *caller,
-		    unsigned int flags)
-{
-	int ruleset;
-
-	tb_lock();
-	ruleset = build(policy, caller, flags);
-	tb_unlock();
-	return ruleset;
-}
-
-void tb_ruleset_put(int ruleset)
-{
-	tb_close(ruleset);
-}
-
-void tb_ruleset_forget(struct threadbox_policy *policy)
-{
-	(void)policy;
-}
-
-static int check_rule(const struct tb_writable *writable, const struct tb_path_rule *rule)
-{
-	int island;
-
-	if (rule->kind == THREADBOX_RULE_HIDE)
-		return tb_compat_refuse("hide", "grant what is needed with read and write instead");
-	if (rule->access & THREADBOX_ACCESS_EXECUTE)
-		return tb_compat_refuse("execute", "promise proc alone");
-	/* Landlock's rules add up, so a read rule beneath a write rule would take nothing away. */
-	island = tb_is_island(writable, rule);
-	if (island > 0)
-		return tb_compat_refuse("read beneath write", "narrow the write rule");
-	return island;
-}
-
-int tb_landlock_check(const struct threadbox_policy *policy)
-{
-	const struct tb_rules *rules = &policy->rules;
-	struct tb_writable writable;
-	int result = 0;
-
-	if (tb_list_writable(rules, &writable) < 0)
+	grant_promises(draft, policy->promises);
+	if (draft->error || grant_path_rules(draft, policy) < 0 ||
+	    tb_grant_programs(draft, policy) < 0 || draft->error ||
+	    (judges_ports(order) && grant_ports(draft->fd, ports, &policy->rules) < 0) ||
+	    (policy->baseline && grant_baseline(draft, order) < 0))
 		return -1;
-	for (size_t i = 0; !result && i < rules->path_count; i++)
-		if (check_rule(&writable, &rules->paths[i]) < 0)
-			result = tb_fail_at(policy->file, &rules->paths[i].source);
-	free(writable.objects);
-	return result;
+	return 0;
+}
+
+int tb_build_ruleset(const struct tb_order *order, struct tb_evidence *evidence)
+{
+	int abi = tb_landlock_abi();
+	const struct handled handled = handled_for(order, abi);
+	struct tb_draft draft = {
+		.handled = handled.files,
+		.everywhere = promised_access(order->policy->promises),
+		.guards = &order->guards,
+		.evidence = evidence,
+	};
+
+	if (check_hiding(order, abi) < 0)
+		return -1;
+	draft.fd = syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0, TB_OWN_RULESET);
+	if (draft.fd < 0 && tb_is_shortage(errno))
+		return tb_fail_short(errno);
+	if (draft.fd < 0)
+		return tb_fail(errno, "cannot make a Landlock ruleset: %s", tb_describe(errno));
+	if (grant_all(&draft, order, handled.ports) == 0 && !draft.error)
+		return draft.fd;
+	tb_close(draft.fd);
+	errno = draft.error ?: errno;
+	return -1;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Putting the calling thread under a Landlock ruleset. */
+/* What a thread gives up besides system calls: files, new privileges and capabilities. */
 #ifndef THREADBOX_LANDLOCK_THREAD_H
 #define THREADBOX_LANDLOCK_THREAD_H
 
@@ -10,6 +10,8 @@
  * administrative capabilities. On failure it returns -1 and sets errno, but no message.
  */
 int tb_restrict_thread(int ruleset);
+/* Has every thread drop those capabilities, or fails with a message. The caller holds the lock. */
+int tb_drop_capabilities_everywhere(void);
 /* Turns the errno of a failure to apply a ruleset or a filter into a message. */
 int tb_fail_to_restrict(void);
 

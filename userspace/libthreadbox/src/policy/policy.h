@@ -24,6 +24,8 @@ struct threadbox_policy {
 	uint32_t blocks, connects;
 	/* These grants are for the system's name servers. tb_unblocks() says which are in force. */
 	struct tb_rules name_servers;
+	/* Mounts enforce its hide rules and islands, so Landlock need not. A copy lacks this. */
+	bool has_covers;
 	/* The policy file that it came from, or NULL. */
 	char *file;
 	/* The backend that has compiled it, or NULL. Once this is set, nothing above changes. */
@@ -43,7 +45,6 @@ uint32_t tb_policy_reach(const struct threadbox_policy *policy);
 bool tb_policy_has_socket_rules(const struct threadbox_policy *policy);
 /* Returns whether it has rules on sockets, and each is of the form connect=*:PORT. */
 bool tb_policy_has_only_ports(const struct threadbox_policy *policy);
-bool tb_policy_has_execute_rule(const struct threadbox_policy *policy);
 /* Returns whether the policy has a rule that is the narrow form of @promise. */
 bool tb_policy_has_rules_for(const struct threadbox_policy *policy, uint32_t promise);
 /* Returns whether the policy has a rule that tb_policy_check() would reject beside @promise. */
