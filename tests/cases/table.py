@@ -75,10 +75,6 @@ CASES = {
 CANNOT = "the compat backend cannot enforce"
 COMPAT = {
     "child_is_free": "denied",
-    "island": f"{CANNOT} read beneath write",
-    "hide": f"{CANNOT} hide",
-    "beside_hide": f"{CANNOT} hide",
-    "execute_rule": f"{CANNOT} execute",
     "in_scope": f"{CANNOT} scopes",
     "after_scope": f"{CANNOT} scopes",
 }

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -32,6 +33,21 @@ static bool write_id_file(const char *path, const char *format, unsigned int id)
 	int fd = open(path, O_WRONLY | O_CLOEXEC);
 
 	return fd >= 0 && dprintf(fd, format, id, id) > 0 && close(fd) == 0;
+}
+
+bool map_own_ids(uid_t user, gid_t group)
+{
+	return write_id_file("/proc/self/setgroups", "deny", 0) &&
+	       write_id_file("/proc/self/uid_map", "%u %u 1", user) &&
+	       write_id_file("/proc/self/gid_map", "%u %u 1", group);
+}
+
+int drop_capabilities(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	return syscall(SYS_capset, &header, none);
 }
 
 /*
@@ -66,9 +82,7 @@ pid_t fork_into_namespaces(int flags)
 		return pid;
 	}
 	die_with_parent(parent);
-	if (user && !(write_id_file("/proc/self/setgroups", "deny", 0) &&
-		      write_id_file("/proc/self/uid_map", "%u %u 1", user) &&
-		      write_id_file("/proc/self/gid_map", "%u %u 1", group)))
+	if (user && !map_own_ids(user, group))
 		die_of_namespaces("map the caller's ids", false);
 	if ((flags & CLONE_NEWNS) && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
 		die_of_namespaces("make mounts private", !user);

@@ -4,6 +4,7 @@
 #define THREADBOX_NAMESPACES_H
 
 #include <sched.h>
+#include <stdbool.h>
 #include <sys/types.h>
 
 /*
@@ -13,5 +14,12 @@
  * parent. On failure it dies with a message that gives the cause and the cure.
  */
 pid_t fork_into_namespaces(int flags);
+/* Maps the ids that the caller had before it made its user namespace to themselves. */
+bool map_own_ids(uid_t user, gid_t group);
+/*
+ * Drops all capabilities. Otherwise a program with file capabilities would keep those that the user
+ * namespace gave.
+ */
+int drop_capabilities(void);
 
 #endif

@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* The first process of a contained run: it starts the command, watches it, and ends the tree. */
 
-#include <linux/capability.h>
 #include <stdlib.h>
 #include <sys/param.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <threadbox_tool.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "common/backlog.h"
+#include "common/namespaces.h"
 #include "contain/keeper.h"
 #include "contain/quantity.h"
 
@@ -29,18 +28,6 @@ static uint64_t read_clock(clockid_t clock)
 
 	clock_gettime(clock, &time);
 	return time.tv_sec * MICROSECONDS + time.tv_nsec / 1000;
-}
-
-/*
- * Drops all capabilities. Otherwise a program with file capabilities would keep those that the user
- * namespace gave.
- */
-static int drop_capabilities(void)
-{
-	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
-
-	return syscall(SYS_capset, &header, none);
 }
 
 static int enter_limits(void *context)

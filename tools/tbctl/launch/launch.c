@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "common/output.h"
+#include "covers/covers.h"
 #include "launch/launch.h"
 #include "launch/program.h"
 #include "launch/relay.h"
@@ -151,10 +152,13 @@ int launch(struct launch *launch)
 	struct child child = { .launch = launch, .parent = getpid() };
 	int status;
 
-	if (launch->policy)
+	if (launch->policy) {
+		cover_guards(launch->policy);
 		program_find(launch->argv, &child.program);
-	else
+		program_allow(&child.program, launch->policy);
+	} else {
 		child.program.path = launch->argv[0];
+	}
 	child.events = launch->policy ? tb_open_run(launch->policy, launch->flags) : -1;
 	if (launch->policy && (child.events < 0 || fcntl(child.events, F_SETFL, O_NONBLOCK) < 0))
 		die("%s", threadbox_error());

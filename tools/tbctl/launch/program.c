@@ -188,6 +188,13 @@ void program_find(char **argv, struct program *program)
 	prepare_to_start(program->path);
 }
 
+void program_allow(const struct program *program, struct threadbox_policy *policy)
+{
+	if (tb_backend_kind() == TB_COMPAT && tb_policy_has_execute_rule(policy) &&
+	    threadbox_policy_set(policy, "execute", program->path) < 0)
+		die("%s", threadbox_error());
+}
+
 void program_exec(const struct program *program, const struct threadbox_policy *policy)
 {
 	tb_exec(policy, program->path, program->argv);

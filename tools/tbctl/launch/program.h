@@ -19,6 +19,8 @@ struct program {
  * 127 if it cannot.
  */
 void program_find(char **argv, struct program *program);
+/* Execute rules do not bind the command itself, but Landlock is in force before it starts. */
+void program_allow(const struct program *program, struct threadbox_policy *policy);
 
 /* Returns only if it fails, with errno set. Safe after vfork(). */
 void program_exec(const struct program *program, const struct threadbox_policy *policy);

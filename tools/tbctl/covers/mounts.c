@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: MIT
+/* The mounts that hide a path or make it read-only. */
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/mount.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/output.h"
+#include "covers/mounts.h"
+
+#ifndef AT_RECURSIVE
+#define AT_RECURSIVE 0x8000
+#endif
+/* A read-only mount would still let its devices be written, so they are closed too. */
+#define READ_ONLY (MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV)
+/* A cover's directories can be passed through, but not listed. */
+#define PASSAGE 0111
+
+enum view { AS_IT_IS, COVERED, FROZEN };
+
+/* A region is what lies beneath one mount that was made here, or else the whole tree. */
+struct region {
+	const char *path;
+	enum view view;
+};
+
+struct original {
+	int fd;
+	struct stat status;
+};
+
+struct job {
+	const struct tb_places *places;
+	/* These are the places' files, as they were before any mount. */
+	struct original *originals;
+	int null_device;
+	bool writes_anywhere;
+	const char *cwd;
+	bool cwd_is_stale;
+	/* This is the index of the first place that has not been dealt with. */
+	size_t next;
+};
+
+static int restrict_mount(int fd, const char *path, unsigned int flags, uint64_t attributes)
+{
+	struct mount_attr change = { .attr_set = attributes };
+
+	return syscall(SYS_mount_setattr, fd, path, flags | AT_EMPTY_PATH, &change, sizeof(change));
+}
+
+/* Takes over @mount, which may be the result of a failed call. */
+static int attach(struct job *job, int mount, const char *path)
+{
+	int result = mount < 0 ? -1 : syscall(SYS_move_mount, mount, "", AT_FDCWD, path,
+					      MOVE_MOUNT_F_EMPTY_PATH);
+
+	if (mount >= 0)
+		close(mount);
+	job->cwd_is_stale |= tb_is_within(job->cwd, path);
+	return result;
+}
+
+/* Shows the file @source, or else the one at @path, with the mounts beneath it, at @path. */
+static int bind_mount(struct job *job, int source, const char *path, uint64_t attributes)
+{
+	int mount = syscall(SYS_open_tree, source, source == AT_FDCWD ? path : "",
+			    OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE);
+
+	if (mount >= 0 && attributes && restrict_mount(mount, "", AT_RECURSIVE, attributes) < 0)
+		return -1;
+	return attach(job, mount, path);
+}
+
+static int empty_filesystem(void)
+{
+	int context = syscall(SYS_fsopen, "tmpfs", FSOPEN_CLOEXEC), mount;
+
+	if (context < 0 ||
+	    syscall(SYS_fsconfig, context, FSCONFIG_SET_STRING, "mode", "0111", 0) < 0 ||
+	    syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+		return -1;
+	mount = syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
+	close(context);
+	return mount;
+}
+
+/* Makes @path, and the directories that lead to it, in the cover of @region. */
+static int make_way(const struct region *region, const char *path, bool is_directory)
+{
+	char *copy = allocated(strdup(path)), *slash = copy + strlen(region->path);
+
+	while (*slash && (slash = strchrnul(slash + 1, '/'), *slash)) {
+		*slash = '\0';
+		mkdir(copy, PASSAGE);
+		*slash = '/';
+	}
+	free(copy);
+	if ((is_directory ? mkdir(path, PASSAGE) : mknod(path, S_IFREG, 0)) < 0 && errno != EEXIST)
+		return -1;
+	return 0;
+}
+
+static bool has_write_rule(const struct job *job, const struct stat *status)
+{
+	for (size_t i = 0; i < job->places->count; i++)
+		if (job->places->list[i].kind == TB_WRITABLE &&
+		    job->originals[i].status.st_ino == status->st_ino &&
+		    job->originals[i].status.st_dev == status->st_dev)
+			return true;
+	return false;
+}
+
+static bool is_mount_point(const char *path)
+{
+	struct statx status;
+
+	return statx(AT_FDCWD, path, 0, 0, &status) == 0 &&
+	       status.stx_attributes & STATX_ATTR_MOUNT_ROOT;
+}
+
+/*
+ * A mount point cannot be moved or removed. So each directory above a guard that the command could
+ * move becomes one, or the command could put another file at the guard's path.
+ */
+static int pin_directories(struct job *job, const struct region *region, const char *guard)
+{
+	bool is_writable = job->writes_anywhere, can_move = false;
+	int result = 0;
+
+	for (const char *slash = guard; !result && slash; slash = strchr(slash + 1, '/')) {
+		char *path = allocated(strndup(guard, slash == guard ? 1 : slash - guard));
+		struct stat status;
+
+		result = stat(path, &status);
+		if (!result && can_move && strlen(path) > strlen(region->path) &&
+		    !is_mount_point(path))
+			result = bind_mount(job, AT_FDCWD, path, 0);
+		is_writable = !result && (is_writable || has_write_rule(job, &status));
+		can_move = is_writable && (status.st_uid == geteuid() || !access(path, W_OK));
+		free(path);
+	}
+	return result;
+}
+
+static enum view view_of(enum tb_place_kind kind, enum view outer)
+{
+	if (kind == TB_HIDDEN)
+		return COVERED;
+	return kind == TB_ISLAND || (kind == TB_READABLE && outer == FROZEN) ? FROZEN : AS_IT_IS;
+}
+
+static int mount_place(struct job *job, const struct region *outer, const struct region *region,
+		       const struct original *original)
+{
+	bool is_directory = S_ISDIR(original->status.st_mode);
+
+	/* Nothing would see a mount on the root, and a read-only mount does not close a FIFO. */
+	if (!strcmp(region->path, "/") ||
+	    (region->view == FROZEN && !is_directory && !S_ISREG(original->status.st_mode))) {
+		errno = EINVAL;
+		return -1;
+	}
+	if (outer->view == AS_IT_IS && pin_directories(job, outer, region->path) < 0)
+		return -1;
+	if (outer->view == COVERED && make_way(outer, region->path, is_directory) < 0)
+		return -1;
+	if (region->view != COVERED)
+		return bind_mount(job, original->fd, region->path, region->view == FROZEN ? READ_ONLY : 0);
+	if (is_directory)
+		return attach(job, empty_filesystem(), region->path);
+	/* Not even root can open a device on a mount without devices, but it can any plain file. */
+	return bind_mount(job, job->null_device, region->path, READ_ONLY);
+}
+
+/* Deals with the places in @outer. On failure, job->next is just past the place that failed. */
+static int mount_region(struct job *job, const struct region *outer)
+{
+	const struct tb_place *list = job->places->list;
+
+	while (job->next < job->places->count && tb_is_within(list[job->next].path, outer->path)) {
+		size_t index = job->next++;
+		struct region region = { list[index].path, view_of(list[index].kind, outer->view) };
+
+		if (region.view == outer->view || (index && !strcmp(region.path, list[index - 1].path)))
+			continue;
+		if (mount_place(job, outer, &region, &job->originals[index]) < 0 ||
+		    mount_region(job, &region) < 0)
+			return -1;
+	}
+	if (outer->view != COVERED)
+		return 0;
+	if (tb_is_within(job->cwd, outer->path) && access(job->cwd, F_OK) < 0 &&
+	    make_way(outer, job->cwd, true) < 0)
+		return -1;
+	return restrict_mount(AT_FDCWD, outer->path, 0, READ_ONLY);
+}
+
+/* A slash sorts first, so that all that is beneath a directory comes right after it. */
+static int compare_places(const void *left, const void *right)
+{
+	const struct tb_place *a = left, *b = right;
+	const unsigned char *x = (const void *)a->path, *y = (const void *)b->path;
+
+	while (*x && *x == *y)
+		x++, y++;
+	if (*x == *y)
+		return (int)a->kind - (int)b->kind;
+	return (*x == '/' ? 1 : 2 * *x) - (*y == '/' ? 1 : 2 * *y);
+}
+
+static const char *mount_all(struct job *job)
+{
+	const struct region whole = { "/", AS_IT_IS };
+	const struct tb_place *list = job->places->list;
+
+	for (size_t i = 0; i < job->places->count; i++) {
+		struct original *original = &job->originals[i];
+
+		original->fd = open(list[i].path, O_PATH | O_CLOEXEC);
+		if (original->fd < 0 || fstat(original->fd, &original->status) < 0)
+			return formatted("open %s", list[i].path);
+	}
+	if (mount_region(job, &whole) < 0)
+		return formatted("mount over %s", list[job->next - 1].path);
+	/* The old working directory would lead beneath the mounts. */
+	return job->cwd_is_stale && chdir(job->cwd) < 0 ? formatted("enter %s", job->cwd) : NULL;
+}
+
+const char *mount_covers(struct tb_places *places, bool writes_anywhere)
+{
+	struct job job = { .places = places, .writes_anywhere = writes_anywhere };
+	char cwd[PATH_MAX];
+	const char *failure;
+
+	job.cwd = getcwd(cwd, sizeof(cwd));
+	if (!job.cwd)
+		return "find the working directory";
+	job.null_device = open("/dev/null", O_PATH | O_CLOEXEC);
+	if (job.null_device < 0)
+		return "open /dev/null";
+	job.originals = allocated(calloc(places->count, sizeof(*job.originals)));
+	qsort(places->list, places->count, sizeof(*places->list), compare_places);
+	failure = mount_all(&job);
+	for (size_t i = 0; !failure && i < places->count; i++)
+		close(job.originals[i].fd);
+	close(job.null_device);
+	free(job.originals);
+	return failure;
+}
