@@ -32,6 +32,8 @@ def test_a_running_thread_loses_files_calls_and_capabilities(user):
 
 
 def test_a_confined_thread_is_not_set_free(user):
+    # With a supervisor, the ceiling would be refused before Landlock is asked.
+    user = user.refused("notification")
     user.make({"data": ""})
     source = """
         from concurrent.futures import ThreadPoolExecutor

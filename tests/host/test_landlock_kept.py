@@ -42,7 +42,7 @@ def test_a_closed_or_reused_descriptor_is_not_taken_for_the_ruleset(user):
         import ctypes, struct
         narrow, wide = confined("", read=["data"]), confined("rpath")
         narrow(int)
-        os.closerange(3, 100)
+        [os.close(kept) for kept in rulesets()]
         print(wide(read, "secret"), narrow(read, "secret"), narrow(read, "data"))
         # The program's own ruleset refuses nothing but making block devices.
         own = ctypes.CDLL(None).syscall(444, struct.pack("Q", 1 << 11), ctypes.c_size_t(8), 0)

@@ -56,6 +56,24 @@ def test_a_guard_cannot_be_changed_moved_or_linked(user):
     assert "ok" not in user.python(source)
 
 
+def test_wpath_does_not_reach_what_is_hidden(user):
+    source = """
+        call = confined("rpath wpath", hide=["top/keys"])
+        print(call(write, "top/keys/key"), call(os.truncate, "top/keys/key", 0))
+        print(call(os.chmod, "top/keys/key", 0o600), call(os.utime, "top/keys/key"))
+        assert call(os.chmod, "top/file", 0o600) == "ok"
+    """
+    assert "ok" not in user.python(source)
+
+
+def test_tmp_does_not_reach_what_is_hidden(user):
+    source = """
+        call = confined("", tmp=os.path.abspath("top/keys"), hide=["top"])
+        print(call(write, "top/keys/new"), call(os.mkdir, "top/keys/directory"))
+    """
+    assert "ok" not in user.python(source)
+
+
 def test_a_directory_above_a_guard_has_the_entries_of_each_call(user):
     source = """
         call = confined("rpath", hide=["top/keys"])
@@ -66,7 +84,8 @@ def test_a_directory_above_a_guard_has_the_entries_of_each_call(user):
     assert user.python(source) == ["ok", "EACCES", "ok"]
 
 
-def test_a_hidden_socket_is_out_of_reach(user):
+@pytest.mark.parametrize("abi", [4, 9])
+def test_a_hidden_socket_is_out_of_reach(user, abi):
     source = """
         servers = [socket.socket(socket.AF_UNIX) for _ in range(2)]
         paths = "top/keys/socket", "top/open/socket"
@@ -76,7 +95,7 @@ def test_a_hidden_socket_is_out_of_reach(user):
         call = confined("unix", hide=["top/keys"])
         print(*[call(socket.socket(socket.AF_UNIX).connect, path) == "ok" for path in paths])
     """
-    assert user.python(source) == ["False", "True"]
+    assert user.with_abi(abi).python(source) == ["False", "True"]
 
 
 def test_a_bind_mount_that_is_made_later_is_hidden_too(user):
@@ -129,6 +148,19 @@ def test_an_interpreter_is_a_program_that_is_not_hidden(user):
         print(confined("proc", execute=["bin"], hide=["/bin/sh"])(subprocess.call, ["bin/script"]))
     """
     assert user.python(source) == ["EACCES", "EACCES"]
+
+
+def test_execute_leaves_no_file_in_memory_to_run(user):
+    source = """
+        for rules in {"execute": ["bin"]}, {}:
+            print(confined("proc", **rules)(os.memfd_create, "program"))
+    """
+    assert user.python(source) == ["ENOSYS", "ok"]
+
+
+def test_a_datagram_pair_needs_no_promise_where_landlock_limits_it(user):
+    source = 'print(confined("")(socket.socketpair, socket.AF_UNIX, socket.SOCK_DGRAM))'
+    assert user.python(source) + user.with_abi(4).python(source) == ["ok", "EPERM"]
 
 
 def test_execute_does_not_bind_the_command_of_a_run(user):

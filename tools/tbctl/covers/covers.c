@@ -24,11 +24,11 @@ static void warn(const char *cause, const char *cure)
 	    cause, cure);
 }
 
-static bool is_guarded(const struct tb_places *places, const char *path)
+static bool is_guarded(const struct tb_sites *sites, const char *path)
 {
-	for (size_t i = 0; i < places->count; i++)
-		if ((places->list[i].kind == TB_HIDDEN || places->list[i].kind == TB_ISLAND) &&
-		    tb_is_within(path, places->list[i].path))
+	for (size_t i = 0; i < sites->count; i++)
+		if ((sites->list[i].kind == TB_HIDDEN || sites->list[i].kind == TB_ISLAND) &&
+		    tb_is_within(path, sites->list[i].path))
 			return true;
 	return false;
 }
@@ -37,7 +37,7 @@ static bool is_guarded(const struct tb_places *places, const char *path)
  * An inherited descriptor still belongs to the old mounts. Paths can start at a directory's, and a
  * file's can be opened again through /proc.
  */
-static bool leads_around_mounts(const struct tb_places *places, int descriptors, const char *name)
+static bool leads_around_mounts(const struct tb_sites *sites, int descriptors, const char *name)
 {
 	char path[PATH_MAX] = "";
 	struct stat status;
@@ -45,10 +45,10 @@ static bool leads_around_mounts(const struct tb_places *places, int descriptors,
 	if (*name == '.' || fcntl(atoi(name), F_GETFD))
 		return false;
 	return fstat(atoi(name), &status) < 0 || S_ISDIR(status.st_mode) ||
-	       readlinkat(descriptors, name, path, sizeof(path) - 1) < 0 || is_guarded(places, path);
+	       readlinkat(descriptors, name, path, sizeof(path) - 1) < 0 || is_guarded(sites, path);
 }
 
-static bool descriptors_are_harmless(const struct tb_places *places)
+static bool descriptors_are_harmless(const struct tb_sites *sites)
 {
 	DIR *descriptors = opendir("/proc/self/fd");
 	const struct dirent *entry;
@@ -57,7 +57,7 @@ static bool descriptors_are_harmless(const struct tb_places *places)
 		die("cannot list /proc/self/fd: %s; mount /proc", strerror(errno));
 	/* cppcheck-suppress readdirCalled */
 	while ((entry = readdir(descriptors)) &&
-	       !leads_around_mounts(places, dirfd(descriptors), entry->d_name))
+	       !leads_around_mounts(sites, dirfd(descriptors), entry->d_name))
 		;
 	if (entry) {
 		char *cause = formatted("descriptor %s is a directory or lies beneath such a rule, "
@@ -71,7 +71,7 @@ static bool descriptors_are_harmless(const struct tb_places *places)
 }
 
 /* Returns NULL, or the step that failed with errno set. */
-static const char *enter_and_mount(struct tb_places *places, bool writes_anywhere)
+static const char *enter_and_mount(struct tb_sites *sites, bool writes_anywhere)
 {
 	uid_t user = geteuid();
 	gid_t group = getegid();
@@ -86,14 +86,14 @@ static const char *enter_and_mount(struct tb_places *places, bool writes_anywher
 	/* A later mount from outside could show a guard at another path. */
 	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
 		return "make mounts private";
-	failure = mount_covers(places, writes_anywhere);
+	failure = mount_covers(sites, writes_anywhere);
 	if (!failure && needs_user_namespace && drop_capabilities() < 0)
 		return "drop capabilities";
 	return failure;
 }
 
 /* A namespace cannot be left again, and some systems refuse only its mounts. So a child tries. */
-static bool mounts_work(struct tb_places *places, bool writes_anywhere)
+static bool mounts_work(struct tb_sites *sites, bool writes_anywhere)
 {
 	char cause[PATH_MAX + 256] = "";
 	struct threadbox_sandbox outer;
@@ -108,7 +108,7 @@ static bool mounts_work(struct tb_places *places, bool writes_anywhere)
 	if (pipe2(ends, O_CLOEXEC) < 0 || (child = fork()) < 0)
 		die("cannot start a process: %s", strerror(errno));
 	if (!child) {
-		const char *failure = enter_and_mount(places, writes_anywhere);
+		const char *failure = enter_and_mount(sites, writes_anywhere);
 
 		if (failure)
 			dprintf(ends[1], "cannot %s: %s", failure, strerror(errno));
@@ -129,21 +129,21 @@ static bool mounts_work(struct tb_places *places, bool writes_anywhere)
 void cover_guards(struct threadbox_policy *policy)
 {
 	bool writes_anywhere = tb_policy_promises(policy) & THREADBOX_PROMISE_WPATH;
-	struct tb_places places;
+	struct tb_sites sites;
 
 	if (tb_backend_kind() != TB_COMPAT || tb_policy_mode(policy) == THREADBOX_MODE_COMPLAIN)
 		return;
-	if (tb_policy_places(policy, &places) < 0)
+	if (tb_policy_sites(policy, &sites) < 0)
 		die("%s", threadbox_error());
-	if (places.count && descriptors_are_harmless(&places) &&
-	    mounts_work(&places, writes_anywhere)) {
-		const char *failure = enter_and_mount(&places, writes_anywhere);
+	if (sites.count && descriptors_are_harmless(&sites) &&
+	    mounts_work(&sites, writes_anywhere)) {
+		const char *failure = enter_and_mount(&sites, writes_anywhere);
 
 		if (failure)
 			die("cannot %s: %s; try again", failure, strerror(errno));
 		tb_policy_set_covered(policy);
 	}
-	while (places.count)
-		free(places.list[--places.count].path);
-	free(places.list);
+	while (sites.count)
+		free(sites.list[--sites.count].path);
+	free(sites.list);
 }

@@ -36,14 +36,14 @@ struct original {
 };
 
 struct job {
-	const struct tb_places *places;
-	/* These are the places' files, as they were before any mount. */
+	const struct tb_sites *sites;
+	/* These are the sites' files, as they were before any mount. */
 	struct original *originals;
 	int null_device;
 	bool writes_anywhere;
 	const char *cwd;
 	bool cwd_is_stale;
-	/* This is the index of the first place that has not been dealt with. */
+	/* This is the index of the first site that has not been dealt with. */
 	size_t next;
 };
 
@@ -108,8 +108,8 @@ static int make_way(const struct region *region, const char *path, bool is_direc
 
 static bool has_write_rule(const struct job *job, const struct stat *status)
 {
-	for (size_t i = 0; i < job->places->count; i++)
-		if (job->places->list[i].kind == TB_WRITABLE &&
+	for (size_t i = 0; i < job->sites->count; i++)
+		if (job->sites->list[i].kind == TB_WRITABLE &&
 		    job->originals[i].status.st_ino == status->st_ino &&
 		    job->originals[i].status.st_dev == status->st_dev)
 			return true;
@@ -148,14 +148,14 @@ static int pin_directories(struct job *job, const struct region *region, const c
 	return result;
 }
 
-static enum view view_of(enum tb_place_kind kind, enum view outer)
+static enum view view_of(enum tb_site_kind kind, enum view outer)
 {
 	if (kind == TB_HIDDEN)
 		return COVERED;
 	return kind == TB_ISLAND || (kind == TB_READABLE && outer == FROZEN) ? FROZEN : AS_IT_IS;
 }
 
-static int mount_place(struct job *job, const struct region *outer, const struct region *region,
+static int mount_site(struct job *job, const struct region *outer, const struct region *region,
 		       const struct original *original)
 {
 	bool is_directory = S_ISDIR(original->status.st_mode);
@@ -178,18 +178,18 @@ static int mount_place(struct job *job, const struct region *outer, const struct
 	return bind_mount(job, job->null_device, region->path, READ_ONLY);
 }
 
-/* Deals with the places in @outer. On failure, job->next is just past the place that failed. */
+/* Deals with the sites in @outer. On failure, job->next is just past the site that failed. */
 static int mount_region(struct job *job, const struct region *outer)
 {
-	const struct tb_place *list = job->places->list;
+	const struct tb_site *list = job->sites->list;
 
-	while (job->next < job->places->count && tb_is_within(list[job->next].path, outer->path)) {
+	while (job->next < job->sites->count && tb_is_within(list[job->next].path, outer->path)) {
 		size_t index = job->next++;
 		struct region region = { list[index].path, view_of(list[index].kind, outer->view) };
 
 		if (region.view == outer->view || (index && !strcmp(region.path, list[index - 1].path)))
 			continue;
-		if (mount_place(job, outer, &region, &job->originals[index]) < 0 ||
+		if (mount_site(job, outer, &region, &job->originals[index]) < 0 ||
 		    mount_region(job, &region) < 0)
 			return -1;
 	}
@@ -202,9 +202,9 @@ static int mount_region(struct job *job, const struct region *outer)
 }
 
 /* A slash sorts first, so that all that is beneath a directory comes right after it. */
-static int compare_places(const void *left, const void *right)
+static int compare_sites(const void *left, const void *right)
 {
-	const struct tb_place *a = left, *b = right;
+	const struct tb_site *a = left, *b = right;
 	const unsigned char *x = (const void *)a->path, *y = (const void *)b->path;
 
 	while (*x && *x == *y)
@@ -217,9 +217,9 @@ static int compare_places(const void *left, const void *right)
 static const char *mount_all(struct job *job)
 {
 	const struct region whole = { "/", AS_IT_IS };
-	const struct tb_place *list = job->places->list;
+	const struct tb_site *list = job->sites->list;
 
-	for (size_t i = 0; i < job->places->count; i++) {
+	for (size_t i = 0; i < job->sites->count; i++) {
 		struct original *original = &job->originals[i];
 
 		original->fd = open(list[i].path, O_PATH | O_CLOEXEC);
@@ -232,9 +232,9 @@ static const char *mount_all(struct job *job)
 	return job->cwd_is_stale && chdir(job->cwd) < 0 ? formatted("enter %s", job->cwd) : NULL;
 }
 
-const char *mount_covers(struct tb_places *places, bool writes_anywhere)
+const char *mount_covers(struct tb_sites *sites, bool writes_anywhere)
 {
-	struct job job = { .places = places, .writes_anywhere = writes_anywhere };
+	struct job job = { .sites = sites, .writes_anywhere = writes_anywhere };
 	char cwd[PATH_MAX];
 	const char *failure;
 
@@ -244,10 +244,10 @@ const char *mount_covers(struct tb_places *places, bool writes_anywhere)
 	job.null_device = open("/dev/null", O_PATH | O_CLOEXEC);
 	if (job.null_device < 0)
 		return "open /dev/null";
-	job.originals = allocated(calloc(places->count, sizeof(*job.originals)));
-	qsort(places->list, places->count, sizeof(*places->list), compare_places);
+	job.originals = allocated(calloc(sites->count, sizeof(*job.originals)));
+	qsort(sites->list, sites->count, sizeof(*sites->list), compare_sites);
 	failure = mount_all(&job);
-	for (size_t i = 0; !failure && i < places->count; i++)
+	for (size_t i = 0; !failure && i < sites->count; i++)
 		close(job.originals[i].fd);
 	close(job.null_device);
 	free(job.originals);

@@ -9,6 +9,6 @@
  * Makes the mounts in the current namespace, and enters the working directory again. With
  * @writes_anywhere, the policy has wpath. Returns NULL, or the step that failed with errno set.
  */
-const char *mount_covers(struct tb_places *places, bool writes_anywhere);
+const char *mount_covers(struct tb_sites *sites, bool writes_anywhere);
 
 #endif

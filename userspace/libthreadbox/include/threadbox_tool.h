@@ -41,16 +41,16 @@ int tb_policy_after_read(struct threadbox_policy *policy, const char *text);
 int tb_policy_overruled_read(const struct threadbox_policy *policy, const char **path);
 bool tb_policy_has_execute_rule(const struct threadbox_policy *policy);
 
-/* Where two places have the same path, the earlier kind wins. */
-enum tb_place_kind { TB_HIDDEN, TB_WRITABLE, TB_ISLAND, TB_READABLE };
+/* A site is a path with a read, write or hide rule. Of two on one path, the earlier kind wins. */
+enum tb_site_kind { TB_HIDDEN, TB_WRITABLE, TB_ISLAND, TB_READABLE };
 
-struct tb_place {
+struct tb_site {
 	char *path;
-	enum tb_place_kind kind;
+	enum tb_site_kind kind;
 };
 
-struct tb_places {
-	struct tb_place *list;
+struct tb_sites {
+	struct tb_site *list;
 	size_t count;
 };
 
@@ -58,7 +58,7 @@ struct tb_places {
  * Lists the policy's read, write and hide rules, or nothing if it has no guard. A guard is listed
  * at each path where a mount shows it. The caller frees the paths and the list, even on failure.
  */
-int tb_policy_places(const struct threadbox_policy *policy, struct tb_places *places);
+int tb_policy_sites(const struct threadbox_policy *policy, struct tb_sites *sites);
 /* Tells the compat backend that mounts enforce the policy's guards, so that Landlock need not. */
 void tb_policy_set_covered(struct threadbox_policy *policy);
 

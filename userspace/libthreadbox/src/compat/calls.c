@@ -85,7 +85,8 @@ const struct tb_refusal tb_refusals[] = {
 	 */
 	{ UNIX | TB_CALLS_JUDGED, EPERM, "socket", { IS(0, AF_UNIX) } },
 	/* A datagram pair can send to any name. */
-	{ UNIX | TB_CALLS_JUDGED, EPERM, "socketpair", { BITS(1, SOCKET_TYPE & ~1, SOCK_DGRAM) } },
+	{ UNIX | TB_CALLS_JUDGED | TB_CALLS_LANDLOCK_UNIX, EPERM, "socketpair",
+	  { BITS(1, SOCKET_TYPE & ~1, SOCK_DGRAM) } },
 	{ TB_CALLS_SOCKETS, VIOLATION, "connect bind listen accept accept4", ALWAYS },
 	{ TB_CALLS_SOCKETS, VIOLATION, "sendto", { NOT(4, 0) } },
 	{ UNIX, VIOLATION,
@@ -97,6 +98,8 @@ const struct tb_refusal tb_refusals[] = {
 	{ NEVER, VIOLATION, "socket socketpair", { FROM(0, AF_NETLINK + 1) } },
 
 	{ PROC, VIOLATION, "vfork execveat pidfd_send_signal", ALWAYS },
+	/* Landlock lets any file in memory be run. Programs fall back to a temporary file. */
+	{ TB_CALLS_ANY_PROGRAM, ENOSYS, "memfd_create", ALWAYS },
 	{ PROC, VIOLATION, "execve", { NOT(3, TB_EXEC_KEY) } },
 	{ PROC, VIOLATION, "clone", { BITS(0, CLONE_THREAD | CLONE_VM, CLONE_VM) } },
 	/* A signal can interrupt a call that is handed over, and a shell then cannot fork. */

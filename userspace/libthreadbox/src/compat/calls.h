@@ -25,6 +25,10 @@
 #define TB_CALLS_OWN_LANDLOCK (1U << 15)
 /* The filter is a ceiling, beneath which a supervisor may run. */
 #define TB_CALLS_SUPERVISING (1U << 16)
+/* The policy has no execute rule. */
+#define TB_CALLS_ANY_PROGRAM (1U << 17)
+/* Landlock keeps a datagram socket from reaching the names outside its sandbox. */
+#define TB_CALLS_LANDLOCK_UNIX (1U << 18)
 
 /* In a condition, these stand for values that are known only when a filter is made. */
 #define TB_OWN_PID UINT64_MAX

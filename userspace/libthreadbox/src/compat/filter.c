@@ -106,7 +106,7 @@ static bool is_refused(const struct tb_filter_key *key, const struct tb_refusal 
 	 * uses.
 	 */
 	if (key->mode == THREADBOX_MODE_COMPLAIN)
-		return refusal->error == ENOSYS;
+		return refusal->error == ENOSYS && !refusal->unless;
 	return !(refusal->unless & key->allowed) && !(duty & key->duties);
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "address/match.h"
+#include "common/arrays.h"
 #include "compat/calls.h"
 #include "compat/plan.h"
 #include "compat/support.h"
@@ -73,6 +74,9 @@ static uint32_t duties_for(const struct threadbox_policy *policy, enum tb_extent
 	    (explains && tb_policy_has_socket_rules(policy)) ||
 	    (!may_outlive && names_dns_port(policy)))
 		duties |= TB_DUTY_SOCKETS;
+	if (policy->promises & UNIX && hides(policy) && !policy->has_covers &&
+	    !tb_landlock_limits_unix())
+		duties |= TB_DUTY_SOCKETS;
 	if (tb_needs_supervised_tmp(policy))
 		duties |= FILE_DUTIES;
 	if (explains)
@@ -109,30 +113,24 @@ uint32_t tb_choose_duties(const struct tb_supervision *plan, uint32_t run_flags)
 	return duties;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t value)
-{
-	hash = (hash ^ value) * 0x9e3779b97f4a7c15;
-	return hash ^ hash >> 32;
-}
-
 static uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size)
 {
 	for (const unsigned char *next = bytes; size--; next++)
-		hash = mix(hash, *next);
+		hash = tb_mix(hash, *next);
 	return hash;
 }
 
 uint64_t tb_identity_of(const struct threadbox_policy *policy, bool ceiling)
 {
 	uint64_t hash =
-		mix(policy->promises, policy->deny << 8 | policy->baseline << 9 | ceiling << 10 |
-					      1 << 11 | policy->complain << 12);
+		tb_mix(policy->promises, policy->deny << 8 | policy->baseline << 9 | ceiling << 10 |
+						 1 << 11 | policy->complain << 12);
 
 	for (size_t i = 0; i < policy->rules.path_count; i++) {
 		const struct tb_path_rule *rule = &policy->rules.paths[i];
 
-		hash = mix(hash, (uint64_t)rule->access << 32 | rule->kind);
-		hash = mix(mix(hash, rule->device), rule->inode);
+		hash = tb_mix(hash, (uint64_t)rule->access << 32 | rule->kind);
+		hash = tb_mix(tb_mix(hash, rule->device), rule->inode);
 		hash = mix_bytes(hash, rule->pattern, rule->pattern ? strlen(rule->pattern) : 0);
 	}
 	for (size_t i = 0; i < policy->rules.address_count; i++)
@@ -150,6 +148,7 @@ static uint32_t allowed_by(const struct threadbox_policy *policy)
 	       ((reach & (NET | UNIX)) ? TB_CALLS_SOCKETS : 0) |
 	       (changes_any_file(policy) ? TB_CALLS_METADATA : 0) |
 	       (policy->promises & PROC || tb_landlock_scopes_signals() ? TB_CALLS_SIGNALS : 0) |
+	       (tb_policy_has_execute_rule(policy) ? 0 : TB_CALLS_ANY_PROGRAM) |
 	       (tb_needs_supervised_tmp(policy) ? 0 : TB_CALLS_OWN_LANDLOCK);
 }
 
@@ -186,6 +185,9 @@ struct tb_filter_key tb_key_for(const struct tb_supervision *plan, struct thread
 								 : 0) |
 		(plan->duties ? 0 : TB_CALLS_UNSUPERVISED) |
 		(ceiling && !plan->duties ? TB_CALLS_SUPERVISING : 0);
+	/* What an outer supervisor sends for this thread would escape its ruleset. */
+	if (tb_landlock_limits_unix() && !(key.supervision & TB_DUTY_SOCKETS))
+		key.allowed |= TB_CALLS_LANDLOCK_UNIX;
 	if (before.mode == THREADBOX_MODE_COMPLAIN)
 		key.supervision |= TB_ONLY_COMPLAINS;
 	tb_compat_answers(&before, key.answers);

@@ -9,8 +9,6 @@
 #define TB_RULESET_KEEP (1U << 0)
 /* The supervisor judges sockets, so the ruleset leaves ports alone. */
 #define TB_RULESET_SUPERVISED (1U << 1)
-/* The supervisor judges changes to modes, owners, times and attributes. */
-#define TB_RULESET_METADATA_SUPERVISED (1U << 2)
 
 /* As a fourth argument of landlock_create_ruleset(), this tells a filter that the call is ours. */
 #define TB_OWN_RULESET 0x7468726561646278UL
@@ -22,6 +20,8 @@ int tb_landlock_abi(void);
  * ruleset of a policy without proc does so.
  */
 bool tb_landlock_scopes_signals(void);
+/* Returns whether Landlock can limit which unix sockets a thread reaches, named or abstract. */
+bool tb_landlock_limits_unix(void);
 /* Fails if a hide rule contradicts another rule. */
 int tb_landlock_check(const struct threadbox_policy *policy);
 

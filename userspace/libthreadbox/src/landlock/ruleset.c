@@ -43,6 +43,11 @@ bool tb_landlock_scopes_signals(void)
 	return errata > 0 && errata & ERRATUM_OWN_THREADS;
 }
 
+bool tb_landlock_limits_unix(void)
+{
+	return tb_landlock_abi() >= ABI_WITH_NAMED_SOCKETS;
+}
+
 /* Returns the rights with which /dev/stdout and its like may be opened: those that @fd has. */
 static uint64_t stream_access(int fd, struct stat *status)
 {
@@ -249,20 +254,17 @@ static struct handled handled_for(const struct tb_order *order, int abi)
 	return handled;
 }
 
-/* A promise lets these calls through the filter, and Landlock does not check them all. */
+/* A promise lets these calls through the filter, and an older Landlock does not check them. */
 static int check_hiding(const struct tb_order *order, int abi)
 {
 	uint32_t promises = order->guards.hides ? order->policy->promises : 0;
 
-	if (promises & THREADBOX_PROMISE_WPATH && !(order->flags & TB_RULESET_METADATA_SUPERVISED))
-		return tb_compat_refuse("hide beside wpath without a supervisor",
-					"use write rules in place of the promise");
 	if (promises & THREADBOX_PROMISE_WPATH && abi < ABI_WITH_TRUNCATE)
 		return tb_compat_refuse("hide beside wpath before Linux 6.2",
 					"use write rules in place of the promise");
 	if (promises & THREADBOX_PROMISE_UNIX && abi < ABI_WITH_NAMED_SOCKETS &&
 	    !(order->flags & TB_RULESET_SUPERVISED))
-		return tb_compat_refuse("hide beside unix without a supervisor or Landlock ABI 9",
+		return tb_compat_refuse("hide beside unix without a supervisor or a newer Landlock",
 					"drop the promise");
 	return 0;
 }
