@@ -123,6 +123,18 @@ def test_a_nested_sandbox_does_not_get_the_outer_ones_tmp(user):
     """) == ["EACCES", "old", "outer"]
 
 
+@pytest.mark.parametrize(("readable", "outcome"), [("/proc", "ok"), ("work", "/proc:")])
+def test_tmp_beneath_a_ceiling_works_or_names_what_it_lacks(user, readable, outcome):
+    source = """
+        threadbox.restrict_process("threading", read=[sys.argv[1]], write=["tmp"])
+        try:
+            print(confined("", tmp=os.path.abspath("tmp"))(write, "tmp/new"))
+        except threadbox.UnavailableError as error:
+            print(error)
+    """
+    assert outcome in user.python(source, readable)
+
+
 def test_the_resolvers_files_can_be_replaced(user):
     user.make({"etc/hosts": "127.0.0.7 db.test\n", "etc/nsswitch.conf": "hosts: files\n"})
     assert user.in_namespace().python("""

@@ -261,3 +261,35 @@ outbox.sendmsg([b"x"], [claim], 0, "\\0ids")
     result = user.run("tbctl", "run", *flags, PYTHON, "-uBc", source)
     assert result.stdout == f"{user.uid or 65534}\n"
     assert "PermissionError" in result.stderr
+
+
+NAME_SERVER = r"""
+import http.server, socket, subprocess, sys, threading
+subprocess.check_call("mount --bind resolv.conf /etc/resolv.conf", shell=True)
+subprocess.check_call("ip link set lo up", shell=True)
+names = socket.socket(type=socket.SOCK_DGRAM)
+names.bind(("127.0.0.53", 53))
+def answer():
+    while True:
+        query, client = names.recvfrom(512)
+        question = query[12 : query.index(0, 12) + 5]
+        host = bytes([127, 0, 0, 2 if b"good" in question else 3])
+        record = bytes.fromhex("c00c 0001 0001 00000000 0004") + host if question[-3] == 1 else b""
+        header = query[:2] + bytes([0x81, 0x80, 0, 1, 0, bool(record), 0, 0, 0, 0])
+        names.sendto(header + question + record, client)
+web = http.server.HTTPServer(("", 80), http.server.SimpleHTTPRequestHandler)
+for serve in (answer, web.serve_forever):
+    threading.Thread(target=serve, daemon=True).start()
+sys.exit(subprocess.call(sys.argv[1:]))
+"""
+
+
+@pytest.mark.parametrize("prefix", [[], ["refusing", "container"]], ids=["plain", "container"])
+def test_curl_resolves_names_and_reaches_only_what_is_not_blocked(user, prefix):
+    user.make({"resolv.conf": "nameserver 127.0.0.53\n", "page": "served"})
+    flags = "-p net,threading --on-violation deny --block private --connect 127.0.0.2:80"
+    curl = "curl -s http://good.test/page http://bad.test/page"
+    command = [*prefix, "tbctl", "run", *flags.split(), *curl.split()]
+    result = user.in_namespace().run("unshare", "--net", PYTHON, "-Bc", NAME_SERVER, *command)
+    assert result.stdout == "served", result.stderr
+    assert "curl was refused: connect to 127.0.0.3:80" in result.stderr

@@ -2,6 +2,8 @@
 /* The compat backend: seccomp, Landlock and a supervisor, for kernels without the module. */
 
 #include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "common/error.h"
 #include "compat/compat.h"
@@ -43,6 +45,14 @@ static int confine_unsupervised(struct threadbox_policy *policy, enum tb_extent 
 	return tb_compat_confine(&plan, &before, 0);
 }
 
+/* The supervisor opens files for a caller only if it can see that caller's ids. */
+static bool can_read_status(void)
+{
+	int fd = open("/proc/thread-self/status", O_RDONLY | O_CLOEXEC);
+
+	return fd >= 0 && close(fd) == 0;
+}
+
 static int confine(struct threadbox_policy *const *policies, size_t count, enum tb_extent extent,
 		   struct tb_clocks **clocks)
 {
@@ -53,6 +63,10 @@ static int confine(struct threadbox_policy *const *policies, size_t count, enum 
 
 	if (!reason)
 		plan.duties = tb_choose_duties(&plan, 0);
+	if (plan.duties & TB_DUTY_ENTRIES && before.ceilings && !can_read_status()) {
+		reason = "the ceiling over this process keeps it from reading /proc";
+		plan.duties = 0;
+	}
 	if (plan.duties)
 		result = confine_supervised(&plan, &before, clocks);
 	for (size_t i = 0; result == 0 && i < count; i++) {

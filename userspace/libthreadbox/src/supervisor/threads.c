@@ -16,7 +16,6 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -28,7 +27,6 @@
 /* The threads stay this long after the last sandbox, since another often follows. */
 #define LINGER_SECONDS 1
 #define RETIRE_PAUSES 2000
-#define SLOW_CALLS_MAX 1024
 /* From Linux 6.6, this makes the caller and the supervisor hand the processor to each other. */
 #define SET_LISTENER_FLAGS SECCOMP_IOW(4, __u64)
 #define WAKE_IN_STEP 1
@@ -47,10 +45,9 @@ static atomic_uintptr_t generation;
 static struct tb_chore *_Atomic chores;
 static sem_t chores_posted;
 static atomic_bool should_retire;
-static atomic_int slow_calls;
 
-/* The program's signals are not for these threads. Returns 0 or an errno. */
-static int start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+/* The program's signals are not for these threads. */
+int tb_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
 {
 	pthread_attr_t attributes;
 	sigset_t all, earlier;
@@ -69,85 +66,13 @@ static int start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
 	return error;
 }
 
-static void post(struct tb_chore *chore, void (*run)(struct tb_chore *))
+void tb_post_chore(struct tb_chore *chore, void (*run)(struct tb_chore *))
 {
 	chore->run = run;
 	chore->next = chores;
 	while (!atomic_compare_exchange_weak(&chores, &chore->next, chore))
 		;
 	sem_post(&chores_posted);
-}
-
-static long handle(struct tb_call *call)
-{
-	static long (*const handlers[])(struct tb_call *) = {
-		tb_follow_learned,     tb_handle_file_call, tb_handle_metadata_call,
-		tb_handle_socket_call, tb_handle_id_call,   tb_handle_task_call,
-	};
-	/* A slow call is always on a socket, and its layers have been found already. */
-	long result = call->may_block ? tb_handle_socket_call(call) : TB_NOT_HANDLED;
-
-	for (size_t i = 0; result == TB_NOT_HANDLED; i++)
-		result = handlers[i](call);
-	tb_stop_acting(call);
-	return result;
-}
-
-static void end_slow_call(struct tb_call *call, long result)
-{
-	tb_answer(call, result);
-	tb_sandbox_release(call->sandbox);
-	munmap(call, sizeof(*call));
-	slow_calls--;
-}
-
-static void *run_slow_call(void *call)
-{
-	end_slow_call(call, handle(call));
-	return NULL;
-}
-
-static void start_slow_call(struct tb_chore *call)
-{
-	if (start_thread(NULL, run_slow_call, call))
-		end_slow_call((struct tb_call *)call, -ENOBUFS);
-}
-
-static long put_aside(const struct tb_call *call)
-{
-	struct tb_call *copy = MAP_FAILED;
-
-	if (slow_calls < SLOW_CALLS_MAX)
-		copy = mmap(NULL, sizeof(*copy), PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (copy == MAP_FAILED)
-		return -ENOBUFS;
-	*copy = *call;
-	copy->may_block = true;
-	slow_calls++;
-	tb_sandbox_hold(call->sandbox);
-	post(&copy->chore, start_slow_call);
-	return TB_ANSWERED_ALREADY;
-}
-
-static void answer_next(struct tb_sandbox *sandbox)
-{
-	struct seccomp_notif notification = { 0 };
-	struct tb_call call;
-	long result;
-
-	if (ioctl(sandbox->listener, SECCOMP_IOCTL_NOTIF_RECV, &notification) < 0)
-		return;
-	/* The rest of the structure is large, and is filled only when it is needed. */
-	memset(&call, 0, offsetof(struct tb_call, status));
-	call.sandbox = sandbox;
-	call.layers = &sandbox->layers[sandbox->count - 1];
-	call.id = notification.id;
-	call.thread = notification.pid;
-	call.number = notification.data.nr;
-	memcpy(call.arguments, notification.data.args, sizeof(call.arguments));
-	result = handle(&call);
-	tb_answer(&call, result == TB_SLOW ? put_aside(&call) : result);
 }
 
 static void release(struct tb_chore *sandbox)
@@ -170,10 +95,10 @@ static void *answer_calls(void *born)
 		if (count < 0)
 			continue;
 		if (event.events & EPOLLIN) {
-			answer_next(sandbox);
+			tb_answer_next(sandbox);
 		} else if (event.events & EPOLLHUP) {
 			epoll_ctl(poller, EPOLL_CTL_DEL, sandbox->listener, NULL);
-			post(&sandbox->ending, release);
+			tb_post_chore(&sandbox->ending, release);
 		}
 	}
 	return NULL;
@@ -264,7 +189,7 @@ static int start_answering(void)
 	stop_request = poller < 0 ? -1 : eventfd(0, EFD_CLOEXEC);
 	if (stop_request < 0 || epoll_ctl(poller, EPOLL_CTL_ADD, stop_request, &stop) < 0)
 		error = errno;
-	error = error ?: start_thread(&answerer, answer_calls, (void *)++generation);
+	error = error ?: tb_start_thread(&answerer, answer_calls, (void *)++generation);
 	if (error) {
 		close(poller);
 		close(stop_request);
@@ -278,7 +203,7 @@ static int start_threads(void)
 	int error = start_answering();
 
 	sem_init(&chores_posted, 0, 0);
-	if (!error && (error = start_thread(NULL, do_chores, NULL))) {
+	if (!error && (error = tb_start_thread(NULL, do_chores, NULL))) {
 		stop_answering();
 		close_poller();
 	}
@@ -321,7 +246,7 @@ static void start_child(void)
 	is_running = false;
 	sandboxes = NULL;
 	chores = NULL;
-	slow_calls = 0;
+	tb_slow_calls = 0;
 	tb_supervisor_is_leaving = false;
 	pthread_mutex_unlock(&lock);
 }
@@ -438,7 +363,7 @@ void tb_supervisor_hand_on(struct tb_sandbox *sandbox)
 	if (poll(&users, 1, 0) == 0) {
 		tb_supervisor_is_leaving = true;
 		stop_answering();
-		for (int pauses = 0; slow_calls && pauses < RETIRE_PAUSES; pauses++)
+		for (int pauses = 0; tb_slow_calls && pauses < RETIRE_PAUSES; pauses++)
 			pause_briefly();
 		if (fork() == 0)
 			supervise_in_background(sandbox);
