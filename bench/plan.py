@@ -83,9 +83,9 @@ def jobs_by_table(quick: bool = False) -> dict[str, list[Job]]:
             Job(
                 "flask.lsm", WITH_THREADBOX, [*flask, "middleware", "confine", "scope", "function"]
             ),
-            Job("flask.compat", WITHOUT_THREADBOX, [*flask, "function"]),
+            Job("flask.compat", WITHOUT_THREADBOX, [*flask, "middleware", "confine", "function"]),
         ],
-        "fastapi": [Job("fastapi.lsm", WITH_THREADBOX, fastapi)],
+        "fastapi": on_both_backends("fastapi", fastapi),
         "run": [
             Job("run.lsm", WITH_THREADBOX, python("run_true", "bare", "tbctl")),
             Job("run.compat", WITHOUT_THREADBOX, python("run_true", "bare", "tbctl", "bubblewrap")),

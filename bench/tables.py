@@ -138,8 +138,19 @@ def program_table(heading: str, *rows: Row) -> Table:
 
 def python(f: Figures) -> Table:
     scope, thread = f["python.lsm.scope"], f["python.lsm.thread"]
+
+    def confine(size: str, modules: int) -> Row:
+        call, bare = f"confine.{size}", f"thread.{size}"
+        met = 2 * f[f"python.compat.{call}"] <= f[f"python.compat.{bare}"]
+        cells = compared(f, "python", call, bare, times)
+        return Row(
+            [f"a `@confine` call, {modules:,} modules", *cells], Target("0.5x on compat", met)
+        )
+
     return program_table(
         "Work, in Python",
+        confine("few", 10),
+        confine("many", MANY),
         Row(["`with scope(...)`", "", count(scope), NOT_POSSIBLE], at_most(scope, 13000)),
         Row(
             ["a `@sandbox_function` call", *compared(f, "python", "function", "thread", times)],
@@ -174,25 +185,31 @@ def flask(f: Figures) -> Table:
     def module_only(style: str) -> list[str]:
         return [count(bare), rate(f[f"flask.lsm.{style}"], bare), NOT_POSSIBLE]
 
+    on_compat = slows_by_at_most(f["flask.compat.middleware"], f["flask.compat.bare"], 5)
     permissions = compared(f, "flask", "permissions", "bare", rate)
     return program_table(
         "A Flask request (requests a second)",
         Row(["`permissions()` in the handler", *permissions], target("permissions")),
         Row(["`@scope` on it", *module_only("scope")], target("scope")),
         Row(["`@sandbox_function` on it", *compared(f, "flask", "function", "bare", rate)]),
-        Row(["`@confine` on it", *module_only("confine")]),
-        Row(["`threadbox.wsgi` round the app", *module_only("middleware")], target("middleware")),
+        Row(["`@confine` on it", *compared(f, "flask", "confine", "bare", rate)]),
+        Row(
+            ["`threadbox.wsgi` round the app", *compared(f, "flask", "middleware", "bare", rate)],
+            Target("-2%; -5% on compat", target("middleware").met and on_compat.met),
+        ),
     )
 
 
 def fastapi(f: Figures) -> Table:
-    bare, route, whole = (f[f"fastapi.lsm.{style}"] for style in ("bare", "confine", "middleware"))
-    target = slows_by_at_most(whole, bare, 5)
-    rows = [
-        Row(["`@confine` on the route", count(bare), rate(route, bare)]),
-        Row(["`threadbox.asgi` round the app", count(bare), rate(whole, bare)], target),
-    ]
-    return Table(["A FastAPI request (requests a second)", "No sandbox", "Threadbox"], rows)
+    route, whole = (
+        compared(f, "fastapi", style, "bare", rate) for style in ("confine", "middleware")
+    )
+    target = slows_by_at_most(f["fastapi.lsm.middleware"], f["fastapi.lsm.bare"], 5)
+    return program_table(
+        "A FastAPI request (requests a second)",
+        Row(["`@confine` on the route", *route]),
+        Row(["`threadbox.asgi` round the app", *whole], target),
+    )
 
 
 def run(f: Figures) -> Table:
@@ -200,7 +217,8 @@ def run(f: Figures) -> Table:
     for way, starter in {"spawn": "by `posix_spawn()`", "script": "as a line of bash"}.items():
         ours, bare = f"{way}.tbctl", f"{way}.bare"
         bubblewrap = times(f[f"run.compat.{way}.bubblewrap"], f[f"run.compat.{bare}"])
-        met = f[f"run.lsm.{ours}"] < f[f"run.compat.{way}.bubblewrap"]
+        slower = max(f[f"run.{backend}.{ours}"] for backend in ("lsm", "compat"))
+        met = slower < f[f"run.compat.{way}.bubblewrap"]
         target = Target("less than bubblewrap", met)
         rows.append(Row([starter, *compared(f, "run", ours, bare, times), bubblewrap], target))
     heading = "`tbctl run -- /bin/true`"

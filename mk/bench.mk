@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-.PHONY: bench bench-docs bench-programs
+.PHONY: bench bench-docs bench-programs bench-wall
 
 build/bench/micro: $(wildcard bench/micro/*.[ch]) mk/bench.mk $$(LIBRARY_FOR_USERS)
 	$(SAY) Building $@
@@ -22,6 +22,9 @@ run-suite-bench: bench-programs
 
 bench: bench-programs ## Count the instructions that sandboxes cost, or one table: ONLY=calls
 	@$(PYTHON) -m bench $(ONLY)
+
+bench-wall: bench-programs ## Time the compat backend on this machine, or one table: ONLY=flask
+	@PYTHONPATH="$(CURDIR)/build/python" PATH="$(CURDIR)/build/bin:$$PATH" $(PYTHON) -m bench.wall $(ONLY)
 
 bench-docs: venv ## Write the figures of the last whole `make bench` into docs/performance.md
 	@$(PYTHON) -m bench.docs

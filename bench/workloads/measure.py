@@ -9,7 +9,11 @@ from collections.abc import Callable, Mapping
 
 # Enough to show that a workload runs, and no more.
 QUICK = "--quick" in sys.argv
-ARGUMENTS = [word for word in sys.argv[1:] if word != "--quick"]
+# The figures are nanoseconds of wall time on this machine, and not instructions in the guest.
+WALL = "--wall" in sys.argv
+ARGUMENTS = [word for word in sys.argv[1:] if not word.startswith("--")]
+# Time varies as instruction counts do not, so it takes this many more samples.
+WALL_REPEATS = 10
 
 Clock = Callable[[], int]
 
@@ -36,6 +40,8 @@ def report_costs(
     """The works take turns, so that drift touches all alike. The first third is a warm-up."""
     if QUICK:
         size, batches = 1, 1
+    elif WALL:
+        batches, clocks = batches * WALL_REPEATS, None
     costs: dict[str, list[float]] = {name: [] for name in works}
     for _ in range(batches):
         for name, work in works.items():

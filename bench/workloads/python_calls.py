@@ -1,14 +1,20 @@
 # SPDX-License-Identifier: MIT
-"""A scope and a sandboxed function in Python, beside the threads that they could be made of."""
+"""Scopes and sandboxed and confined calls in Python, beside the threads that they could use."""
 
+import importlib.util
 import os
+import sys
 import tempfile
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import threadbox
 
-from .measure import is_refused, prove, report_costs
+from .measure import QUICK, is_refused, prove, report_costs
+
+MODULES = {"few": 10, "many": 20 if QUICK else 10_000}
 
 
 def nothing() -> None:
@@ -31,6 +37,28 @@ def in_scope() -> None:
         pass
 
 
+def load_modules(directory: Path, count: int) -> None:
+    """Gives the application this many modules. They are empty, so they need not be run."""
+    for number in range(count):
+        name, path = f"application_{number}", directory / f"application_{number}.py"
+        path.touch()
+        spec = importlib.util.spec_from_file_location(name, path)
+        assert spec
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+
+
+def report_confine(cannot_write: Callable[[], bool]) -> None:
+    """This comes last, as confine wraps Thread.start() and the modules stay loaded."""
+    confine = threadbox.confine("rpath")
+    with tempfile.TemporaryDirectory() as directory:
+        sys.path.append(directory)
+        for size, count in MODULES.items():
+            load_modules(Path(directory), count)
+            prove(confine(cannot_write)(), "the call is confined")
+            works = {f"thread.{size}": in_bare_thread, f"confine.{size}": confine(nothing)}
+            report_costs(works, size=16, batches=30)
+
+
 def main() -> None:
     confine = threadbox.sandbox_function("rpath", on_violation="deny")
     works = {"thread": in_bare_thread, "executor": in_executor, "function": confine(nothing)}
@@ -45,6 +73,7 @@ def main() -> None:
             with threadbox.scope("rpath", on_violation="deny"):
                 prove(cannot_write(), "the scope confines")
             report_costs({"scope": in_scope}, size=48, batches=60)
+        report_confine(cannot_write)
         prove(not cannot_write(), "the caller stays unconfined")
 
 

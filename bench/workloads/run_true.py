@@ -12,12 +12,12 @@ from pathlib import Path
 
 import threadbox
 
-from .measure import ARGUMENTS, QUICK, prove
+from .measure import ARGUMENTS, QUICK, WALL, prove
 
 SPAWN = "build/bench/spawn"
 TRUE = "/bin/true"
 BASH = "/bin/bash"
-RUNS = 1 if QUICK else 9
+RUNS = 1 if QUICK else 99 if WALL else 9
 SHELL_LINES = 4
 SEARCHED_BY_COMPAT = ("/etc/ssl/certs", "/usr/local/share/ca-certificates")
 ENVIRONMENT = {"PATH": os.defpath, "SHELL": BASH}
@@ -55,7 +55,8 @@ def calls_to_host() -> int:
 def start_cost(command: list[str]) -> int:
     before = calls_to_host()
     output = subprocess.check_output([SPAWN, str(RUNS), *command], env=ENVIRONMENT, text=True)
-    prove(QUICK or calls_to_host() - before < RUNS / 2, f"{command[0]} never waits for the host")
+    is_alone = QUICK or WALL or calls_to_host() - before < RUNS / 2
+    prove(is_alone, f"{command[0]} never waits for the host")
     return int(output.split()[1])
 
 
@@ -76,28 +77,33 @@ def find(name: str) -> str:
 
 
 def can_write(prefix: list[str]) -> bool:
-    witness = Path("/tmp/bench-witness")
-    witness.unlink(missing_ok=True)
-    subprocess.run([*prefix, find("touch"), witness], stderr=subprocess.DEVNULL, check=False)
-    return witness.exists()
+    with tempfile.TemporaryDirectory() as directory:
+        witness = Path(directory, "witness")
+        subprocess.run([*prefix, find("touch"), witness], stderr=subprocess.DEVNULL, check=False)
+        return witness.exists()
 
 
-def main() -> None:
+def prepare_guest() -> None:
     if "lowerdir=/host," not in Path("/proc/mounts").read_text():
         raise SystemExit(
             "this touches the system's files, so it runs only in the guest: make bench"
         )
-    prefixes = {
-        "bare": [],
-        "tbctl": [find("tbctl"), "run", "--"],
-        "bubblewrap": [find("bwrap"), "--ro-bind", "/", "/", "--unshare-all", "--"],
-    }
     programs = [os.path.abspath(SPAWN), TRUE, BASH, find("tbctl"), find("bwrap")]
     for path in paths_to_start(programs):
         keep_in_memory(path)
     if threadbox.backend() == "compat":
         for directory in SEARCHED_BY_COMPAT:
             keep_listing_in_memory(directory)
+
+
+def main() -> None:
+    if not WALL:
+        prepare_guest()
+    prefixes = {
+        "bare": [],
+        "tbctl": [find("tbctl"), "run", "--"],
+        "bubblewrap": [find("bwrap"), "--ro-bind", "/", "/", "--unshare-all", "--"],
+    }
     for name in ARGUMENTS:
         prefix = prefixes[name]
         prove(can_write(prefix) == (name == "bare"), f"only the bare command can write ({name})")

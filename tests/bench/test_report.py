@@ -16,7 +16,8 @@ BUBBLEWRAP = {f"run.compat.{way}.bubblewrap": 2301 for way in ("spawn", "script"
 
 
 def figures(changes=()):
-    return defaultdict(lambda: 1000, changes)
+    confined = {f"python.compat.confine.{size}": 500 for size in ("few", "many")}
+    return defaultdict(lambda: 1000, confined | dict(changes))
 
 
 def missed(name, changes):
@@ -36,6 +37,9 @@ def missed(name, changes):
         ("crowd", "crowd.threadbox.many.socket", 1010, {}),
         ("python", "python.lsm.scope", 13000, {}),
         ("python", "python.lsm.function", 1151, {"python.lsm.thread": 1001}),
+        ("python", "python.compat.confine.many", 500, {}),
+        ("flask", "flask.compat.middleware", 1052, {}),
+        ("run", "run.compat.spawn.tbctl", 2300, BUBBLEWRAP),
         ("flask", "flask.lsm.permissions", 1020, {}),
         ("flask", "flask.lsm.scope", 1020, {}),
         ("flask", "flask.lsm.middleware", 1020, {}),

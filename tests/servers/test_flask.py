@@ -7,6 +7,7 @@ import pytest
 
 from support import KernelLog
 from support.interleaving import COLOURS, check_interleaved_requests, overlapping, threads
+from support.kernel_log import HAS_MODULE
 from support.probe import SECRET
 from support.real_server import (
     FIVE_MEGABYTES,
@@ -100,4 +101,6 @@ def test_a_warm_session_reaches_only_the_permitted_server(site, kernel_log):
 def test_interleaved_requests_keep_their_own_rights(site):
     reports = check_interleaved_requests(site, 30 if site.worker == "sync" else 100, ["sync"])
     assert overlapping(reports) == (set() if site.worker == "sync" else set(COLOURS))
-    assert (len(threads(reports, "sync")) > 1) == (site.worker == "gthread")
+    # Without the module, each of the server's threads has a worker for each policy.
+    for_one_thread = 1 if HAS_MODULE else len(COLOURS)
+    assert (len(threads(reports, "sync")) > for_one_thread) == (site.worker == "gthread")

@@ -182,6 +182,8 @@ def test_a_sandboxed_function_calls_another_without_a_promise():
 def test_a_sandboxed_function_passes_its_sandbox_to_a_thread_only_if_asked(inherit):
     use_thread = sandbox_function("threading", inherit=inherit)(on_new_thread)
     assert use_thread(can_read) is not inherit
+    call_wider = sandbox_function("threading", inherit=inherit)(sandbox_function("rpath")(can_read))
+    assert call_wider() is not inherit
 
 
 def test_a_spawned_process_is_confined():

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._baseline import refresh_baseline
-from .._native import base_layers, current_confinement, new_confinement, run_on_own_thread
+from .._native import base_layers, current_confinement, lib, new_confinement, run_on_own_thread
 from .._policy import Policy
 from .threads import FunctionPolicy, as_own_thread, follow_thread_starts
 
@@ -27,9 +27,13 @@ def call_on_own_thread(
     if policy not in _is_inherited:
         _study(policy)
     own = new_confinement(FunctionPolicy(policy, _is_inherited[policy]), policy._address)
+    outer = (*base_layers(), *current_confinement())
+    # A caller that may start the thread passes on only what any new thread would inherit.
+    if outer and lib.threadbox_can_start_thread():
+        outer = tuple(layer for layer in outer if layer.policy.is_inherited)
     call = functools.partial(contextvars.copy_context().run, function, *args, **kwargs)
     return run_on_own_thread(
-        (*base_layers(), *current_confinement(), *own),
+        (*outer, *own),
         functools.partial(as_own_thread, threading.current_thread().daemon, call),
     )
 
