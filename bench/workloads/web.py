@@ -8,7 +8,7 @@ import socket
 import tempfile
 from collections.abc import Callable
 
-from .measure import ARGUMENTS, cpu_clock, is_refused, prove, report_costs
+from .measure import ARGUMENTS, WALL, cpu_clock, is_refused, prove, report_costs
 
 # It is given a style, a listening socket, and a file that /write tries to open.
 Serve = Callable[[str, socket.socket, str], None]
@@ -22,7 +22,10 @@ def expect(listener: socket.socket, path: str, body: str) -> None:
     with socket.create_connection(listener.getsockname(), timeout=120) as client:
         request = f"GET {path} HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n"
         client.sendall(request.encode())
-        reply = b"".join(iter(lambda: client.recv(4096), b""))
+        reply = b""
+        # Werkzeug waits 10 ms for a client that has its answer to close, which would hide a cost.
+        while not (WALL and reply.endswith(body.encode())) and (part := client.recv(4096)):
+            reply += part
     prove(body.encode() in reply.partition(b"\r\n\r\n")[2], f"{path} answers {body}: {reply!r}")
 
 
