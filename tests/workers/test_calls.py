@@ -131,6 +131,20 @@ def test_a_response_keeps_its_worker_even_when_the_baseline_changes(tmp_path, mo
     assert next(body) == first
 
 
+def test_a_body_of_one_part_is_closed_once_after_that_part_has_gone():
+    seen = []
+
+    class Body(list):
+        def close(self):
+            seen.append(holder())
+
+    body = threadbox.wsgi(lambda *_: Body([b"all"]), "")({}, None)
+    assert (next(body), seen) == (b"all", [])
+    assert (list(body), seen) == ([], ["wsgi"])
+    body.close()
+    assert seen == ["wsgi"]
+
+
 def test_a_worker_that_narrows_its_sandbox_keeps_that_for_its_own_work_alone():
     reader = confine("rpath")
     nested = confine("rpath")(can_read)

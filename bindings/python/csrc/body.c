@@ -17,6 +17,8 @@ struct body {
 	/* This holds the first part, if that was taken before the server asked for it. */
 	PyObject *early_part;
 	bool has_ended;
+	/* Whether the next step closes the iterable if that has no more parts, and has done so. */
+	bool closes_at_end, is_closed;
 	struct change change;
 };
 
@@ -88,6 +90,22 @@ static PyObject *close_iterable(void *body)
 	return result;
 }
 
+/*
+ * A step on a worker costs two switches of thread. Most responses have one part, which the server
+ * has sent by now, so one step both finds their end and closes them.
+ */
+static PyObject *take_part_or_close(void *body)
+{
+	struct body *self = body;
+	PyObject *part = take_part(self);
+
+	self->closes_at_end = false;
+	self->is_closed = self->has_ended;
+	if (self->is_closed)
+		Py_XDECREF(close_iterable(self));
+	return part;
+}
+
 static PyObject *body_next(struct body *self)
 {
 	PyObject *part = self->early_part;
@@ -95,12 +113,14 @@ static PyObject *body_next(struct body *self)
 	self->early_part = NULL;
 	if (part || self->has_ended)
 		return part;
-	return glue_run(&self->change, take_part, self);
+	return glue_run(&self->change, self->closes_at_end ? take_part_or_close : take_part, self);
 }
 
 static PyObject *body_close(struct body *self, PyObject *unused)
 {
 	Py_CLEAR(self->early_part);
+	if (self->is_closed)
+		return Py_NewRef(Py_None);
 	return glue_run(&self->change, close_iterable, self);
 }
 
@@ -133,6 +153,8 @@ static PyObject *start_body(const struct change *change, PyObject *iterable)
 		close_after_failure(self);
 		Py_CLEAR(self);
 	}
+	if (self)
+		self->closes_at_end = state->pool;
 	return (PyObject *)self;
 }
 

@@ -132,15 +132,31 @@ void glue_set_running(struct home *home, struct seat *seat)
 	home->running = seat;
 }
 
+/* Returns an exit status. PyErr_Print() would finalize Python, which crashes 3.15 on this thread. */
+static int report(struct raised *error)
+{
+	PyObject *code;
+
+	PyErr_NormalizeException(&error->type, &error->value, &error->traceback);
+	code = PyErr_GivenExceptionMatches(error->type, PyExc_SystemExit) ?
+		PyObject_GetAttrString(error->value, "code") : NULL;
+	if (code == Py_None)
+		return 0;
+	if (code && PyLong_Check(code))
+		return PyLong_AsUnsignedLongMask(code) & 0xff;
+	PyErr_Display(error->type, error->value, error->traceback);
+	return 1;
+}
+
 /* A child of fork() has only the thread that forked, so the job's caller does not exist in it. */
 static void end_child(struct job *job)
 {
-	if (job->error.type) {
-		PyErr_Restore(job->error.type, job->error.value, job->error.traceback);
-		PyErr_Print();
-		_exit(1);
-	}
-	_exit(0);
+	int status = job->error.type ? report(&job->error) : 0;
+	PyObject *output = PySys_GetObject("stdout");
+
+	if (output)
+		Py_XDECREF(PyObject_CallMethod(output, "flush", NULL));
+	_exit(status);
 }
 
 static void call_function(struct seat *seat, struct job *job)
