@@ -96,6 +96,12 @@ class WorkersTest {
     }
 
     @Test
+    void idleWorkersMakeWayForACeiling() throws Exception {
+        Jdk.assertEnds(0, "done", Jdk.OLDEST.program(Ceiling.class, "-XX:+UseSerialGC",
+            "-XX:-UseDynamicNumberOfCompilerThreads"));
+    }
+
+    @Test
     void aHangOnTheCallersLockIsExplained() throws Exception {
         Process process = Jdk.OLDEST.program(HeldLock.class, "-XX:+UseSerialGC").start();
         try {
