@@ -11,6 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 import greenlet
 import pytest
 import uvloop
+from werkzeug.test import create_environ
+from werkzeug.wrappers import Response
 
 import threadbox
 from support import run_python
@@ -141,6 +143,20 @@ def test_a_body_of_one_part_is_closed_once_after_that_part_has_gone():
     body = threadbox.wsgi(lambda *_: Body([b"all"]), "")({}, None)
     assert (next(body), seen) == (b"all", [])
     assert (list(body), seen) == ([], ["wsgi"])
+    body.close()
+    assert seen == ["wsgi"]
+
+
+def test_only_a_response_with_nothing_left_to_do_takes_a_single_step():
+    def serve(response):
+        return threadbox.wsgi(response, "")(create_environ(), lambda *_: None)
+
+    seen, closing = [], Response("text")
+    closing.call_on_close(lambda: seen.append(holder()))
+    assert serve(Response("text")) == [b"text"]
+    assert not isinstance(serve(Response(iter("text"))), list)
+    body = serve(closing)
+    assert (next(body), seen) == (b"text", [])
     body.close()
     assert seen == ["wsgi"]
 

@@ -11,7 +11,8 @@ from .._native import ConfinedIterable, respond
 from .._native.errors import ArgumentError
 from .._policy import Name, Options, Policy
 from .._work.confinement import Confinement, run_within
-from .._work.results import is_open_file
+from .._work.results import is_finished, is_open_file
+from .._workers import has_workers
 from .routes import Routes, RouteTable
 from .setup import describe, for_work, load_application
 
@@ -40,6 +41,8 @@ def wsgi(
     load_application()
     table = Routes(default, routes, as_served=lambda text: text.encode().decode("latin-1"))
     has_routes = bool(routes)
+    if has_workers():
+        app = _in_one_step(app)
 
     def confined(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
         confinement = table.begin(environ.get("PATH_INFO", "")) if has_routes else default.begin()
@@ -49,6 +52,17 @@ def wsgi(
         return ConfinedIterable(body, confinement)
 
     return confined
+
+
+def _in_one_step(app: Application) -> Application:
+    """Each step on a worker costs two switches of thread, and a list needs no further steps."""
+
+    def respond_at_once(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+        body = app(environ, start_response)
+        check = is_finished.get(type(body))
+        return list(body) if check and check(body) else body
+
+    return respond_at_once
 
 
 def _can_pass_on(wrapper: Any, confinement: Confinement) -> bool:

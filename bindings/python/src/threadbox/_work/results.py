@@ -5,7 +5,7 @@ import contextlib
 import functools
 import io
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from .._native import ConfinedIterable
@@ -18,6 +18,9 @@ ITERATORS = frozenset(
     | {itertools.groupby, itertools.takewhile, itertools.dropwhile, itertools.filterfalse}
     | {itertools.zip_longest, itertools.accumulate, itertools.compress, itertools.pairwise}
 )
+
+# For a class of WSGI body, this says whether one is all in memory and needs no closing.
+is_finished: dict[type, Callable[[Any], bool]] = {}
 
 
 @functools.singledispatch
