@@ -79,7 +79,9 @@ def run_job(user, name):
     user = replace(user, environment={**user.environment, **variables})
     prepared = user.run("sh", "-c", prepare, cwd=work)
     assert prepared.returncode == 0, prepared.stderr
-    result = user.shell(FLAGS, f"PATH=$PATH:{go}; cd work && {script}")
+    # Even offline, pip tries to make a socket, which is a violation with the module too.
+    flags = FLAGS + (" --on-violation deny" if name.startswith("pip") else "")
+    result = user.shell(flags, f"PATH=$PATH:{go}; cd work && {script}")
     assert result.returncode == 0, result.stdout + result.stderr
 
 

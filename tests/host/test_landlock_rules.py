@@ -98,6 +98,19 @@ def test_a_hidden_socket_is_out_of_reach(user, abi):
     assert user.with_abi(abi).python(source) == ["False", "True"]
 
 
+def test_an_outer_supervisor_does_not_connect_to_a_hidden_socket(user):
+    source = """
+        def nested():
+            try:
+                threadbox.permissions("unix rpath", hide=["top/keys"])
+            except threadbox.UnavailableError as error:
+                print("hide beside unix" in str(error))
+
+        threadbox.sandbox_function("unix rpath", connect=["127.0.0.1:9"])(nested)()
+    """
+    assert user.python(source) == ["True"]
+
+
 def test_a_bind_mount_that_is_made_later_is_hidden_too(user):
     source = """
         call = confined("rpath", hide=["top/keys"])

@@ -237,19 +237,21 @@ const char *mount_covers(struct tb_sites *sites, bool writes_anywhere)
 	struct job job = { .sites = sites, .writes_anywhere = writes_anywhere };
 	char cwd[PATH_MAX];
 	const char *failure;
+	int null_device;
 
 	job.cwd = getcwd(cwd, sizeof(cwd));
 	if (!job.cwd)
 		return "find the working directory";
-	job.null_device = open("/dev/null", O_PATH | O_CLOEXEC);
-	if (job.null_device < 0)
+	null_device = open("/dev/null", O_PATH | O_CLOEXEC);
+	if (null_device < 0)
 		return "open /dev/null";
+	job.null_device = null_device;
 	job.originals = allocated(calloc(sites->count, sizeof(*job.originals)));
 	qsort(sites->list, sites->count, sizeof(*sites->list), compare_sites);
 	failure = mount_all(&job);
 	for (size_t i = 0; !failure && i < sites->count; i++)
 		close(job.originals[i].fd);
-	close(job.null_device);
+	close(null_device);
 	free(job.originals);
 	return failure;
 }

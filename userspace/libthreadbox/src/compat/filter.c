@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <linux/seccomp.h>
 #include <linux/threadbox.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
@@ -170,8 +171,6 @@ static void add_refusals(struct draft *draft)
 			add_refusal(draft, &tb_refusals[i]);
 	for (size_t i = 0; key->has_ports && i < tb_port_refusal_count; i++)
 		add_refusal(draft, &tb_port_refusals[i]);
-	for (int call = FIRST_UNKNOWN_CALL; call <= LAST_UNKNOWN_CALL; call++)
-		add(draft, ENOSYS, call, NULL, 0);
 	add_probes(draft);
 }
 
@@ -194,6 +193,9 @@ static int build_part(const struct tb_filter_key *key, bool hands_over, struct s
 		return tb_fail_no_memory();
 	draft.error = draft.library->attr_set(draft.filter, TB_ATTRIBUTE_BAD_ARCH,
 					      action_for(&draft, 0));
+	/* On loading a filter, the kernel runs it for every call. A tree halves the whole cost. */
+	if (draft.library->makes_trees)
+		draft.library->attr_set(draft.filter, TB_ATTRIBUTE_OPTIMIZE, TB_AS_TREE);
 	draft.hands_over = hands_over;
 	(hands_over ? add_handovers : add_refusals)(&draft);
 	if (!draft.error && !*draft.unknown_call)
@@ -232,8 +234,17 @@ static int chain(struct sock_fprog *first, const struct sock_fprog *second)
  */
 static int build(const struct tb_filter_key *key, struct sock_fprog *program)
 {
+	/* libseccomp has no ranges of calls, and a test for each would slow the loading down. */
+	struct sock_filter range[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, FIRST_UNKNOWN_CALL, 0, 2),
+		BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, LAST_UNKNOWN_CALL, 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	const struct sock_fprog unknown = { TB_COUNT(range), range };
 	struct sock_fprog refusals = { 0 }, handovers = { 0 };
-	int result = build_part(key, false, &refusals);
+	int result = build_part(key, false, &refusals) ?: chain(&refusals, &unknown);
 
 	if (result == 0 && key->duties)
 		result = build_part(key, true, &handovers) ?: chain(&refusals, &handovers);

@@ -12,6 +12,12 @@ static bool complete;
 
 static void find_functions(void)
 {
+	/* It returns the major, minor and micro numbers. */
+	const unsigned int *(*version)(void) = dlsym(library, "seccomp_version");
+
+	/* Trees were new in 2.5.0, and were still being mended up to 2.5.4. */
+	functions.makes_trees =
+		version && (version()[0] << 16 | version()[1] << 8 | version()[2]) >= 0x020504;
 #define FIND(name) (functions.name = dlsym(library, "seccomp_" #name))
 	complete = FIND(init) && FIND(release) && FIND(attr_set) && FIND(arch_native) &&
 		   FIND(syscall_resolve_name) && FIND(rule_add_array) && FIND(export_bpf);

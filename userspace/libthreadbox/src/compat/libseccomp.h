@@ -3,6 +3,7 @@
 #ifndef THREADBOX_LIBSECCOMP_H
 #define THREADBOX_LIBSECCOMP_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "common/private.h"
@@ -18,6 +19,8 @@ struct tb_condition {
 };
 
 #define TB_ATTRIBUTE_BAD_ARCH 2
+#define TB_ATTRIBUTE_OPTIMIZE 8
+#define TB_AS_TREE 2
 
 struct tb_libseccomp {
 	void *(*init)(uint32_t default_action);
@@ -28,6 +31,8 @@ struct tb_libseccomp {
 	int (*rule_add_array)(void *filter, uint32_t action, int call, unsigned int count,
 			      const struct tb_condition *conditions);
 	int (*export_bpf)(void *filter, int fd);
+	/* The library can be trusted to lay a filter out as a binary tree. */
+	bool makes_trees;
 };
 
 /* Returns NULL if libseccomp cannot be loaded now. */

@@ -20,17 +20,9 @@
 #define PROC THREADBOX_PROMISE_PROC
 #define FILE_DUTIES (TB_DUTY_READS | TB_DUTY_WRITES | TB_DUTY_ENTRIES)
 
-static bool hides(const struct threadbox_policy *policy)
-{
-	for (size_t i = 0; i < policy->rules.path_count; i++)
-		if (policy->rules.paths[i].kind == THREADBOX_RULE_HIDE)
-			return true;
-	return false;
-}
-
 static bool changes_any_file(const struct threadbox_policy *policy)
 {
-	return policy->promises & WPATH && !hides(policy);
+	return policy->promises & WPATH && !tb_policy_hides(policy);
 }
 
 /* Landlock would refuse to open a new or emptied file for both reading and writing. */
@@ -51,7 +43,7 @@ static bool names_dns_port(const struct threadbox_policy *policy)
 /* These are the duties with which the policy's refusals of opens can be named. */
 static uint32_t duties_on_opens(const struct threadbox_policy *policy)
 {
-	uint32_t unlimited = hides(policy) ? 0 : policy->promises;
+	uint32_t unlimited = tb_policy_hides(policy) ? 0 : policy->promises;
 
 	return ((unlimited & RPATH) ? 0 : TB_DUTY_READS) |
 	       ((unlimited & WPATH) ? 0 : TB_DUTY_WRITES);
@@ -73,9 +65,6 @@ static uint32_t duties_for(const struct threadbox_policy *policy, enum tb_extent
 	if (tb_needs_supervised_sockets(policy) ||
 	    (explains && tb_policy_has_socket_rules(policy)) ||
 	    (!may_outlive && names_dns_port(policy)))
-		duties |= TB_DUTY_SOCKETS;
-	if (policy->promises & UNIX && hides(policy) && !policy->has_covers &&
-	    !tb_landlock_limits_unix())
 		duties |= TB_DUTY_SOCKETS;
 	if (tb_needs_supervised_tmp(policy))
 		duties |= FILE_DUTIES;

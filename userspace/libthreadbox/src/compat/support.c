@@ -52,6 +52,10 @@ bool tb_needs_supervised_tmp(const struct threadbox_policy *policy)
 /* Landlock's rules on ports would not hold for the connections that an outer supervisor makes. */
 bool tb_needs_supervised_sockets(const struct threadbox_policy *policy)
 {
+	if (policy->promises & THREADBOX_PROMISE_UNIX && !policy->has_covers &&
+	    tb_policy_hides(policy) &&
+	    (!tb_landlock_limits_unix() || tb_compat_supervision() & TB_DUTY_SOCKETS))
+		return true;
 	return tb_policy_has_socket_rules(policy) &&
 	       (!tb_policy_has_only_ports(policy) || tb_landlock_abi() < LANDLOCK_ABI_WITH_PORTS ||
 		tb_compat_supervision() & TB_DUTY_SOCKETS);
@@ -65,6 +69,8 @@ static const char *what_needs_supervisor(const struct threadbox_policy *policy)
 		return "tmp";
 	if (!tb_needs_supervised_sockets(policy))
 		return NULL;
+	if (!tb_policy_has_socket_rules(policy))
+		return "hide beside unix";
 	return policy->blocks ? "block" : "connect or bind rules";
 }
 

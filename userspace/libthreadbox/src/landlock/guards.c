@@ -195,10 +195,8 @@ static bool has_hide_rule_on(const struct tb_rules *rules, const struct tb_path_
 int tb_landlock_check(const struct threadbox_policy *policy)
 {
 	const struct tb_rules *rules = &policy->rules;
-	bool hides = false;
+	bool hides = tb_policy_hides(policy);
 
-	for (size_t i = 0; i < rules->path_count; i++)
-		hides |= rules->paths[i].kind == THREADBOX_RULE_HIDE;
 	for (size_t i = 0; hides && i < rules->path_count; i++) {
 		const struct tb_path_rule *rule = &rules->paths[i];
 

@@ -77,7 +77,7 @@ uint64_t tb_streams_digest(void)
 		uint64_t access = stream_access(fd, &status);
 
 		if (access)
-			digest = tb_mix(tb_mix(tb_mix(digest, access), status.st_dev), status.st_ino);
+			digest = tb_mix(tb_mix(digest + access, status.st_dev), status.st_ino);
 	}
 	return digest;
 }
@@ -200,11 +200,13 @@ static int grant_port(int ruleset, uint64_t access, uint64_t port)
 /* Landlock has no ranges, so each port takes a rule. */
 static int grant_ports(int ruleset, uint64_t handled, const struct tb_rules *rules)
 {
+	uint64_t reaching = handled & (NET_CONNECT_TCP | NET_SEND_UDP);
+
 	for (size_t i = 0; i < rules->address_count; i++) {
 		const struct threadbox_address_rule *ports = &rules->addresses[i].match;
 
 		for (uint32_t port = ports->port; port <= (ports->last_port ?: ports->port); port++)
-			if (grant_port(ruleset, handled & (NET_CONNECT_TCP | NET_SEND_UDP), port) < 0)
+			if (grant_port(ruleset, reaching, port) < 0)
 				return -1;
 	}
 	/* The first datagram binds a socket to any free port, which Landlock calls port 0. */
@@ -254,21 +256,6 @@ static struct handled handled_for(const struct tb_order *order, int abi)
 	return handled;
 }
 
-/* A promise lets these calls through the filter, and an older Landlock does not check them. */
-static int check_hiding(const struct tb_order *order, int abi)
-{
-	uint32_t promises = order->guards.hides ? order->policy->promises : 0;
-
-	if (promises & THREADBOX_PROMISE_WPATH && abi < ABI_WITH_TRUNCATE)
-		return tb_compat_refuse("hide beside wpath before Linux 6.2",
-					"use write rules in place of the promise");
-	if (promises & THREADBOX_PROMISE_UNIX && abi < ABI_WITH_NAMED_SOCKETS &&
-	    !(order->flags & TB_RULESET_SUPERVISED))
-		return tb_compat_refuse("hide beside unix without a supervisor or a newer Landlock",
-					"drop the promise");
-	return 0;
-}
-
 static uint64_t promised_access(uint32_t promises)
 {
 	return ((promises & THREADBOX_PROMISE_RPATH) ? READING : 0) |
@@ -300,8 +287,10 @@ int tb_build_ruleset(const struct tb_order *order, struct tb_evidence *evidence)
 		.evidence = evidence,
 	};
 
-	if (check_hiding(order, abi) < 0)
-		return -1;
+	/* The promise lets truncate() through the filter, and such a Landlock does not check it. */
+	if (order->guards.hides && draft.everywhere & FS_TRUNCATE && abi < ABI_WITH_TRUNCATE)
+		return tb_compat_refuse("hide beside wpath before Linux 6.2",
+					"use write rules in place of the promise");
 	draft.fd = syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0, TB_OWN_RULESET);
 	if (draft.fd < 0 && tb_is_shortage(errno))
 		return tb_fail_short(errno);

@@ -107,6 +107,14 @@ bool tb_policy_has_execute_rule(const struct threadbox_policy *policy)
 	return false;
 }
 
+bool tb_policy_hides(const struct threadbox_policy *policy)
+{
+	for (size_t i = 0; i < policy->rules.path_count; i++)
+		if (policy->rules.paths[i].kind == THREADBOX_RULE_HIDE)
+			return true;
+	return false;
+}
+
 int tb_fail_not_narrower(const struct threadbox_policy *policy,
 			 const struct threadbox_state *state, enum tb_extent extent)
 {

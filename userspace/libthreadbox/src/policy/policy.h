@@ -42,6 +42,7 @@ int tb_policy_check(const struct threadbox_policy *policy);
 struct threadbox_policy *tb_policy_hold(struct threadbox_policy *policy);
 /* Returns the promises that the policy has, or has rules for. */
 uint32_t tb_policy_reach(const struct threadbox_policy *policy);
+bool tb_policy_hides(const struct threadbox_policy *policy);
 bool tb_policy_has_socket_rules(const struct threadbox_policy *policy);
 /* Returns whether it has rules on sockets, and each is of the form connect=*:PORT. */
 bool tb_policy_has_only_ports(const struct threadbox_policy *policy);
