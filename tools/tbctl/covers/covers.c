@@ -102,7 +102,8 @@ static bool mounts_work(struct tb_sites *sites, bool writes_anywhere)
 
 	/* The attempt would be a violation. */
 	if (threadbox_current(&outer)) {
-		warn("tbctl is in a sandbox, which allows no mounts", "for exact rules, run it outside");
+		warn("tbctl is in a sandbox, which allows no mounts",
+		     "for exact rules, run it outside");
 		return false;
 	}
 	if (pipe2(ends, O_CLOEXEC) < 0 || (child = fork()) < 0)

@@ -171,7 +171,8 @@ static int mount_site(struct job *job, const struct region *outer, const struct 
 	if (outer->view == COVERED && make_way(outer, region->path, is_directory) < 0)
 		return -1;
 	if (region->view != COVERED)
-		return bind_mount(job, original->fd, region->path, region->view == FROZEN ? READ_ONLY : 0);
+		return bind_mount(job, original->fd, region->path,
+				  region->view == FROZEN ? READ_ONLY : 0);
 	if (is_directory)
 		return attach(job, empty_filesystem(), region->path);
 	/* Not even root can open a device on a mount without devices, but it can any plain file. */
@@ -187,7 +188,8 @@ static int mount_region(struct job *job, const struct region *outer)
 		size_t index = job->next++;
 		struct region region = { list[index].path, view_of(list[index].kind, outer->view) };
 
-		if (region.view == outer->view || (index && !strcmp(region.path, list[index - 1].path)))
+		if (region.view == outer->view ||
+		    (index && !strcmp(region.path, list[index - 1].path)))
 			continue;
 		if (mount_site(job, outer, &region, &job->originals[index]) < 0 ||
 		    mount_region(job, &region) < 0)

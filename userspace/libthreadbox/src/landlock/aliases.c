@@ -77,7 +77,7 @@ int tb_read_mounts(struct tb_mounts *mounts)
 		return tb_fail_short(error);
 	if (error)
 		return tb_compat_refuse("this rule without reading " MOUNTS,
-					"mount /proc, and enter the policy from a thread with rpath");
+					"mount /proc, and enter it from a thread with rpath");
 	return 0;
 }
 

@@ -141,7 +141,8 @@ int tb_find_guards(const struct threadbox_policy *policy, struct tb_guards *guar
 		return -1;
 	for (size_t i = 0; !result && i < policy->rules.path_count; i++) {
 		const struct tb_path_rule *rule = &policy->rules.paths[i];
-		int is_guard = rule->kind == THREADBOX_RULE_HIDE ? 1 : tb_is_island(&writable, rule);
+		bool hides = rule->kind == THREADBOX_RULE_HIDE;
+		int is_guard = hides ? 1 : tb_is_island(&writable, rule);
 
 		if (is_guard < 0 || (is_guard && add_guard(guards, rule, &mounts) < 0))
 			result = tb_fail_at(policy->file, &rule->source);
@@ -187,7 +188,8 @@ static bool has_hide_rule_on(const struct tb_rules *rules, const struct tb_path_
 {
 	for (size_t i = 0; i < rules->path_count; i++)
 		if (rules->paths[i].kind == THREADBOX_RULE_HIDE &&
-		    rules->paths[i].inode == other->inode && rules->paths[i].device == other->device)
+		    rules->paths[i].inode == other->inode &&
+		    rules->paths[i].device == other->device)
 			return true;
 	return false;
 }

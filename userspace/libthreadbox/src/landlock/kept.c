@@ -23,7 +23,7 @@ struct circumstances {
 };
 
 struct kept {
-	/* This is 0 in a free slot, since a kept descriptor never has a standard stream's number. */
+	/* This is 0 in a free slot, as no kept descriptor has a standard stream's number. */
 	int fd;
 	/* This is NULL once the ruleset is of no more use. Its last user then closes it. */
 	const struct threadbox_policy *policy;
@@ -189,6 +189,7 @@ void tb_ruleset_put(int ruleset)
 	errno = error;
 }
 
+/* cppcheck-suppress constParameter ; this is a backend's release() */
 void tb_ruleset_forget(struct threadbox_policy *policy)
 {
 	int error = errno;
@@ -206,7 +207,7 @@ unsigned int tb_rulesets_taken(void)
 	return taken;
 }
 
-/* Whoever holds a ruleset can add rules to it, and a child must not widen its parent's sandboxes. */
+/* A child that held a ruleset could add rules to it, and so widen its parent's sandboxes. */
 static void close_in_child(void)
 {
 	taken = 0;

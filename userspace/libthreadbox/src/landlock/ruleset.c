@@ -61,7 +61,7 @@ static uint64_t stream_access(int fd, struct stat *status)
 	/* A descriptor that closes on exec has only taken the number of a closed stream. */
 	if (flags < 0 || flags & O_PATH || fcntl(fd, F_GETFD) || fstat(fd, status) < 0)
 		return 0;
-	/* Opening a terminal's master again would make a new one, and other devices may do worse. */
+	/* Reopening a terminal's master would make a new one, and other devices may do worse. */
 	if (S_ISREG(status->st_mode) || S_ISFIFO(status->st_mode) ||
 	    (S_ISCHR(status->st_mode) && status->st_rdev != PTMX && isatty(fd)))
 		return by_mode[flags & O_ACCMODE];
@@ -291,7 +291,8 @@ int tb_build_ruleset(const struct tb_order *order, struct tb_evidence *evidence)
 	if (order->guards.hides && draft.everywhere & FS_TRUNCATE && abi < ABI_WITH_TRUNCATE)
 		return tb_compat_refuse("hide beside wpath before Linux 6.2",
 					"use write rules in place of the promise");
-	draft.fd = syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0, TB_OWN_RULESET);
+	draft.fd = syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0,
+			   TB_OWN_RULESET);
 	if (draft.fd < 0 && tb_is_shortage(errno))
 		return tb_fail_short(errno);
 	if (draft.fd < 0)

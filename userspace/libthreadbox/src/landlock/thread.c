@@ -106,7 +106,7 @@ static bool signal_until_dropped(int number)
 
 	for (int pauses = 0; pauses < DROP_PAUSES; pauses++) {
 		/* Real-time signals queue up, so they are sent less and less often. */
-		if (!signal_capable_threads(pauses & (pauses - 1) ? 0 : number) &&
+		if (!signal_capable_threads((pauses & (pauses - 1)) ? 0 : number) &&
 		    !signal_capable_threads(0))
 			return true;
 		nanosleep(&pause, NULL);
@@ -131,14 +131,14 @@ int tb_drop_capabilities_everywhere(void)
 	number = capable > 0 ? unused_signal(&old) : 0;
 	if (number && sigaction(number, &drop, NULL) == 0) {
 		dropped = signal_until_dropped(number);
-		/* Ignoring a signal discards those that are pending, which would kill the process. */
+		/* This discards the signals that are pending, which would kill the process. */
 		signal(number, SIG_IGN);
 		sigaction(number, &old, NULL);
 	}
 	if (dropped)
 		return 0;
-	return tb_compat_refuse("a ceiling over root's threads that block signals, or without /proc",
-				"restrict the process before it starts any, run it as another user");
+	return tb_compat_refuse("a ceiling over root's threads that block signals, or that /proc "
+				"does not list", "restrict the process before it starts any");
 }
 
 int tb_restrict_thread(int ruleset)
