@@ -132,6 +132,14 @@ static void grant_baseline_rule(struct tb_draft *draft, const struct tb_path_rul
 	}
 }
 
+/* A library directory is granted whole, so its second pattern adds nothing to its first. */
+static bool grants_the_same(const struct tb_path_rule *a, const struct tb_path_rule *b)
+{
+	return a->pattern && b->pattern && a->kind == b->kind && a->access == b->access &&
+	       a->when == b->when && !tb_names_one_file(a) && !tb_names_one_file(b) &&
+	       !strcmp(a->path, b->path);
+}
+
 /* The files of one directory follow each other in @code. */
 static void grant_code(struct tb_draft *draft, const struct tb_file_list *code)
 {
@@ -163,7 +171,8 @@ static int grant_baseline(struct tb_draft *draft, const struct tb_order *order)
 	for (size_t i = 0; i < baseline->path_count; i++) {
 		const struct tb_path_rule *rule = &baseline->paths[i];
 
-		if (rule->kind == THREADBOX_RULE_GRANT && (!rule->when || rule->when & promises))
+		if (rule->kind == THREADBOX_RULE_GRANT && (!rule->when || rule->when & promises) &&
+		    !(i && grants_the_same(rule - 1, rule)))
 			grant_baseline_rule(draft, rule);
 	}
 	if (promises & THREADBOX_PROMISE_RPATH || draft->error)
