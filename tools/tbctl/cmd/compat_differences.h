@@ -17,7 +17,7 @@ static const struct {
 	{ "Another thread",
 	  "confine runs the work on another thread, which does not see the caller's "
 	  "thread-locals. Scopes are an error, and so is confine under gevent." },
-	{ "Earlier connections",
+	{ "Open connections",
 	  "A socket that was connected earlier stays usable, whatever the rules and block say. "
 	  "Asking for check_peers is an error, and so is --after-read." },
 	{ "Children",
@@ -36,7 +36,7 @@ static const struct {
 	{ "Baseline",
 	  "The system's library directories are readable whole. Application code is found by a "
 	  "bounded search, which misses files that come later." },
-	{ "Ceilings and layers",
+	{ "Ceilings, layers",
 	  "Before Landlock ABI 8, restrict_process needs the process to have one thread. A "
 	  "thread takes at most 16 different sandboxes." },
 	{ "Calls that fail",

@@ -91,8 +91,7 @@ static int enter(struct threadbox_policy *policy, enum tb_extent extent, uint64_
 
 	(void)token;
 	if (extent == TB_SCOPE)
-		return tb_compat_refuse("scopes, which sandbox_function needs for coroutines and "
-					"generators too", "use confine");
+		return tb_compat_refuse("scopes", "use confine");
 	if (extent == TB_PROCESS ? before.layers : policy->promises & ~before.declared)
 		return tb_fail_not_narrower(policy, &before, extent);
 	return confine(&policy, 1, extent, &unused);

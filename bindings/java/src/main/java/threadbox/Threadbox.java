@@ -321,7 +321,7 @@ public final class Threadbox {
         refuseVirtualThread("scope");
         if (Library.isCompat()) {
             throw new ThreadboxException(ThreadboxException.ENOTSUP, "the compat backend cannot "
-                + "enforce scopes: use Threadbox.confine, or boot a kernel with Threadbox");
+                + "enforce scopes: use confine, or boot a kernel with Threadbox");
         }
         return new Scope(policy, layer);
     }

@@ -86,7 +86,7 @@ class WorkersTest {
 
     @Test
     void aScopePointsToConfine() {
-        Support.assertFails(Support.ENOTSUP, "Threadbox.confine", () -> Threadbox.scope(a));
+        Support.assertFails(Support.ENOTSUP, "use confine", () -> Threadbox.scope(a));
     }
 
     @Test
