@@ -62,6 +62,8 @@ def test_wpath_does_not_reach_what_is_hidden(user):
         print(call(write, "top/keys/key"), call(os.truncate, "top/keys/key", 0))
         print(call(os.chmod, "top/keys/key", 0o600), call(os.utime, "top/keys/key"))
         assert call(os.chmod, "top/file", 0o600) == "ok"
+        call = confined("wpath", hide=["top/keys"])
+        print(call(open, "top/keys/key", "w+"), call(open, "top/keys/new", "w+"))
     """
     assert "ok" not in user.python(source)
 
