@@ -216,6 +216,13 @@ def test_a_sandboxed_function_passes_its_sandbox_to_a_thread_only_if_asked(inher
     assert call_wider() is not inherit
 
 
+def test_a_sandboxed_function_does_not_take_on_its_callers_loop():
+    async def main():
+        return sandbox_function("")(asyncio.run)(asyncio.sleep(0, "own loop"))
+
+    assert asyncio.run(main()) == "own loop"
+
+
 def test_a_spawned_process_is_confined():
     done = run_python("""
         import multiprocessing, threadbox

@@ -167,7 +167,7 @@ static PyObject *dispatch(struct job *job, bool needs_new_thread)
 	return needs_new_thread ? run_on_new_thread(job, &stack) : run_on_worker(job, &stack);
 }
 
-/* Takes the reference to the job's confinement, which may be NULL after an error. */
+/* Takes the references to the job's luggage and its confinement, which is NULL after an error. */
 static PyObject *run(struct job *job, bool needs_new_thread)
 {
 	PyObject *keeper = NULL, *result = NULL;
@@ -182,6 +182,7 @@ static PyObject *run(struct job *job, bool needs_new_thread)
 		home->calls--;
 	}
 	Py_XDECREF(keeper);
+	Py_XDECREF(job->luggage);
 	Py_XDECREF(job->confinement);
 	return result;
 }
@@ -210,14 +211,16 @@ static PyObject *base_layers(PyObject *module, PyObject *unused)
 	return seat && seat->base ? Py_NewRef(seat->base) : PyTuple_New(0);
 }
 
-/* Takes the layers that a function cannot step out of, and calls it on a thread of its own. */
+/* Takes layers that cannot be stepped out of, a function for a thread of its own, and luggage. */
 static PyObject *run_on_own_thread(PyObject *module, PyObject *arguments)
 {
 	struct job job = { PyModule_GetState(module), call_without_arguments };
 
-	if (!PyArg_ParseTuple(arguments, "OO", &job.base, &job.data) ||
+	if (!PyArg_ParseTuple(arguments, "OOO!", &job.base, &job.data, &PyList_Type,
+			      &job.luggage) ||
 	    glue_check_confinement(job.state, job.base) < 0)
 		return NULL;
+	Py_INCREF(job.luggage);
 	job.confinement = glue_current_confinement(job.state);
 	return run(&job, true);
 }

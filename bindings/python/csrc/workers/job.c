@@ -101,10 +101,9 @@ static int call_each(PyObject *functions, PyObject **results)
 
 int glue_pack_job(struct job *job)
 {
-	if (call_each(job->state->pool->packers, &job->luggage) < 0 || carry(job) < 0) {
-		Py_CLEAR(job->luggage);
+	if ((!job->luggage && call_each(job->state->pool->packers, &job->luggage) < 0) ||
+	    carry(job) < 0)
 		return -1;
-	}
 	PyErr_GetExcInfo(&job->handled.type, &job->handled.value, &job->handled.traceback);
 	job->context = context_of(job->token);
 	/* A context can be entered only once. A thread's first one is in use without that. */
@@ -120,7 +119,6 @@ void glue_unpack_job(struct job *job)
 		fail(job);
 	uncarry(job);
 	clear(&job->handled);
-	Py_CLEAR(job->luggage);
 }
 
 void glue_set_running(struct home *home, struct seat *seat)

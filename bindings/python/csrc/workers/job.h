@@ -23,7 +23,10 @@ struct job {
 	PyObject *context;
 	PyObject *token;
 	bool was_entered;
-	/* The exception that the caller is handling, and a list of what the packers returned. */
+	/*
+	 * The exception that the caller is handling, and a list of what the packers returned.
+	 * A job that comes with luggage of its own gets none from them.
+	 */
 	struct raised handled;
 	PyObject *luggage;
 

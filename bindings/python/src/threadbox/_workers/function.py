@@ -15,7 +15,7 @@ from typing import Any
 from .._baseline import refresh_baseline
 from .._native import base_layers, current_confinement, lib, new_confinement, run_on_own_thread
 from .._policy import Policy
-from .threads import FunctionPolicy, as_own_thread, follow_thread_starts
+from .threads import FunctionPolicy, become_own_thread, follow_thread_starts
 
 _is_inherited: weakref.WeakKeyDictionary[Policy, bool] = weakref.WeakKeyDictionary()
 
@@ -34,7 +34,8 @@ def call_on_own_thread(
     call = functools.partial(contextvars.copy_context().run, function, *args, **kwargs)
     return run_on_own_thread(
         (*outer, *own),
-        functools.partial(as_own_thread, threading.current_thread().daemon, call),
+        call,
+        [functools.partial(become_own_thread, threading.current_thread().daemon)],
     )
 
 

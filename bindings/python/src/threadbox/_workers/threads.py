@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, cast
 
 from .._native import base_layers, current_confinement, home_thread, lib, run_at_home
 from .._policy import Policy
+from .luggage import Undo
 
 # The names that start with an underscore are the same in Python 3.10 to 3.15.
 _threading = cast("Any", threading)
@@ -34,15 +35,16 @@ def stand_in_for_homes() -> None:
     _threading._DummyThread = StandIn
 
 
-def as_own_thread(is_daemon: bool, function: Callable[[], Any]) -> Any:
+def become_own_thread(is_daemon: bool) -> Undo:
     """A sandboxed function has a thread of its own on every backend."""
     thread = _DummyThread()
     thread.name, thread._daemonic = "threadbox", is_daemon
-    try:
-        return function()
-    finally:
+
+    def undo() -> None:
         with _threading._active_limbo_lock:
             _threading._active.pop(thread.ident, None)
+
+    return undo
 
 
 def start_thread(start: Callable[[Any], None], thread: Any) -> None:
