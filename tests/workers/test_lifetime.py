@@ -114,6 +114,21 @@ def test_ctrl_c_reaches_the_function(sandbox, wait):
     )
 
 
+def test_no_interruption_is_lost_wherever_it_falls():
+    assert words("""
+        call = box(lambda: None)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        for turn in range(3000):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.0001 + turn % 100 * 1e-6)
+                while True:
+                    call()
+            except KeyboardInterrupt:
+                pass
+        print(name())
+    """) == ["None"]
+
+
 def test_a_signals_handler_may_call_the_function_that_it_interrupts():
     assert words("""
         handled = threading.Event()

@@ -108,9 +108,17 @@ int glue_pack_job(struct job *job)
 	job->context = context_of(job->token);
 	/* A context can be entered only once. A thread's first one is in use without that. */
 	job->was_entered = exit_context(job->context) == 0;
-	if (!job->was_entered)
-		PyErr_Clear();
-	return 0;
+	if (job->was_entered)
+		return 0;
+	/* Wording that error runs the handlers of pending signals, whose exceptions must be kept. */
+	fetch(&job->error);
+	if (job->error.type == PyExc_RuntimeError && !job->error.traceback) {
+		clear(&job->error);
+		return 0;
+	}
+	glue_unpack_job(job);
+	PyErr_Restore(job->error.type, job->error.value, job->error.traceback);
+	return -1;
 }
 
 void glue_unpack_job(struct job *job)
