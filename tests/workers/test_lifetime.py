@@ -117,7 +117,11 @@ def test_ctrl_c_reaches_the_function(sandbox, wait):
 def test_no_interruption_is_lost_wherever_it_falls():
     assert words("""
         call = box(lambda: None)
-        signal.signal(signal.SIGALRM, signal.default_int_handler)
+
+        def interrupt(*_):
+            raise KeyboardInterrupt
+
+        signal.signal(signal.SIGALRM, interrupt)
         for turn in range(3000):
             try:
                 signal.setitimer(signal.ITIMER_REAL, 0.0001 + turn % 100 * 1e-6)

@@ -8,6 +8,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "workers/job.h"
@@ -17,14 +18,56 @@
 static int (*enter_context)(PyObject *context);
 static int (*exit_context)(PyObject *context);
 
+/*
+ * Says where a context records that it is entered. Trying to exit one would tell too, but wording
+ * that error runs the handlers of pending signals, and Python 3.11 then loses their exceptions.
+ */
+static size_t entered_offset;
+
+static int int_at(const PyObject *object, size_t offset)
+{
+	int value;
+
+	memcpy(&value, (const char *)object + offset, sizeof(value));
+	return value;
+}
+
+/* The record is the number that is 1 while a new context is entered, and 0 afterwards. */
+static size_t find_entered_offset(PyObject *context, size_t size)
+{
+	for (size_t offset = sizeof(PyObject); offset + sizeof(int) <= size; offset += sizeof(int)) {
+		int while_entered;
+
+		if (enter_context(context) < 0)
+			return 0;
+		while_entered = int_at(context, offset);
+		if (exit_context(context) < 0)
+			return 0;
+		if (while_entered == 1 && int_at(context, offset) == 0)
+			return offset;
+	}
+	return 0;
+}
+
 int glue_prepare_jobs(const struct glue_state *state)
 {
+	PyObject *(*new_context)(void) = dlsym(RTLD_DEFAULT, "PyContext_New");
+	PyObject *context, *size;
+
 	enter_context = dlsym(RTLD_DEFAULT, "PyContext_Enter");
 	exit_context = dlsym(RTLD_DEFAULT, "PyContext_Exit");
-	if (enter_context && exit_context)
+	context = new_context && enter_context && exit_context ? new_context() : NULL;
+	size = context ? PyObject_GetAttrString((PyObject *)Py_TYPE(context), "__basicsize__") : NULL;
+	if (size)
+		entered_offset = find_entered_offset(context, PyLong_AsSize_t(size));
+	Py_XDECREF(size);
+	Py_XDECREF(context);
+	if (PyErr_Occurred())
+		return -1;
+	if (entered_offset)
 		return 0;
-	return glue_fail(state, EOPNOTSUPP, "this Python does not export PyContext_Enter(), which "
-			 "the compat backend needs: use a standard build of CPython");
+	return glue_fail(state, EOPNOTSUPP, "the compat backend cannot move a context between "
+			 "threads on this Python: use a standard build of CPython 3.10 to 3.15");
 }
 
 static int take_first(PyObject *object, void *found)
@@ -107,18 +150,10 @@ int glue_pack_job(struct job *job)
 	PyErr_GetExcInfo(&job->handled.type, &job->handled.value, &job->handled.traceback);
 	job->context = context_of(job->token);
 	/* A context can be entered only once. A thread's first one is in use without that. */
-	job->was_entered = exit_context(job->context) == 0;
-	if (job->was_entered)
-		return 0;
-	/* Wording that error runs the handlers of pending signals, whose exceptions must be kept. */
-	fetch(&job->error);
-	if (job->error.type == PyExc_RuntimeError && !job->error.traceback) {
-		clear(&job->error);
-		return 0;
-	}
-	glue_unpack_job(job);
-	PyErr_Restore(job->error.type, job->error.value, job->error.traceback);
-	return -1;
+	job->was_entered = int_at(job->context, entered_offset);
+	if (job->was_entered && exit_context(job->context) < 0)
+		Py_FatalError("threadbox: the current context cannot be left");
+	return 0;
 }
 
 void glue_unpack_job(struct job *job)
