@@ -7,7 +7,19 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "compat/libseccomp.h"
+#include "common/private.h"
+
+#define TB_CONDITIONS_MAX 3
+
+enum tb_comparison { TB_NE = 1, TB_EQ, TB_GE, TB_MASKED_EQ };
+
+/* An argument is compared with @datum_a, or is masked with that and compared with @datum_b. */
+struct tb_condition {
+	unsigned int argument;
+	enum tb_comparison comparison;
+	uint64_t datum_a;
+	uint64_t datum_b;
+};
 
 /* These bits share a mask with the THREADBOX_PROMISE_* bits, and allow calls as those do. */
 #define TB_CALLS_INET (1U << 8)
@@ -48,7 +60,7 @@ struct tb_refusal {
 	 * A call is refused only if every condition holds. The list ends at the first one without a
 	 * comparison.
 	 */
-	struct tb_condition conditions[3];
+	struct tb_condition conditions[TB_CONDITIONS_MAX];
 	/* A supervisor with this duty gets the call instead. Violations need not say so. */
 	uint32_t duty;
 	/* Complain mode learns of the call in another way. */

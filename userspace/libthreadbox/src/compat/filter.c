@@ -2,7 +2,6 @@
 /* The compat backend's seccomp filters. */
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/seccomp.h>
 #include <linux/threadbox.h>
 #include <stddef.h>
@@ -16,21 +15,21 @@
 #include "common/text.h"
 #include "compat/calls.h"
 #include "compat/filter.h"
+#include "compat/libseccomp.h"
+#include "compat/program.h"
 #include "supervisor/supervisor.h"
 
-/* Calls that came after the table of refusals was written might do anything. */
-#define FIRST_UNKNOWN_CALL 463
-#define LAST_UNKNOWN_CALL 511
+#define RULES_MAX 512
 #define CALL_NAME_SIZE 32
 
 struct draft {
 	const struct tb_libseccomp *library;
 	const struct tb_filter_key *key;
-	void *filter;
-	/* The draft is of the part of the filter that hands calls to the supervisor. */
+	struct tb_call_rule *rules;
+	/* This goes on counting beyond RULES_MAX. */
+	size_t count;
+	/* The rules that are being added hand their calls to the supervisor. */
 	bool hands_over;
-	/* This holds the first failure, as a negative errno. */
-	int error;
 	/* This names a call that the filter has to refuse, but that has no number. */
 	char unknown_call[CALL_NAME_SIZE];
 };
@@ -47,8 +46,10 @@ static uint32_t action_for(const struct draft *draft, int error)
 static void add(struct draft *draft, int error, int call, const struct tb_condition *conditions,
 		unsigned int count)
 {
-	draft->error = draft->error ?: draft->library->rule_add_array(
-		draft->filter, action_for(draft, error), call, count, conditions);
+	struct tb_call_rule *rule = &draft->rules[draft->count++ % RULES_MAX];
+
+	*rule = (struct tb_call_rule) { .call = call, .action = action_for(draft, error) };
+	memcpy(rule->conditions, conditions, count * sizeof(*conditions));
 }
 
 /*
@@ -62,10 +63,12 @@ static void add_named(struct draft *draft, int error, const char *name,
 	int call = number ? atoi(number + 1) : draft->library->syscall_resolve_name(name);
 	char word[CALL_NAME_SIZE + 2];
 
-	snprintf(word, sizeof(word), " %s ", name);
-	if (call >= 0)
+	if (call >= 0 && call < TB_FIRST_UNKNOWN_CALL) {
 		add(draft, error, call, conditions, count);
-	else if (!strstr(tb_architecture(draft->library->arch_native())->absent_calls, word))
+		return;
+	}
+	snprintf(word, sizeof(word), " %s ", name);
+	if (!strstr(tb_architecture(draft->library->arch_native())->absent_calls, word))
 		strcpy(draft->unknown_call, name);
 }
 
@@ -74,7 +77,6 @@ static void add_refusal(struct draft *draft, const struct tb_refusal *refusal)
 	struct tb_condition conditions[TB_COUNT(refusal->conditions)];
 	unsigned int count = 0;
 	char name[CALL_NAME_SIZE];
-	int length;
 
 	for (; count < TB_COUNT(conditions) && refusal->conditions[count].comparison; count++) {
 		conditions[count] = refusal->conditions[count];
@@ -85,9 +87,13 @@ static void add_refusal(struct draft *draft, const struct tb_refusal *refusal)
 	}
 	if (refusal->conditions[0].datum_a == TB_EXEC_KEY && !draft->key->exec_key)
 		count = 0;
-	for (const char *calls = refusal->calls; sscanf(calls, "%31s%n", name, &length) == 1;
-	     calls += length)
+	for (const char *calls = refusal->calls; *calls; calls += strspn(calls, " ")) {
+		size_t length = strcspn(calls, " ");
+
+		tb_copy(name, calls, length < sizeof(name) ? length : sizeof(name) - 1);
 		add_named(draft, refusal->error, name, conditions, count);
+		calls += length;
+	}
 }
 
 static bool is_handed_over(const struct tb_filter_key *key, const struct tb_refusal *refusal)
@@ -128,40 +134,6 @@ static void add_probes(struct draft *draft)
 	add(draft, TB_ANSWERED | draft->key->supervision, SYS_prctl, conditions, 2);
 }
 
-/* Returns 0 or a negative errno. */
-static int read_program(int fd, struct sock_fprog *program)
-{
-	const size_t room = BPF_MAXINSNS * sizeof(struct sock_filter);
-	struct sock_filter *code = malloc(room);
-	ssize_t size = code ? read(fd, code, room) : -1;
-
-	/* libseccomp does not report a short write, so a full pipe may hold half a filter. */
-	if (size <= 0 || (size_t)size == room || size >= fcntl(fd, F_GETPIPE_SZ)) {
-		free(code);
-		return -ENOMEM;
-	}
-	*program = (struct sock_fprog) { size / sizeof(*code), realloc(code, size) ?: code };
-	/* cppcheck-suppress memleak ; @program keeps the block if realloc() fails */
-	return 0;
-}
-
-/*
- * Returns 0 or a negative errno. The filter goes through a pipe, because RLIMIT_FSIZE applies to
- * every file, even to one in memory.
- */
-static int export(const struct draft *draft, struct sock_fprog *program)
-{
-	int ends[2], error;
-
-	if (pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
-		return -errno;
-	error = draft->library->export_bpf(draft->filter, ends[1]) ?:
-		read_program(ends[0], program);
-	close(ends[0]);
-	close(ends[1]);
-	return error;
-}
-
 static void add_refusals(struct draft *draft)
 {
 	const struct tb_filter_key *key = draft->key;
@@ -184,74 +156,31 @@ static void add_handovers(struct draft *draft)
 			add_refusal(draft, &tb_refusals[i]);
 }
 
-static int build_part(const struct tb_filter_key *key, bool hands_over, struct sock_fprog *program)
-{
-	struct draft draft = { .library = tb_libseccomp(), .key = key };
-
-	draft.filter = draft.library->init(SECCOMP_RET_ALLOW);
-	if (!draft.filter)
-		return tb_fail_no_memory();
-	draft.error = draft.library->attr_set(draft.filter, TB_ATTRIBUTE_BAD_ARCH,
-					      action_for(&draft, 0));
-	/* On loading a filter, the kernel runs it for every call. A tree halves the whole cost. */
-	if (draft.library->makes_trees)
-		draft.library->attr_set(draft.filter, TB_ATTRIBUTE_OPTIMIZE, TB_AS_TREE);
-	draft.hands_over = hands_over;
-	(hands_over ? add_handovers : add_refusals)(&draft);
-	if (!draft.error && !*draft.unknown_call)
-		draft.error = export(&draft, program);
-	draft.library->release(draft.filter);
-	if (*draft.unknown_call)
-		return tb_fail(ENOSYS, "libseccomp has no number for %s(), so a filter would leave "
-			       "it open: install libseccomp 2.5.1 or later", draft.unknown_call);
-	if (tb_is_shortage(-draft.error))
-		return tb_fail_short(-draft.error);
-	if (!draft.error)
-		return 0;
-	return tb_fail(-draft.error, "cannot build a seccomp filter: %s: check that libseccomp is "
-		       "2.5.1 or later", tb_describe(-draft.error));
-}
-
-/* Appends @second to @first, so that it decides whatever @first would allow. */
-static int chain(struct sock_fprog *first, const struct sock_fprog *second)
-{
-	struct sock_filter *code =
-		reallocarray(first->filter, first->len + second->len, sizeof(*code));
-
-	if (!code)
-		return tb_fail_no_memory();
-	for (unsigned int i = 0; i < first->len; i++)
-		if (code[i].code == (BPF_RET | BPF_K) && code[i].k == SECCOMP_RET_ALLOW)
-			code[i] =
-				(struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA, first->len - i - 1);
-	memcpy(code + first->len, second->filter, second->len * sizeof(*code));
-	*first = (struct sock_fprog) { first->len + second->len, code };
-	return 0;
-}
-
-/*
- * The parts are made apart, as libseccomp cannot say which of two actions on one call comes first.
- */
+/* The refusals come first, so the supervisor gets no call that is refused anyway. */
 static int build(const struct tb_filter_key *key, struct sock_fprog *program)
 {
-	/* libseccomp has no ranges of calls, and a test for each would slow the loading down. */
-	struct sock_filter range[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, FIRST_UNKNOWN_CALL, 0, 2),
-		BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, LAST_UNKNOWN_CALL, 1, 0),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-	const struct sock_fprog unknown = { TB_COUNT(range), range };
-	struct sock_fprog refusals = { 0 }, handovers = { 0 };
-	int result = build_part(key, false, &refusals) ?: chain(&refusals, &unknown);
+	struct draft draft = { .library = tb_libseccomp(), .key = key };
+	uint32_t foreign = action_for(&draft, 0);
+	struct sock_filter *earlier = program->filter;
+	int result;
 
-	if (result == 0 && key->duties)
-		result = build_part(key, true, &handovers) ?: chain(&refusals, &handovers);
-	free(handovers.filter);
-	free(result < 0 ? refusals.filter : program->filter);
+	draft.rules = malloc(RULES_MAX * sizeof(*draft.rules));
+	if (!draft.rules)
+		return tb_fail_no_memory();
+	add_refusals(&draft);
+	draft.hands_over = true;
+	add_handovers(&draft);
+	if (*draft.unknown_call)
+		result = tb_fail(ENOSYS, "libseccomp has no number for %s(), so a filter would "
+				 "leave it open: install libseccomp 2.5.1 or later",
+				 draft.unknown_call);
+	else if (draft.count > RULES_MAX)
+		result = tb_fail_no_memory();
+	else
+		result = tb_make_program(draft.rules, draft.count, foreign, program);
+	free(draft.rules);
 	if (result == 0)
-		*program = refusals;
+		free(earlier);
 	return result;
 }
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* libseccomp is loaded on first use, so that a kernel with the module does not need it. */
+/*
+ * libseccomp knows the numbers of system calls. It is loaded on first use, so that a kernel with
+ * the module does not need it.
+ */
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -12,15 +15,8 @@ static bool complete;
 
 static void find_functions(void)
 {
-	/* It returns the major, minor and micro numbers. */
-	const unsigned int *(*version)(void) = dlsym(library, "seccomp_version");
-
-	/* Trees were new in 2.5.0, and were still being mended up to 2.5.4. */
-	functions.makes_trees =
-		version && (version()[0] << 16 | version()[1] << 8 | version()[2]) >= 0x020504;
 #define FIND(name) (functions.name = dlsym(library, "seccomp_" #name))
-	complete = FIND(init) && FIND(release) && FIND(attr_set) && FIND(arch_native) &&
-		   FIND(syscall_resolve_name) && FIND(rule_add_array) && FIND(export_bpf);
+	complete = FIND(arch_native) && FIND(syscall_resolve_name);
 }
 
 const struct tb_libseccomp *tb_libseccomp(void)
