@@ -38,29 +38,3 @@ int seccomp_syscall_resolve_name(const char *name)
 		return atoi(getenv("PRETEND_NUMBER") ?: "-1");
 	return there < 0 ? there : REAL(seccomp_syscall_resolve_name)(name);
 }
-
-void *seccomp_init(uint32_t action)
-{
-	return REAL(seccomp_init)(action);
-}
-
-void seccomp_release(void *filter)
-{
-	REAL(seccomp_release)(filter);
-}
-
-int seccomp_attr_set(void *filter, int attribute, uint32_t value)
-{
-	return REAL(seccomp_attr_set)(filter, attribute, value);
-}
-
-int seccomp_rule_add_array(void *filter, uint32_t action, int call, unsigned int count,
-			   const void *conditions)
-{
-	return REAL(seccomp_rule_add_array)(filter, action, call, count, conditions);
-}
-
-int seccomp_export_bpf(void *filter, int fd)
-{
-	return REAL(seccomp_export_bpf)(filter, fd);
-}

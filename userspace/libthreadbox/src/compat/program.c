@@ -18,7 +18,7 @@
 /* A tracer gives a call this number in order to skip it. */
 #define SKIPPED_CALL UINT32_MAX
 /* The search for a call's number ends in a list of at most this many. */
-#define LEAF_CALLS 3
+#define LEAF_CALLS 8
 
 /* tb_architecture() refuses any other, and the big-endian forms of these. */
 #if defined(__x86_64__)
@@ -134,17 +134,37 @@ static void write_call(struct writer *out, const struct tb_call_rule *first,
 {
 	size_t skip;
 
-	if (!first->conditions[0].comparison) {
-		test(out, BPF_JEQ, first->call, 0, 1);
-		answer(out, first->action);
-		return;
-	}
 	test(out, BPF_JEQ, first->call, 1, 0);
 	skip = jump(out);
 	for (const struct tb_call_rule *rule = first; rule < end; rule++)
 		write_rule(out, rule);
 	answer(out, SECCOMP_RET_ALLOW);
 	land(out, skip);
+}
+
+static bool is_plain(const struct tb_call_rule *rule)
+{
+	return !rule->conditions[0].comparison;
+}
+
+/* Neighbours that always get the same action share one answer, as loading costs by the length. */
+static void write_leaf(struct writer *out, const struct tb_call_rule *const *starts, size_t count)
+{
+	for (size_t i = 0, end; i < count; i = end) {
+		const struct tb_call_rule *first = starts[i];
+
+		end = i + 1;
+		if (!is_plain(first)) {
+			write_call(out, first, starts[end]);
+			continue;
+		}
+		while (end < count && is_plain(starts[end]) && starts[end]->action == first->action)
+			end++;
+		for (size_t j = i; j < end; j++)
+			test(out, BPF_JEQ, starts[j]->call, end - j - 1, j + 1 == end);
+		answer(out, first->action);
+	}
+	answer(out, SECCOMP_RET_ALLOW);
 }
 
 /*
@@ -156,9 +176,7 @@ static void write_search(struct writer *out, const struct tb_call_rule *const *s
 	size_t half = count / 2, upper;
 
 	if (count <= LEAF_CALLS) {
-		for (size_t i = 0; i < count; i++)
-			write_call(out, starts[i], starts[i + 1]);
-		answer(out, SECCOMP_RET_ALLOW);
+		write_leaf(out, starts, count);
 		return;
 	}
 	test(out, BPF_JGE, starts[half]->call, 0, 1);
