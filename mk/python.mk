@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
-PYTHON_PACKAGE := bindings/python/src/threadbox
+PYTHON_PACKAGES := bindings/python/src/threadbox bindings/python/src/pytest_threadbox
+PLUGIN_METADATA := build/python/pytest_threadbox.dist-info
 
 PRODUCTS += build/python/threadbox/_native/_ffi.abi3.so build/obj/python/copied
 PRODUCTS += build/python/threadbox/_bin/tbctl
@@ -23,11 +24,15 @@ build/python/threadbox/_bin/tbctl: build/bin/tbctl
 	install -D $< $@.part
 	mv $@.part $@
 
-build/obj/python/copied: $(shell find $(PYTHON_PACKAGE) -name __pycache__ -prune -o -print)
+build/obj/python/copied: $(shell find $(PYTHON_PACKAGES) -name __pycache__ -prune -o -print)
 	$(SAY) Building build/python/threadbox
 	$(NEED_PACKAGES) rsync
 	mkdir -p $(@D) build/python
 	rsync --recursive --times --delete --exclude=__pycache__ --exclude='_native/*.so' --exclude=_bin \
-		$(PYTHON_PACKAGE) build/python/
+		$(PYTHON_PACKAGES) build/python/
+	# pytest finds its plugins through metadata, which pip would otherwise write.
+	mkdir -p $(PLUGIN_METADATA)
+	printf 'Metadata-Version: 2.1\nName: pytest-threadbox\nVersion: $(VERSION)\n' >$(PLUGIN_METADATA)/METADATA
+	printf '[pytest11]\nthreadbox = pytest_threadbox\n' >$(PLUGIN_METADATA)/entry_points.txt
 	$(PYTHON) -m compileall -q -f "$(CURDIR)/build/python/threadbox"
 	touch $@

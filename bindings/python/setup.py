@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -19,9 +20,6 @@ from setuptools.command.sdist import sdist
 # setuptools._distutils breaks the other commands on Python 3.15.
 from distutils.command.build_scripts import build_scripts  # isort: skip
 
-if "t" in sys.abiflags:
-    sys.exit("threadbox does not support free-threaded Python: use a build with the GIL")
-
 HERE = Path(__file__).resolve().parent
 ROOT = HERE / "native" if (HERE / "native").is_dir() else HERE.parent.parent
 LIBRARY = ROOT / "userspace" / "libthreadbox"
@@ -29,6 +27,7 @@ UAPI = ROOT / "include" / "uapi"
 EXTENSION = "threadbox._native._ffi"
 VERSION = (ROOT / "VERSION").read_text().strip()
 TBCTL = ROOT / "tools" / "tbctl"
+WITHOUT = "To install a threadbox that enforces nothing, set THREADBOX_MODE=off"
 
 
 def native_sources() -> list[Path]:
@@ -70,7 +69,7 @@ class BuildNative(build_ext):
         except (FileNotFoundError, subprocess.CalledProcessError) as error:
             sys.exit(
                 f"{error}\nthreadbox needs a C compiler and Python's headers "
-                "(on Debian: apt install gcc libc6-dev python3-dev)"
+                f"(on Debian: apt install gcc libc6-dev python3-dev). {WITHOUT}"
             )
 
 
@@ -96,11 +95,38 @@ class CompleteSdist(sdist):
             shutil.copy2(source, copy)
 
 
-setup(
-    version=VERSION,
-    # build_ffi.py knows the sources.
-    ext_modules=[Extension(EXTENSION, sources=[], py_limited_api=True)],
-    scripts=["tbctl"],
-    cmdclass={"build_ext": BuildNative, "build_scripts": CopyTbctl, "sdist": CompleteSdist},
-    options={"bdist_wheel": {"py_limited_api": "cp310"}},
-)
+def has_compiler() -> bool:
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch, "probe.c").write_text("#include <Python.h>\n")
+        try:
+            compile_c(f"-I{sysconfig.get_path('include')}", "-c", "probe.c", cwd=scratch)
+        except (OSError, subprocess.CalledProcessError):
+            return False
+    return True
+
+
+def builds_compiled_parts() -> bool:
+    """THREADBOX_MODE=off leaves them out only where they cannot be built."""
+    is_off = os.environ.get("THREADBOX_MODE", "").lower() == "off"
+    if sys.platform != "linux":
+        reason = f"threadbox needs Linux, and this is {sys.platform}"
+    elif "t" in sys.abiflags:
+        reason = "threadbox does not support free-threaded Python: use a build with the GIL"
+    else:
+        return not is_off or has_compiler()
+    if not is_off:
+        sys.exit(f"{reason}. {WITHOUT}")
+    return False
+
+
+if builds_compiled_parts():
+    setup(
+        version=VERSION,
+        # build_ffi.py knows the sources.
+        ext_modules=[Extension(EXTENSION, sources=[], py_limited_api=True)],
+        scripts=["tbctl"],
+        cmdclass={"build_ext": BuildNative, "build_scripts": CopyTbctl, "sdist": CompleteSdist},
+        options={"bdist_wheel": {"py_limited_api": "cp310"}},
+    )
+else:
+    setup(version=VERSION, cmdclass={"sdist": CompleteSdist})

@@ -7,6 +7,7 @@
 #include <linux/sched/signal.h>
 
 #include "check.h"
+#include "inbox.h"
 #include "log.h"
 #include "rings.h"
 
@@ -42,7 +43,14 @@ static int violate(const struct tb_layer *layer, const struct tb_request *reques
 	/* As from the kernel, so that the first process of a pid namespace dies too. */
 	if (layer->mode == THREADBOX_MODE_KILL)
 		send_sig(SIGKILL, current, 1);
+	else
+		tb_inbox_record(layer, request);
 	return -EPERM;
+}
+
+static void complain(struct tb_layer *layer, const struct tb_request *request, bool granted)
+{
+	tb_log_use(layer, request, granted, !granted && tb_inbox_record(layer, request));
 }
 
 /**
@@ -71,7 +79,7 @@ int tb_check(struct tb_request *request)
 			continue;
 		if (!tb_enforces(layer)) {
 			if (answer != TB_QUIET && !request->probe && !request->dry_run)
-				tb_log_use(layer, request, answer == TB_GRANTED);
+				complain(layer, request, answer == TB_GRANTED);
 		} else if (answer == TB_QUIET) {
 			err = -request->quiet_error;
 		} else if (answer == TB_REFUSED && (!strictest || layer->mode < strictest->mode)) {

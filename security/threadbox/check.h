@@ -75,6 +75,12 @@ static inline bool tb_is_beyond_rules(const struct tb_request *request)
 	return request->promise & (TB_NET | TB_UNIX) && (!request->ask || request->needs_promise);
 }
 
+/* Only a hook that names a path may sleep. */
+static inline gfp_t tb_gfp_for(const struct tb_request *request)
+{
+	return (request->path ? GFP_KERNEL : GFP_ATOMIC) | __GFP_NOWARN;
+}
+
 static inline bool tb_has_lost(const struct tb_layer *layer, u32 promise)
 {
 	return atomic_read(&layer->lost) & promise;

@@ -27,6 +27,8 @@ enum tb_layer_kind {
  * @lost: The promises that its TAINT rules have taken away.
  * @is_step: It was entered by THREADBOX_ENTER_STEP.
  * @suspends_workers: While it is in force, the thread's earlier io_uring workers are suspended.
+ * @tells: It was entered with THREADBOX_STEP_TELL.
+ * @signal: See &struct threadbox_step.
  * @earlier_workers: How many io_uring workers the thread had started when it entered.
  * @earlier_requests: How many io_uring requests the thread had in flight when it entered.
  * @policy: What it allows.
@@ -47,6 +49,8 @@ struct tb_layer {
 	atomic_t lost;
 	bool is_step;
 	bool suspends_workers;
+	bool tells;
+	u8 signal;
 	u32 earlier_workers;
 	u32 earlier_requests;
 	struct tb_policy *policy;

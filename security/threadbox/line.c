@@ -61,7 +61,9 @@ static void print_layer(struct seq_buf *out, const struct tb_layer *layer)
 	tb_print_promises(out, layer->policy->promises);
 }
 
-static void print_address(struct seq_buf *out, const struct sockaddr *address, int length)
+/* Prints nothing, not even @label, for an address that names nothing. */
+void tb_print_address(struct seq_buf *out, const char *label, const struct sockaddr *address,
+		      int length)
 {
 	const struct sockaddr_un *local = (const void *)address;
 	int size = min_t(int, length - offsetof(struct sockaddr_un, sun_path), UNIX_PATH_MAX);
@@ -69,7 +71,7 @@ static void print_address(struct seq_buf *out, const struct sockaddr *address, i
 	if (size <= 0)
 		return;
 	if (address->sa_family == AF_UNIX) {
-		seq_buf_puts(out, " address=unix:");
+		seq_buf_printf(out, "%sunix:", label);
 		if (local->sun_path[0]) {
 			tb_print_word(out, local->sun_path, size);
 			return;
@@ -79,12 +81,12 @@ static void print_address(struct seq_buf *out, const struct sockaddr *address, i
 			print_byte(out, local->sun_path[i], local->sun_path[i] == ' ');
 	} else if ((address->sa_family == AF_INET && length >= sizeof(struct sockaddr_in)) ||
 		   (address->sa_family == AF_INET6 && length >= SIN6_LEN_RFC2133)) {
-		seq_buf_printf(out, " address=%pISpc", address);
+		seq_buf_printf(out, "%s%pISpc", label, address);
 	}
 }
 
 /* As the thread sees it, or failing that within its filesystem, whose @device is then set. */
-static const char *spell_path(const struct path *path, char *buffer, dev_t *device)
+const char *tb_spell_path(const struct path *path, char *buffer, dev_t *device)
 {
 	const char *text = NULL;
 	struct path root;
@@ -112,7 +114,7 @@ static void print_request(struct seq_buf *out, const struct tb_request *request,
 		seq_buf_puts(out, " rules=no");
 	seq_buf_printf(out, " operation=%s", request->operation);
 	if (request->address)
-		print_address(out, request->address, request->address_length);
+		tb_print_address(out, " address=", request->address, request->address_length);
 	if (!path)
 		return;
 	if (device)
@@ -139,7 +141,7 @@ char *tb_format_line(const struct tb_layer *layer, const struct tb_request *requ
 	dev_t device = 0;
 	bool has_path = request && request->path;
 	char *path_buffer = has_path ? kmalloc(PATH_MAX, gfp) : NULL;
-	const char *path = path_buffer ? spell_path(request->path, path_buffer, &device) : NULL;
+	const char *path = path_buffer ? tb_spell_path(request->path, path_buffer, &device) : NULL;
 	size_t size = LINE_SIZE + (path ? ESCAPED(strlen(path)) : 0);
 	char *line = !has_path || path_buffer ? kmalloc(size, gfp) : NULL;
 	struct seq_buf out;

@@ -12,5 +12,8 @@ struct seq_buf;
 char *tb_format_line(const struct tb_layer *layer, const struct tb_request *request, bool granted,
 		     gfp_t gfp);
 void tb_print_word(struct seq_buf *out, const char *text, size_t size);
+void tb_print_address(struct seq_buf *out, const char *label, const struct sockaddr *address,
+		      int length);
+const char *tb_spell_path(const struct path *path, char *buffer, dev_t *device);
 
 #endif /* _SECURITY_THREADBOX_LINE_H */

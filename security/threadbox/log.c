@@ -23,8 +23,11 @@ struct budget {
 	int spent;
 };
 
-/* By user, so that one cannot drown out the rest; and by mode, so that no kill is drowned out. */
-static struct budget budgets[THREADBOX_MODE_COMPLAIN + 1][1 << BUDGET_BITS];
+/* Lines on violations draw on the budget of their mode, and all other lines on this one. */
+#define NO_VIOLATION	(THREADBOX_MODE_COMPLAIN + 1)
+
+/* Each user has their own, so that one cannot drown out the rest. */
+static struct budget budgets[NO_VIOLATION + 1][1 << BUDGET_BITS];
 static int log_burst = 200;
 static atomic_long_t dropped;
 
@@ -44,10 +47,10 @@ static void drop_line(void)
 	schedule_delayed_work(&report_work, HZ);
 }
 
-static bool within_budget(u32 mode)
+static bool within_budget(u32 row)
 {
 	static DEFINE_SPINLOCK(lock);
-	struct budget *budget = &budgets[mode][hash_32(__kuid_val(current_uid()), BUDGET_BITS)];
+	struct budget *budget = &budgets[row][hash_32(__kuid_val(current_uid()), BUDGET_BITS)];
 	u64 now = get_jiffies_64();
 	bool allowed;
 
@@ -97,11 +100,6 @@ static void tell_runs(const struct tb_layer *layer, u32 flags, const char *line,
 			tb_events_send(run->events, line, gfp);
 }
 
-static gfp_t gfp_for(const struct tb_request *request)
-{
-	return (request->path ? GFP_KERNEL : GFP_ATOMIC) | __GFP_NOWARN;
-}
-
 static void publish(const struct tb_layer *layer, const char *line, bool to_log, u32 run_flags,
 		    gfp_t gfp)
 {
@@ -123,8 +121,8 @@ static void log_request(const struct tb_layer *layer, const struct tb_request *r
 
 	if (!to_log && !has_listener(layer, run_flags))
 		return;
-	line = tb_format_line(layer, request, granted, gfp_for(request));
-	publish(layer, line, to_log, run_flags, gfp_for(request));
+	line = tb_format_line(layer, request, granted, tb_gfp_for(request));
+	publish(layer, line, to_log, run_flags, tb_gfp_for(request));
 	kfree(line);
 }
 
@@ -140,7 +138,7 @@ void tb_log_violation(const struct tb_layer *layer, const struct tb_request *req
 		drop_line();
 	snprintf(line, sizeof(line), "killing a process pid %d tid %d", current->tgid,
 		 current->pid);
-	publish(layer, line, to_log, 0, gfp_for(request));
+	publish(layer, line, to_log, 0, tb_gfp_for(request));
 }
 
 /* Each row of a layer's bitmap has a bit for each promise. */
@@ -173,13 +171,37 @@ static bool is_first_of_kind(struct tb_layer *layer, const struct tb_request *re
 			request->promise);
 }
 
-/* The log gets a promise once; with rules, once for a use that they grant and once for another. */
-void tb_log_use(struct tb_layer *layer, const struct tb_request *request, bool granted)
+/* A step is entered for every request, so its granted uses would never end. */
+static bool logs_granted_use(const struct tb_layer *layer, const struct tb_request *request)
+{
+	return tb_promised(layer, request->promise) && !layer->is_step;
+}
+
+/* Without rules one line says all, as the promise is the cure for every later violation. */
+static bool logs_each_violation(const struct tb_layer *layer)
+{
+	return layer->is_step || layer->policy->paths.count || layer->policy->addresses.count;
+}
+
+/**
+ * tb_log_use() - log what a layer in complain mode has let through
+ * @layer: That layer.
+ * @request: The use.
+ * @granted: The layer would have allowed it.
+ * @is_new: It is a violation, and the thread has no record of the same one.
+ */
+void tb_log_use(struct tb_layer *layer, const struct tb_request *request, bool granted, bool is_new)
 {
 	bool first = is_first(layer, granted ? ROW_GRANTED : ROW_REFUSED, request->promise);
+	bool further = is_new && logs_each_violation(layer);
+	bool to_log;
 
-	if (is_first_of_kind(layer, request) || first)
-		log_request(layer, request, granted, first && within_budget(layer->mode), 0);
+	if (granted)
+		to_log = first && logs_granted_use(layer, request) && within_budget(NO_VIOLATION);
+	else
+		to_log = (first || further) && within_budget(layer->mode);
+	if (is_first_of_kind(layer, request) || first || further)
+		log_request(layer, request, granted, to_log, 0);
 	else if (request->path || request->address)
 		log_request(layer, request, granted, false, THREADBOX_RUN_VERBOSE);
 }
@@ -195,7 +217,7 @@ void tb_log_declaration(const struct tb_layer *layer)
 
 void tb_log_announcement(void)
 {
-	if (within_budget(THREADBOX_MODE_COMPLAIN))
+	if (within_budget(NO_VIOLATION))
 		pr_info("sandboxing a process pid %d\n", current->tgid);
 }
 

@@ -9,7 +9,8 @@
 
 void tb_log_init(void);
 void tb_log_violation(const struct tb_layer *layer, const struct tb_request *request);
-void tb_log_use(struct tb_layer *layer, const struct tb_request *request, bool granted);
+void tb_log_use(struct tb_layer *layer, const struct tb_request *request, bool granted,
+		bool is_new);
 void tb_log_announcement(void);
 void tb_log_declaration(const struct tb_layer *layer);
 

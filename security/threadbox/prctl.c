@@ -4,8 +4,10 @@
  */
 
 #include <linux/random.h>
+#include <linux/signal.h>
 #include <linux/uaccess.h>
 
+#include "inbox.h"
 #include "thread.h"
 
 static int get_state(struct threadbox_state __user *user)
@@ -74,15 +76,21 @@ static int enter(struct threadbox_enter __user *user, enum tb_layer_kind kind,
 static int enter_step(struct threadbox_step __user *user)
 {
 	struct tb_layer *layer;
+	u32 flags, signal;
 	s64 began;
 	int err;
 
-	if (get_user(began, &user->began))
+	if (get_user(began, &user->began) || get_user(flags, &user->flags) ||
+	    get_user(signal, &user->signal))
 		return -EFAULT;
+	if (flags & ~THREADBOX_STEP_TELL || !valid_signal(signal))
+		return -EINVAL;
 	layer = layer_from(&user->scope, TB_LAYER_SCOPE);
 	if (IS_ERR(layer))
 		return PTR_ERR(layer);
 	layer->is_step = true;
+	layer->tells = flags & THREADBOX_STEP_TELL;
+	layer->signal = signal;
 	layer->since = began ?: layer->since;
 	err = put_user(layer->since, &user->began) ?: tb_thread_enter_scope(layer);
 	tb_layer_put(layer);
@@ -159,6 +167,8 @@ static int hook_task_prctl(int option, unsigned long command, unsigned long arg,
 		return enter_step(user);
 	case THREADBOX_LEAVE_SCOPE:
 		return leave_scope(user);
+	case THREADBOX_TAKE_RECORD:
+		return tb_inbox_take(user);
 	case THREADBOX_RESTRICT_PROCESS:
 		return enter(user, TB_LAYER_CEILING, tb_process_restrict);
 	case THREADBOX_START_RUN:

@@ -8,6 +8,7 @@
 
 #include "check.h"
 #include "compat.h"
+#include "inbox.h"
 #include "rings.h"
 #include "table.h"
 #include "tasks.h"
@@ -78,6 +79,12 @@ int tb_thread_declare(struct tb_layer *layer)
 	return 0;
 }
 
+/* Returns 1 if the step asks to be told of records, and there are some. */
+static int tell(const struct tb_thread *thread, const struct tb_layer *layer)
+{
+	return layer->tells && tb_inbox_has_records(thread->inbox);
+}
+
 int tb_thread_enter_scope(struct tb_layer *layer)
 {
 	struct tb_thread *thread = tb_thread(current);
@@ -85,7 +92,7 @@ int tb_thread_enter_scope(struct tb_layer *layer)
 
 	if (!err && layer->suspends_workers)
 		tb_rings_suspend_workers(1);
-	return err;
+	return err ?: tell(thread, layer);
 }
 
 /* It has no siblings to harm, as it takes effect after exec has ended them. */
@@ -139,6 +146,7 @@ int tb_thread_leave_scope(u64 token)
 	struct tb_layer **link = find_scope(thread, token);
 	struct tb_layer *layer;
 	bool is_outlasted;
+	int result;
 
 	if (!link)
 		return refuse_token(thread->layers);
@@ -154,9 +162,10 @@ int tb_thread_leave_scope(u64 token)
 	}
 	if (layer->suspends_workers)
 		tb_rings_suspend_workers(-1);
+	result = tell(thread, layer);
 	layer->outer = NULL;
 	tb_layer_put(layer);
-	return 0;
+	return result;
 }
 
 void tb_thread_describe(struct tb_thread *thread, struct threadbox_state *state)
@@ -232,6 +241,7 @@ static int hook_task_alloc(struct task_struct *task, tb_clone_flags_t clone_flag
 	if (task->flags & PF_IO_WORKER)
 		tb_rings_adopt_worker(child);
 	err = err ?: inherit_layers(child, tb_thread(current)->layers, worker);
+	err = err ?: tb_inbox_inherit(child);
 	return err ?: tb_process_join(child, clone_flags & CLONE_THREAD);
 }
 
@@ -244,6 +254,8 @@ static void hook_task_free(struct task_struct *task)
 	tb_table_remove(thread);
 	tb_layer_put(thread->layers);
 	tb_layer_put(thread->next_run);
+	tb_inbox_put(thread->inbox);
+	tb_inbox_put(thread->founder_inbox);
 	kfree(thread->next_name);
 }
 

@@ -11,6 +11,8 @@
 #include "process.h"
 #include "setup.h"
 
+struct tb_inbox;
+
 /**
  * struct tb_thread - a task's security blob, and its entry in the table
  * @watch: The promises, and TB_FORBIDDEN, that some layer does not grant
@@ -36,6 +38,8 @@
  * @earlier_cred: What it last copied its credentials from, if io_uring then had requests of it
  *	in flight. Only ever compared.
  * @ring_owner: For an io_uring worker, the thread that it serves. Only ever compared.
+ * @inbox: The records of its violations, or NULL. Only the thread itself sets this.
+ * @founder_inbox: That of the thread whose step it has inherited, or NULL.
  * @room: For one layer. Most threads have no more, and then allocate nothing.
  */
 struct tb_thread {
@@ -59,6 +63,8 @@ struct tb_thread {
 	u32 started_workers;
 	const struct cred *earlier_cred;
 	const struct tb_thread *ring_owner;
+	struct tb_inbox *inbox;
+	struct tb_inbox *founder_inbox;
 	struct tb_layer room;
 };
 

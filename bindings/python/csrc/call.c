@@ -14,12 +14,16 @@
 #include <threadbox.h>
 #include <unistd.h>
 
+#include "violations/notice.h"
+
 struct call {
 	PyObject_HEAD
 	unsigned long caller;
 	/* The thread that runs the function, as the interpreter and as the kernel name it. */
 	unsigned long thread;
 	long native_id;
+	/* What glue_take_violations() returned as the function ended. */
+	PyObject *violations;
 	char running;
 	char started;
 	char cancelled;
@@ -91,6 +95,7 @@ static PyObject *call_run(PyObject *object, PyObject *arguments)
 	self->started = self->running = true;
 	result = PyObject_Call(function, args, kwargs);
 	glue_end_call(object);
+	self->violations = glue_take_violations();
 	return result;
 }
 
@@ -126,6 +131,15 @@ static PyObject *raise_result(PyObject *module, PyObject *arguments)
 	return NULL;
 }
 
+static void call_dealloc(struct call *self)
+{
+	PyTypeObject *type = Py_TYPE((PyObject *)self);
+
+	Py_XDECREF(self->violations);
+	PyObject_Free(self);
+	Py_DECREF(type);
+}
+
 static PyMethodDef methods[] = {
 	{ "run", call_run, METH_VARARGS, NULL },
 	{ "cancel", call_cancel, METH_O, NULL },
@@ -136,6 +150,7 @@ static PyMemberDef members[] = {
 	{ "caller", T_ULONG, offsetof(struct call, caller), READONLY, NULL },
 	{ "thread", T_ULONG, offsetof(struct call, thread), READONLY, NULL },
 	{ "native_id", T_LONG, offsetof(struct call, native_id), READONLY, NULL },
+	{ "violations", T_OBJECT, offsetof(struct call, violations), READONLY, NULL },
 	{ "running", T_BOOL, offsetof(struct call, running), READONLY, NULL },
 	{ "started", T_BOOL, offsetof(struct call, started), READONLY, NULL },
 	{ NULL },
@@ -143,6 +158,7 @@ static PyMemberDef members[] = {
 
 static PyType_Slot slots[] = {
 	{ Py_tp_new, call_new },
+	{ Py_tp_dealloc, call_dealloc },
 	{ Py_tp_methods, methods },
 	{ Py_tp_members, members },
 	{ 0 },

@@ -9,8 +9,11 @@
 
 #include "module.h"
 
+#include <threadbox.h>
+
 #include "confinement.h"
 #include "layers.h"
+#include "violations/notice.h"
 
 static _Thread_local bool has_called_hook;
 
@@ -67,15 +70,22 @@ int glue_change(const struct change *change, struct earlier *earlier)
 	}
 	earlier->token = change->carries ? carry(state, target) : Py_NewRef(Py_None);
 	Py_DECREF(target);
-	if (earlier->token)
+	if (earlier->token && glue_notice(state, earlier->confinement) == 0)
 		return 0;
 	glue_change_back(change, earlier, NULL);
 	return -1;
 }
 
+/* A call that is nested in one with the same policy leaves no step, and so hears of nothing. */
+static bool may_have_violations(PyObject *error_type)
+{
+	return threadbox_has_violations() || (error_type && error_type != PyExc_StopIteration);
+}
+
 PyObject *glue_change_back(const struct change *change, struct earlier *earlier, PyObject *result)
 {
 	PyObject *type = NULL, *value = NULL, *traceback = NULL;
+	struct ending ending = { glue_in_force(), change->confinement };
 	int undone;
 
 	if (!result)
@@ -85,6 +95,8 @@ PyObject *glue_change_back(const struct change *change, struct earlier *earlier,
 		undone = uncarry(change->state, earlier->token);
 	Py_DECREF(earlier->confinement);
 	Py_XDECREF(earlier->token);
+	if (may_have_violations(type))
+		ending.violations = glue_take_violations();
 	if (undone < 0) {
 		Py_CLEAR(result);
 		Py_XDECREF(type);
@@ -93,6 +105,8 @@ PyObject *glue_change_back(const struct change *change, struct earlier *earlier,
 	} else if (type) {
 		PyErr_Restore(type, value, traceback);
 	}
+	result = glue_conclude(change->state, ending, result);
+	Py_DECREF(ending.in_force);
 	return result;
 }
 

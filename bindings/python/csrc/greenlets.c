@@ -4,6 +4,7 @@
 #include "module.h"
 
 #include "layers.h"
+#include "violations/notice.h"
 
 /*
  * Greenlets may share one context, as SQLAlchemy's do with their task. What it carries must then
@@ -42,6 +43,8 @@ static int follow_switch(const struct glue_state *state, PyObject *origin, PyObj
 		result = -1;
 	else if (saved != in_force)
 		result = carry_across(state, origin, target, saved);
+	if (result == 0)
+		glue_notice_quietly(state, in_force);
 	Py_XDECREF(saved);
 	Py_DECREF(in_force);
 	return result;

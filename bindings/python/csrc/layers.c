@@ -192,7 +192,7 @@ PyObject *glue_new_layer(const struct glue_state *state, PyObject *owner,
 		layer->owner = Py_NewRef(owner);
 		layer->policy = policy;
 		layer->began = 0;
-		layer->lease = NULL;
+		layer->lease = layer->violations = NULL;
 	}
 	return (PyObject *)layer;
 }
@@ -214,18 +214,31 @@ static PyObject *new_confinement(PyObject *module, PyObject *const *arguments, P
 	return confinement;
 }
 
+/* Says whether the calling thread has a layer with the policy that is at this address. */
+static PyObject *is_in_force(PyObject *module, PyObject *address)
+{
+	const struct threadbox_policy *policy = PyLong_AsVoidPtr(address);
+	PyObject *confinement = this_thread.confinement;
+
+	if (!policy && PyErr_Occurred())
+		return NULL;
+	return PyBool_FromLong(confinement && glue_has_policy(confinement, policy));
+}
+
 static void layer_dealloc(struct layer *self)
 {
 	PyTypeObject *type = Py_TYPE((PyObject *)self);
 
 	Py_DECREF(self->owner);
 	Py_XDECREF(self->lease);
+	Py_XDECREF(self->violations);
 	PyObject_Free(self);
 	Py_DECREF(type);
 }
 
 static PyMemberDef members[] = {
 	{ "policy", T_OBJECT, offsetof(struct layer, owner), READONLY, NULL },
+	{ "violations", T_OBJECT, offsetof(struct layer, violations), 0, NULL },
 	{ NULL },
 };
 
@@ -244,6 +257,7 @@ static PyType_Spec spec = {
 
 static PyMethodDef functions[] = {
 	{ "new_confinement", (void *)new_confinement, METH_FASTCALL, NULL },
+	{ "is_in_force", is_in_force, METH_O, NULL },
 	{ NULL },
 };
 

@@ -16,6 +16,8 @@ struct layer {
 	/* The lease of the worker on which the work last ran, or NULL, and that worker's home. */
 	PyObject *lease;
 	const void *lessor;
+	/* A tuple of the work's latest violations, or NULL. They refer to nothing of the work. */
+	PyObject *violations;
 };
 
 static inline struct layer *glue_layer_at(PyObject *confinement, Py_ssize_t index)

@@ -92,7 +92,7 @@ static const char *const names[NAME_COUNT] = {
 static int (*const parts[])(PyObject *module) = {
 	glue_add_call, glue_add_scopes, glue_add_wake, glue_add_layer, glue_add_confinement,
 	glue_add_stepper, glue_add_holder, glue_add_body, glue_add_gate, glue_add_greenlets,
-	glue_add_workers,
+	glue_add_workers, glue_add_notice, glue_add_stacks,
 };
 
 static int fill_module(PyObject *module)
@@ -132,6 +132,8 @@ static void free_module(void *module)
 	Py_CLEAR(state->set_carried);
 	Py_CLEAR(state->reset_carried);
 	Py_CLEAR(state->thread_hook);
+	Py_CLEAR(state->collect);
+	Py_CLEAR(state->conclude);
 }
 
 static PyMethodDef functions[] = {

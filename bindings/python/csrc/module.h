@@ -41,6 +41,8 @@ struct glue_state {
 	PyObject *carried, *get_carried, *set_carried, *reset_carried;
 	/* If it is set, each thread calls it once, before that thread is next confined. */
 	PyObject *thread_hook;
+	/* These are the functions of the same names in threadbox._violations.report. */
+	PyObject *collect, *conclude;
 	/* This is NULL unless confined code runs on workers, as it does on the compat backend. */
 	struct pool *pool;
 };
@@ -71,7 +73,9 @@ int glue_add_gate(PyObject *module);
 int glue_add_greenlets(PyObject *module);
 int glue_add_holder(PyObject *module);
 int glue_add_layer(PyObject *module);
+int glue_add_notice(PyObject *module);
 int glue_add_scopes(PyObject *module);
+int glue_add_stacks(PyObject *module);
 int glue_add_stepper(PyObject *module);
 int glue_add_wake(PyObject *module);
 int glue_add_workers(PyObject *module);

@@ -9,6 +9,9 @@
 #include <errno.h>
 #include <threadbox.h>
 
+#include "layers.h"
+#include "violations/notice.h"
+
 /*
  * Each thread has a list of its open scopes, innermost last. Each entry is a tuple with these
  * fields.
@@ -166,7 +169,11 @@ static PyObject *call_in_scope(PyObject *module, PyObject *arguments)
 				 "left a scope of its own open: leave it before returning or "
 				 "suspending");
 	if (left == 0) {
+		struct ending ending = { glue_in_force(), NULL, glue_take_violations() };
+
 		PyErr_Restore(type, value, traceback);
+		result = glue_conclude(state, ending, result);
+		Py_DECREF(ending.in_force);
 		return result;
 	}
 	Py_XDECREF(result);

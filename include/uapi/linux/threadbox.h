@@ -204,15 +204,67 @@ struct threadbox_enter {
 	__aligned_u64 token;
 };
 
+/* Entering and leaving the step return 1, and not 0, if the thread has records to take. */
+#define THREADBOX_STEP_TELL		(1U << 0)
+
 /**
  * struct threadbox_step - argument of THREADBOX_ENTER_STEP
  * @scope: The policy to enter.
  * @began: When the work began, which NEWER rules go by, in nanoseconds of the real-time clock.
  *	For its first step pass 0, and the present time is stored.
+ * @flags: THREADBOX_STEP_* bits.
+ * @signal: If not 0, the thread gets this signal when a system call in the step has made a new
+ *	record. It comes as the call returns, and its si_int is the serial of the call's first record.
  */
 struct threadbox_step {
 	struct threadbox_enter scope;
 	__s64 began;
+	__u32 flags;
+	__u32 signal;
+};
+
+/* A thread keeps this many records. A newer one then pushes the oldest out. */
+#define THREADBOX_RECORDS_MAX		256
+
+/* The operation failed. Without this flag, complain mode let it through. */
+#define THREADBOX_RECORD_REFUSED	(1U << 0)
+/* The layer is a step, or was inherited from one. */
+#define THREADBOX_RECORD_STEP		(1U << 1)
+/* No rule can stand for the promise in this use. */
+#define THREADBOX_RECORD_NEEDS_PROMISE	(1U << 2)
+/* It happened in another thread or process, which has inherited one of this thread's steps. */
+#define THREADBOX_RECORD_PASSED_ON	(1U << 3)
+
+/**
+ * struct threadbox_record - a violation that did not kill; argument of THREADBOX_TAKE_RECORD
+ * @size: In: the size of this structure. It may grow, and what the kernel does not know is zeroed.
+ * @serial: Counts the thread's records.
+ * @count: How often the violation happened while this record waited.
+ * @lost: How many violations have gone without a record since the last one was taken.
+ * @policy_id: The id of the layer's policy.
+ * @flags: THREADBOX_RECORD_* bits.
+ * @promise: The THREADBOX_PROMISE_* bit that covers it, or 0 if none does.
+ * @declared: What the layer promises.
+ * @device: If not 0, @path is relative to the filesystem that has this st_dev.
+ * @operation: Its name in the log.
+ * @name: The sandbox's name, which may be empty.
+ * @address: The address as the log spells it, or empty.
+ * @path: The file's path, or empty.
+ */
+struct threadbox_record {
+	__u32 size;
+	__u32 serial;
+	__u32 count;
+	__u32 lost;
+	__aligned_u64 policy_id;
+	__u32 flags;
+	__u32 promise;
+	__u32 declared;
+	__u32 device;
+	char operation[32];
+	char name[THREADBOX_NAME_SIZE];
+	char address[448];
+	char path[4096];
 };
 
 /* Whatever is declared inside the run is put in complain mode. */
@@ -291,5 +343,10 @@ struct threadbox_state {
  * promises more. The thread's earlier io_uring workers are suspended until it is left.
  */
 #define THREADBOX_ENTER_STEP		9
+/*
+ * Fills a struct threadbox_record with the thread's oldest record, removes that, and returns 1.
+ * Returns 0 if there is none. A thread also gets the records of whatever has inherited its steps.
+ */
+#define THREADBOX_TAKE_RECORD		10
 
 #endif /* _UAPI_LINUX_THREADBOX_H */

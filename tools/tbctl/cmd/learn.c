@@ -20,7 +20,9 @@ static const char help[] =
 	"Ctrl-C ends the command, and still reports.\n"
 	"\n"
 	"      --rules          learn paths and addresses too\n"
-	"  -o, --output FILE    write the command's policy to FILE\n"
+	"  -o, --output FILE    write the command's policy to FILE, with a section for each\n"
+	"                       named sandbox\n"
+	"      --merge FILE     add to FILE what this run needs and it lacks\n"
 	"      --json           report as JSON; the command's output goes to standard error\n"
 	"      --from-log FILE  read saved dmesg or journalctl -k output; - is standard input\n"
 	"  -h, --help           show this help\n"
@@ -28,7 +30,7 @@ static const char help[] =
 	"The exit status is the command's, 0 after Ctrl-C, and 125 if the report is incomplete.\n";
 
 struct request {
-	const char *output, *log;
+	const char *output, *merge, *log;
 	char **command;
 	bool rules, json;
 };
@@ -38,6 +40,7 @@ static struct request parse(int argc, char **argv)
 	static const struct option options[] = {
 		{ "rules", no_argument, NULL, 'r' },
 		{ "output", required_argument, NULL, 'o' },
+		{ "merge", required_argument, NULL, 'm' },
 		{ "json", no_argument, NULL, 'j' },
 		{ "from-log", required_argument, NULL, 'l' },
 		{ "help", no_argument, NULL, 'h' },
@@ -54,6 +57,9 @@ static struct request parse(int argc, char **argv)
 			break;
 		case 'o':
 			request.output = optarg;
+			break;
+		case 'm':
+			request.merge = optarg;
 			break;
 		case 'j':
 			request.json = true;
@@ -73,6 +79,21 @@ static struct request parse(int argc, char **argv)
 	if (request.rules && request.log)
 		die("--rules needs a command to run: a log has only the first use of each promise");
 	return request;
+}
+
+/* A promise would replace the file's rules, so a file that has rules is widened by rules. */
+static void prepare_merge(struct request *request)
+{
+	int has_rules = tb_policy_file_has_rules(request->merge);
+
+	if (has_rules < 0)
+		die("%s", threadbox_error());
+	if (has_rules && request->log)
+		die("%s has rules, which a log cannot widen: give a command to run", request->merge);
+	if (request->output)
+		die("--merge changes its file in place: leave out --output, or merge into a copy");
+	request->rules |= has_rules;
+	request->output = request->merge;
 }
 
 /* Runs the command and records what it uses. Returns the wait status for tbctl to exit with. */
@@ -128,6 +149,9 @@ int cmd_learn(int argc, char **argv)
 	struct request request = parse(argc, argv);
 	int status = 0;
 
+	if (request.merge)
+		prepare_merge(&request);
+	findings.language = language_of_command(request.command);
 	findings.with_rules = request.rules;
 	findings.from_log = request.log;
 	findings.command.named = request.command;
@@ -149,6 +173,6 @@ int cmd_learn(int argc, char **argv)
 		return EXIT_TBCTL_FAILED;
 	}
 	if (request.output)
-		learn_write_policy(&findings.command, request.output);
+		learn_write_policy(&findings, request.merge, request.output);
 	exit_like(status);
 }

@@ -12,12 +12,13 @@ void learn_from_log(struct findings *findings, const char *path);
 void learn_print_text(const struct findings *findings, char **command);
 void learn_print_json(const struct findings *findings, char **command);
 
-/* These return a line for the user to paste into a shell or into Python. The caller frees it. */
+/* These return a line to paste into a shell, or into the program. The caller frees it. */
 char *learn_run_line(const struct profile *profile, char **command);
-char *learn_permissions_line(const struct profile *profile);
+char *learn_source_line(const struct profile *profile);
 
 /* Dies unless a policy could be written to @path. */
 void learn_check_output(const char *path);
-void learn_write_policy(const struct profile *profile, const char *path);
+/* Unless @merged is NULL, it is a policy file, and what is written is that file made wider. */
+void learn_write_policy(const struct findings *findings, const char *merged, const char *path);
 
 #endif

@@ -29,6 +29,8 @@ struct node {
 	struct node *anchor;
 	enum level level;
 	bool merged;
+	/* A file of code in this directory was read. */
+	bool holds_code;
 };
 
 struct tree {
@@ -83,7 +85,8 @@ static bool merge_busy(struct node *node, enum level level)
 		branches += merge_busy(child, level);
 		rules += child->level == level;
 	}
-	if ((rules >= BUSY_RULES || branches >= BUSY_BRANCHES) &&
+	if ((rules >= BUSY_RULES || branches >= BUSY_BRANCHES ||
+	     (node->holds_code && level == LEVEL_READ)) &&
 	    !is_shared_directory(node->path) && !why_too_broad(node->path)) {
 		node->level = level;
 		node->merged = true;
@@ -125,6 +128,17 @@ static void collect(const struct tree *tree, const struct node *node, enum level
 		collect(tree, child, above);
 }
 
+/* The next run may include one more header, or import one more module, than this one did. */
+static void note_code(struct tree *tree, const char *path)
+{
+	char *directory = code_directory(path);
+	struct node *node = directory ? node_for(tree, directory) : NULL;
+
+	if (node && node->anchor == node)
+		node->holds_code = true;
+	free(directory);
+}
+
 static void make_rules(const struct findings *findings, struct profile *profile, uint32_t replaced)
 {
 	struct tree tree = { .findings = findings, .profile = profile };
@@ -145,6 +159,8 @@ static void make_rules(const struct findings *findings, struct profile *profile,
 		anchor = node_for(&tree, use->target)->anchor;
 		if (anchor->level < level)
 			anchor->level = level;
+		if (level == LEVEL_READ)
+			note_code(&tree, use->target);
 	}
 	merge_busy(root, LEVEL_WRITE);
 	merge_busy(root, LEVEL_READ);

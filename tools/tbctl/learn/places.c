@@ -154,6 +154,38 @@ const char *why_too_broad(const char *directory)
 										  NULL;
 }
 
+/* Returns the length of the start of @path that is a tree of code, or 0. */
+static size_t code_tree_length(const char *path)
+{
+	static const char *const system[] = {
+		"/usr/include", "/usr/lib", "/usr/lib64", "/usr/libexec", "/usr/share",
+		"/usr/local/include", "/usr/local/lib", "/usr/local/share", NULL,
+	};
+	static const char *const names[] = {
+		"/include/", "/site-packages/", "/node_modules/", "/templates/", NULL,
+	};
+
+	for (const char *const *tree = system; *tree; tree++)
+		if (tb_is_within(path, *tree))
+			return strlen(*tree);
+	for (const char *const *name = names; *name; name++)
+		if (strstr(path, *name))
+			return strstr(path, *name) - path + strlen(*name) - 1;
+	return 0;
+}
+
+char *code_directory(const char *path)
+{
+	static const char *const suffixes[] = {
+		".c", ".h", ".cc", ".cpp", ".cxx", ".hh", ".hpp", ".rs", ".go", ".java", NULL,
+	};
+	size_t length = code_tree_length(path);
+
+	if (length)
+		return formatted("%.*s", (int)length, path);
+	return is_among(strrchr(basename(path), '.') ?: "", suffixes) ? parent_path(path) : NULL;
+}
+
 bool is_shared_directory(const char *directory)
 {
 	static const char *const shared[] = {

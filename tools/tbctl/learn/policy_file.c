@@ -2,30 +2,28 @@
 /* Writing the learned policy. */
 
 #include <errno.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <threadbox_tool.h>
 #include <unistd.h>
 
+#include "common/escape.h"
 #include "common/output.h"
 #include "learn/io.h"
 #include "learn/rules.h"
 
-/*
- * Returns the text of the policy. A rule that the library refuses is left out, and @whole is then
- * set to false.
- */
-static char *policy_text(const struct profile *profile, bool *whole)
+/* A rule that the library refuses is left out, and @whole is then set to false. */
+static struct threadbox_policy *policy_of(const struct profile *profile, bool *whole)
 {
-	char promises[TB_PROMISES_SIZE], *text;
+	char promises[TB_PROMISES_SIZE];
 	struct threadbox_policy *policy = allocated(
 		threadbox_policy_new(tb_format_promises(profile->promises, promises), NULL));
 
 	/* If the command's name is not a valid sandbox name, the policy is left unnamed. */
 	if (profile->named)
 		threadbox_policy_set(policy, "name", profile->name);
-	*whole = true;
 	for (int kind = 0; kind < RULE_KINDS; kind++) {
 		const struct strings *rules = &profile->rules[kind];
 
@@ -36,8 +34,62 @@ static char *policy_text(const struct profile *profile, bool *whole)
 			*whole = false;
 		}
 	}
-	text = allocated(threadbox_policy_text(policy));
-	threadbox_policy_free(policy);
+	return policy;
+}
+
+/* A note may hold a path or a name that the command chose. */
+__attribute__((format(printf, 1, 2))) static void say_as_text(const char *format, ...)
+{
+	char *raw = NULL, *text;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = as_text(allocated(vasprintf(&raw, format, arguments) < 0 ? NULL : raw));
+	va_end(arguments);
+	say("%s", text);
+	free(text);
+	free(raw);
+}
+
+static char *new_file(const struct threadbox_policy *command)
+{
+	char *policy = allocated(threadbox_policy_text(command));
+	char *text = formatted("# Learned by tbctl. It allows what was seen, and little more.\n%s",
+			       policy);
+
+	free(policy);
+	return text;
+}
+
+/* Returns the text of @merged made wider, or else that of a new file at @path. */
+static char *policy_text(const struct findings *findings, const char *merged, const char *path,
+			 bool *whole)
+{
+	struct tb_widening widening = { .path = merged ?: path, .note = say_as_text };
+	struct tb_addition *additions = NULL;
+	size_t count = 0;
+	char *text;
+
+	for (const struct profile *profile = &findings->command; profile; profile = profile->next) {
+		if (count && !profile->named)
+			continue;
+		additions = allocated(reallocarray(additions, count + 1, sizeof(*additions)));
+		additions[count] = (struct tb_addition) {
+			count ? profile->name : NULL, policy_of(profile, whole),
+		};
+		count++;
+	}
+	/* A new file starts as the command's policy, so only the sandboxes are added to it. */
+	widening.text = merged ? NULL : new_file(additions->policy);
+	widening.additions = merged ? additions : additions + 1;
+	widening.count = merged ? count : count - 1;
+	text = tb_policy_file_widened(&widening);
+	if (!text)
+		die("%s was not written: %s", path, threadbox_error());
+	while (count--)
+		threadbox_policy_free((struct threadbox_policy *)additions[count].policy);
+	free((char *)widening.text);
+	free(additions);
 	return text;
 }
 
@@ -48,7 +100,7 @@ static bool print_policy(FILE *out, const char *text)
 
 	if (!out)
 		return false;
-	fprintf(out, "# Learned by tbctl. It allows what was seen, and no more.\n%s", text);
+	fputs(text, out);
 	written = !fflush(out) && !ferror(out) && (!fsync(fileno(out)) || errno == EINVAL);
 	return !fclose(out) && written;
 }
@@ -92,7 +144,6 @@ static mode_t mode_for(const char *path)
 static void replace_file(const char *text, const char *path)
 {
 	char *draft = formatted("%s.XXXXXX", path);
-	struct threadbox_policy *loaded;
 	int fd = mkstemp(draft), error;
 
 	if (fd < 0)
@@ -104,16 +155,14 @@ static void replace_file(const char *text, const char *path)
 		die_of_output(path, error);
 	}
 	free(draft);
-	loaded = threadbox_policy_load(path);
-	if (!loaded)
+	if (tb_policy_file_has_rules(path) < 0)
 		die("the policy was written, but needs an edit to load: %s", threadbox_error());
-	threadbox_policy_free(loaded);
 }
 
-void learn_write_policy(const struct profile *profile, const char *path)
+void learn_write_policy(const struct findings *findings, const char *merged, const char *path)
 {
-	bool whole;
-	char *target = realpath(path, NULL), *text = policy_text(profile, &whole);
+	bool whole = true;
+	char *target = realpath(path, NULL), *text = policy_text(findings, merged, path, &whole);
 
 	if (!is_stream(path))
 		replace_file(text, target ?: path);

@@ -162,6 +162,7 @@ static struct profile *sandbox_of(struct findings *findings, const struct event 
 	sandbox = allocated(malloc(sizeof(*sandbox)));
 	*sandbox = key;
 	sandbox->name = allocated(strdup(key.name));
+	sandbox->language = language_of(event, !findings->from_log) ?: findings->language;
 	allocated(tsearch(sandbox, &findings->sandbox_index, compare_profiles));
 	(findings->last ?: &findings->command)->next = sandbox;
 	findings->last = sandbox;

@@ -7,6 +7,7 @@
 #include <time.h>
 
 #include "events/event.h"
+#include "learn/language.h"
 
 #define PROMISE_COUNT 7
 #define FILE_PROMISES (THREADBOX_PROMISE_RPATH | THREADBOX_PROMISE_WPATH)
@@ -48,6 +49,7 @@ enum rule_kind { RULE_READ, RULE_WRITE, RULE_CONNECT, RULE_BIND, RULE_KINDS };
 struct profile {
 	char *name;
 	bool named;
+	enum language language;
 	uint32_t declared, used;
 	/* These promises had a use that no rule can grant. */
 	uint32_t beyond_rules;
@@ -65,6 +67,8 @@ struct profile {
 
 struct findings {
 	bool with_rules, from_log;
+	/* This is the language of a sandbox whose own process tells nothing. */
+	enum language language;
 	struct timespec started;
 	/*
 	 * The command's profile heads a list of the sandboxes' profiles, in the order first seen.

@@ -13,7 +13,7 @@ static char *paste_line(const struct findings *findings, const struct profile *p
 			char **command)
 {
 	return profile == &findings->command ? learn_run_line(profile, command) :
-					     learn_permissions_line(profile);
+					     learn_source_line(profile);
 }
 
 static void print_row(const char *label, const char *raw)

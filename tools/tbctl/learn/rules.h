@@ -13,6 +13,8 @@ void learn_address_rules(const struct findings *findings, struct profile *profil
 bool is_transient(const struct findings *findings, const char *path);
 /* Returns @path, or the nearest directory above it whose path has no transient component. */
 char *stable_ancestor(const struct findings *findings, const char *path);
+/* Returns the directory of code that @path is a part of, which a rule may cover whole; or NULL. */
+char *code_directory(const char *path);
 char *parent_path(const char *path);
 /* Returns why a rule on the directory would grant too much, such as "a home directory", or NULL. */
 const char *why_too_broad(const char *directory);

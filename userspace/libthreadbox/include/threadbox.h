@@ -49,8 +49,24 @@ struct threadbox_policy;
 
 struct threadbox_policy *threadbox_policy_new(const char *promises, const char *name);
 
-/* Reads a policy file. An error names its line. */
+/* Reads a policy file's lines above its first section. An error names its line. */
 struct threadbox_policy *threadbox_policy_load(const char *path);
+
+/* Reads one section of a policy file. Its name is the policy's, unless the section sets another. */
+struct threadbox_policy *threadbox_policy_load_section(const char *path, const char *section);
+
+struct threadbox_section {
+	struct threadbox_section *next;
+	const char *name;
+	struct threadbox_policy *policy;
+	unsigned int line;
+};
+
+/* Reads every section of a policy file, in the file's order. It must have at least one. */
+struct threadbox_section *threadbox_sections_load(const char *path);
+
+/* Frees the list, and its policies. */
+void threadbox_sections_free(struct threadbox_section *sections);
 
 /* The copy is not compiled, so its options can be set. */
 struct threadbox_policy *threadbox_policy_copy(const struct threadbox_policy *policy);
@@ -128,9 +144,17 @@ int threadbox_scope_leave(struct threadbox_scope *scope);
 /*
  * Returns a copy of @policy with the defaults for a piece of work, such as a request, in place of
  * the options that were never set: on_violation=deny, inherit=true and check_peers=true. If new
- * threads inherit the copy, it lets them be started. The copy is not compiled.
+ * threads inherit the copy, it lets them be started. If THREADBOX_MODE is kill, deny or report,
+ * the copy has that mode, whatever @policy says. The copy is not compiled.
  */
 struct threadbox_policy *threadbox_policy_for_work(const struct threadbox_policy *policy);
+
+/*
+ * Returns the value of THREADBOX_MODE: "kill", "deny", "report" or "off"; or "" if it is not set,
+ * or if the program is setuid or has file capabilities. Any other value is an error. The library
+ * never acts on "off": a binding then runs its pieces of work without a policy.
+ */
+const char *threadbox_mode(void);
 
 /*
  * Confines the calling thread for one step of a piece of work, until threadbox_scope_leave().
@@ -202,6 +226,69 @@ char *threadbox_baseline_describe(void);
  * removing temporary files is refused quietly, since they may be another thread's.
  */
 void threadbox_collecting(bool collecting);
+
+/* Something that a sandbox refused, or in complain mode would have. No string is NULL. */
+struct threadbox_violation {
+	struct threadbox_violation *next;
+	/* The sandbox's name. */
+	const char *sandbox;
+	/* The promise that covers it, or "" if no sandbox allows it. */
+	const char *promise;
+	/* Such as "read", "connect" or "fork". */
+	const char *operation;
+	/* The path or the address, or "". It may hold any byte, so escape it for a log. */
+	const char *target;
+	/*
+	 * What to add to the policy, as OPTION = VALUE: such as "read = /etc/motd" or
+	 * "promises = net". It is "" if nothing helps.
+	 */
+	const char *cure;
+	/* How often the process has met this violation. */
+	uint64_t count;
+	/* This is the same for all violations that @count counts together. */
+	uint64_t identity;
+	/* This goes with the signal of threadbox_signal_violations(). It is 0 if none was sent. */
+	uint32_t serial;
+	/* So many other violations came too fast to be kept. */
+	uint32_t lost;
+	/* This is false in complain mode. */
+	bool refused;
+	/* @cure is a rule to remove, such as one that hides the path. */
+	bool cure_removes;
+	/* The policy came from threadbox_policy_for_work(). */
+	bool is_in_work;
+	/* The process has not met it before, so it is worth a line in a log. */
+	bool is_first;
+	/* The sandbox has had many targets for this promise, and @count is for all further ones. */
+	bool stands_for_more;
+};
+
+/*
+ * Returns the calling thread's latest violation that did not kill, or NULL. It stays valid until
+ * the thread calls this again, or ends. This takes the earlier ones too, and drops them.
+ */
+const struct threadbox_violation *threadbox_last_violation(void);
+
+/*
+ * Returns the calling thread's violations since they were last taken, oldest first, or NULL. They
+ * include those of the threads and processes that have inherited its steps.
+ */
+struct threadbox_violation *threadbox_take_violations(void);
+
+void threadbox_violations_free(struct threadbox_violation *violations);
+
+/* Says without a system call whether there were any to take when a step last began or ended. */
+bool threadbox_has_violations(void);
+
+/*
+ * For a language binding that wants to see its own stack: from now on a thread gets @signal when
+ * a system call in one of its steps is a new violation. The signal's si_int is the serial of the
+ * call's first violation. Its handler should have SA_RESTART.
+ */
+void threadbox_signal_violations(int signal);
+
+/* For a test runner: policies that are compiled from now on deny where they would kill. */
+void threadbox_spare_kills(void);
 
 struct threadbox_sandbox {
 	/* What all of its layers promise, separated by spaces. */

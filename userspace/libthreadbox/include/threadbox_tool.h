@@ -41,6 +41,31 @@ int tb_policy_after_read(struct threadbox_policy *policy, const char *text);
 int tb_policy_overruled_read(const struct threadbox_policy *policy, const char **path);
 bool tb_policy_has_execute_rule(const struct threadbox_policy *policy);
 
+/* What one part of a policy file is to allow as well. */
+struct tb_addition {
+	/* This is NULL for the lines above the first section. */
+	const char *section;
+	const struct threadbox_policy *policy;
+};
+
+struct tb_widening {
+	const char *path;
+	/* This stands for the file's contents, unless it is NULL. */
+	const char *text;
+	const struct tb_addition *additions;
+	size_t count;
+	/* This is told, as printf() would be, of each addition that is left out. */
+	void (*note)(const char *format, ...);
+};
+
+/*
+ * Returns the file's text with the lines that it lacks, which the caller frees. Its comments,
+ * variables, hide and block rules and islands stay. A file that has only sections gets no new part.
+ */
+char *tb_policy_file_widened(const struct tb_widening *widening);
+/* Loads every part of a policy file. Returns 1 if one has a rule that grants, and otherwise 0. */
+int tb_policy_file_has_rules(const char *path);
+
 /* A site is a path with a read, write or hide rule. Of two on one path, the earlier kind wins. */
 enum tb_site_kind { TB_HIDDEN, TB_WRITABLE, TB_ISLAND, TB_READABLE };
 

@@ -13,6 +13,7 @@
 #include "lsm/lsm.h"
 
 const struct tb_backend *const tb_backends[] = { &tb_lsm_backend, &tb_compat_backend, NULL };
+const struct tb_backend *_Atomic tb_backend_in_use;
 
 const struct tb_backend *tb_choose_backend(void)
 {

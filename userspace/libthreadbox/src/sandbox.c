@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,14 +11,15 @@
 #include "choice.h"
 #include "common/error.h"
 #include "common/lock.h"
-#include "policy/policy.h"
+#include "policy/registry.h"
 #include "worker.h"
 
-/*
- * The backend is kept here because struct threadbox_scope has no room for it, and a process only
- * ever uses one.
- */
-static const struct tb_backend *_Atomic backend_in_use;
+static atomic_bool spares_kills;
+
+void threadbox_spare_kills(void)
+{
+	spares_kills = true;
+}
 
 int threadbox_policy_compile(struct threadbox_policy *policy)
 {
@@ -30,9 +32,11 @@ int threadbox_policy_compile(struct threadbox_policy *policy)
 	backend = tb_choose_backend();
 	if (!backend || tb_policy_check(policy) < 0)
 		return -1;
+	policy->is_spared = spares_kills;
 	if (backend->compile(policy) < 0)
 		return -1;
-	backend_in_use = backend;
+	tb_register_policy(policy);
+	tb_backend_in_use = backend;
 	policy->backend = backend;
 	return 0;
 }
@@ -86,9 +90,9 @@ int threadbox_scope_leave(struct threadbox_scope *scope)
 			       "this scope is not open: leave a scope once, after entering it");
 	/* A child has no scopes: it is unconfined, or has inherited them for good. */
 	if (scope->forks == tb_forks) {
-		if (!backend_in_use || !backend_in_use->leave)
+		if (!tb_backend_in_use || !tb_backend_in_use->leave)
 			return tb_fail(EINVAL, "no scope has been entered: enter one first");
-		if (backend_in_use->leave(token) < 0) {
+		if (tb_backend_in_use->leave(token) < 0) {
 			/* The scope has become permanent, and the kernel would kill for its token. */
 			if (errno == EBUSY)
 				scope->token = 0;

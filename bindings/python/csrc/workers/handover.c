@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "violations/notice.h"
 #include "workers/signals.h"
 #include "workers/thread.h"
 
@@ -167,12 +168,17 @@ static PyObject *dispatch(struct job *job, bool needs_new_thread)
 	return needs_new_thread ? run_on_new_thread(job, &stack) : run_on_worker(job, &stack);
 }
 
-/* Takes the references to the job's luggage and its confinement, which is NULL after an error. */
-static PyObject *run(struct job *job, bool needs_new_thread)
+/*
+ * Takes the references to the job's luggage and its confinement, which is NULL after an error.
+ * @own is as in struct ending.
+ */
+static PyObject *run(struct job *job, bool needs_new_thread, PyObject *own)
 {
-	PyObject *keeper = NULL, *result = NULL;
+	PyObject *keeper = NULL, *result = NULL, *in_force = glue_in_force();
 
-	job->caller = job->confinement ? glue_own_seat(job->state, &keeper) : NULL;
+	if (job->confinement && glue_notice(job->state, in_force) == 0)
+		job->caller = glue_own_seat(job->state, &keeper);
+	Py_DECREF(in_force);
 	if (job->caller) {
 		struct home *home = job->caller->home;
 
@@ -180,6 +186,8 @@ static PyObject *run(struct job *job, bool needs_new_thread)
 		home->calls++;
 		result = dispatch(job, needs_new_thread);
 		home->calls--;
+		result = glue_conclude(job->state,
+				       (struct ending) { job->confinement, own, job->violations }, result);
 	}
 	Py_XDECREF(keeper);
 	Py_XDECREF(job->luggage);
@@ -195,7 +203,7 @@ PyObject *glue_hand_over(const struct change *change, glue_work work, void *data
 	job.confinement = change->adds ? glue_combine(in_force, change->confinement) :
 					 Py_NewRef(change->confinement);
 	Py_DECREF(in_force);
-	return run(&job, false);
+	return run(&job, false, change->confinement);
 }
 
 static PyObject *call_without_arguments(void *function)
@@ -222,7 +230,7 @@ static PyObject *run_on_own_thread(PyObject *module, PyObject *arguments)
 		return NULL;
 	Py_INCREF(job.luggage);
 	job.confinement = glue_current_confinement(job.state);
-	return run(&job, true);
+	return run(&job, true, NULL);
 }
 
 /* Calls a function on the home's thread, and so outside sandboxed functions too. */
@@ -231,7 +239,7 @@ static PyObject *run_at_home(PyObject *module, PyObject *function)
 	struct job job = { PyModule_GetState(module), call_without_arguments, function };
 
 	job.base = job.confinement = PyTuple_New(0);
-	return run(&job, false);
+	return run(&job, false, NULL);
 }
 
 /* Returns the id of the thread for which the calling worker stands, or None. */

@@ -9,8 +9,10 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <string.h>
+#include <threadbox.h>
 #include <unistd.h>
 
+#include "violations/notice.h"
 #include "workers/job.h"
 #include "workers/pool.h"
 
@@ -200,6 +202,12 @@ static void end_child(struct job *job)
 	_exit(status);
 }
 
+static void take_violations(struct job *job)
+{
+	if (threadbox_has_violations())
+		job->violations = glue_take_violations();
+}
+
 static void call_function(struct seat *seat, struct job *job)
 {
 	struct home *home = seat->home;
@@ -210,6 +218,7 @@ static void call_function(struct seat *seat, struct job *job)
 	fetch(&job->error);
 	if (seat->forks != glue_forks)
 		end_child(job);
+	take_violations(job);
 }
 
 /* Each piece of luggage is a function that sets this thread up, and returns one that undoes it. */
@@ -272,6 +281,7 @@ PyObject *glue_do_job_in_place(struct job *job)
 	glue_record(job->confinement);
 	job->result = job->work(job->data);
 	fetch(&job->error);
+	take_violations(job);
 	glue_record(earlier);
 	Py_DECREF(earlier);
 	uncarry(job);

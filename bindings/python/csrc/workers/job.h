@@ -33,6 +33,8 @@ struct job {
 	bool is_done;
 	PyObject *result;
 	struct raised error;
+	/* What glue_take_violations() returned as the function ended. */
+	PyObject *violations;
 };
 
 /* Looks up what the stable ABI lacks. */

@@ -1,27 +1,60 @@
 # SPDX-License-Identifier: MIT
 """Sandbox one request, one function or one thread, in one line."""
 
+import sys
 from typing import TYPE_CHECKING
 
-from ._native.errors import ArgumentError, PolicyError, ThreadboxError, UnavailableError
-from ._policy import Policy
-from ._sandbox.calls import (
-    Sandbox,
-    backend,
-    current,
-    permissions,
-    restrict_process,
-    sandbox_ps,
-    version,
-)
-from ._sandbox.decorator import sandbox_function
-from ._sandbox.scope import Scope, scope
+from ._portable.errors import ArgumentError, PolicyError, ThreadboxError, UnavailableError
+from ._portable.violation import Violation
+
+
+def _load_compiled_parts() -> bool:
+    # Such an interpreter would load the extension, and crash in it.
+    if "t" in getattr(sys, "abiflags", ""):
+        from ._portable.stand_ins import is_off  # noqa: PLC0415 (most programs never need it)
+
+        if is_off():
+            return False
+        raise ImportError(
+            "threadbox does not support free-threaded Python: use a build with the GIL"
+        )
+    if sys.platform == "linux":
+        try:
+            from . import _native  # noqa: PLC0415 (it may be missing)
+        except ImportError as error:
+            # A part that is there but broken must show its own error.
+            if error.name not in (f"{__name__}._native", f"{__name__}._native._ffi"):
+                raise
+            return False
+        return bool(_native)
+    return False
+
+
+if TYPE_CHECKING or _load_compiled_parts():
+    from ._policy import Policy
+    from ._sandbox.calls import (
+        Sandbox,
+        backend,
+        current,
+        permissions,
+        restrict_process,
+        sandbox_ps,
+        version,
+    )
+    from ._sandbox.decorator import sandbox_function
+    from ._sandbox.scope import Scope, scope
+    from ._violations.report import last_violation
+
+    __version__ = version()
+else:
+    from ._portable.stand_ins import STAND_INS
+
+    globals().update(STAND_INS)
 
 if TYPE_CHECKING:
     from ._confine import asgi, confine, trusted, wsgi
+    from ._install import install
     from ._run import Change, CompletedRun, Stats, run
-
-__version__ = version()
 
 __all__ = [
     "ArgumentError",
@@ -34,10 +67,13 @@ __all__ = [
     "Stats",
     "ThreadboxError",
     "UnavailableError",
+    "Violation",
     "asgi",
     "backend",
     "confine",
     "current",
+    "install",
+    "last_violation",
     "permissions",
     "restrict_process",
     "run",
@@ -54,6 +90,12 @@ if not TYPE_CHECKING:
         """Import the larger parts lazily, so that a program pays only for those that it uses."""
         if name in ("asgi", "confine", "trusted", "wsgi"):
             from . import _confine as part
+        elif name == "install":
+            from . import _install as part
+        elif name == "__version__":
+            from importlib.metadata import version
+
+            return version(__name__)
         elif name in ("Change", "CompletedRun", "Stats", "run"):
             from . import _run as part
         else:

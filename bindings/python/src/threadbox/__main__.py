@@ -1,14 +1,71 @@
 # SPDX-License-Identifier: MIT
-"""`python -m threadbox` is tbctl."""
+"""`python -m threadbox` is tbctl, or with --policy runs a Python program under a policy file."""
 
+import functools
 import os
+import runpy
 import signal
 import sys
+from collections.abc import Callable
+from typing import NoReturn
 
-from ._native import TBCTL
+import threadbox
 
-if __name__ == "__main__":
+USAGE = "usage: python -m threadbox --policy FILE (SCRIPT | -m MODULE) [ARGUMENT...]"
+# tbctl has this status too, for its own failures.
+FAILED = 125
+
+
+def fail(message: object) -> NoReturn:
+    print(f"threadbox: {message}", file=sys.stderr)
+    sys.exit(FAILED)
+
+
+def run_tbctl() -> NoReturn:
+    if "threadbox._native" not in sys.modules:
+        threadbox.backend()
+    from ._native import TBCTL  # noqa: PLC0415 (the compiled parts may be missing)
+
     # Python ignores these two, and the command would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)
     os.execv(TBCTL, ["tbctl", *sys.argv[1:]])
+
+
+def prepare_program(arguments: list[str]) -> Callable[[], object]:
+    """Set sys.argv and sys.path as Python would, apply the policy file, and return the program."""
+    match arguments:
+        case [policy, "-m", name, *rest]:
+            sys.argv[:] = [name, *rest]
+            program = functools.partial(runpy.run_module, name, None, "__main__", True)
+        case [policy, script, *rest] if not script.startswith("-"):
+            if not os.path.exists(script):
+                fail(f"there is no script {script!r}: check its path")
+            sys.argv[:] = [script, *rest]
+            if not (sys.flags.isolated or getattr(sys.flags, "safe_path", False)):
+                sys.path[0] = os.path.dirname(os.path.realpath(script))
+            name = os.path.splitext(os.path.basename(script))[0]
+            program = functools.partial(runpy.run_path, os.path.abspath(script), None, "__main__")
+        case _:
+            fail(USAGE)
+    threadbox.install(policy)
+    if "threadbox._install" not in sys.modules:
+        return program
+    from ._install.importing import as_main  # noqa: PLC0415 (the compiled parts may be missing)
+
+    return as_main(name, program)
+
+
+def main() -> None:
+    flag, equals, value = "".join(sys.argv[1:2]).partition("=")
+    try:
+        if flag != "--policy":
+            run_tbctl()
+        program = prepare_program([value, *sys.argv[2:]] if equals else sys.argv[2:])
+    except threadbox.ThreadboxError as error:
+        fail(error)
+    program()
+
+
+if __name__ == "__main__":
+    main()

@@ -29,6 +29,10 @@ struct tb_backend {
 	int (*enter)(struct threadbox_policy *policy, enum tb_extent extent, uint64_t *token);
 	/* Returns false, with @state untouched, if the backend knows nothing of this thread. */
 	bool (*get_state)(struct threadbox_state *state);
+	/* Removes the calling thread's oldest record of a violation. Returns false if it has none. */
+	bool (*take_record)(struct threadbox_record *record);
+	/* Does the work of threadbox_has_violations(). */
+	bool (*has_records)(void);
 	/* These three do the work of tb_open_run(), tb_start_run() and tb_exec(). */
 	int (*open_run)(struct threadbox_policy *policy, uint32_t flags);
 	int (*start_run)(const struct threadbox_policy *policy, int events, uint32_t flags);

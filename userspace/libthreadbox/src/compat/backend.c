@@ -10,6 +10,7 @@
 #include "compat/confine.h"
 #include "compat/support.h"
 #include "landlock/landlock.h"
+#include "violations/inbox.h"
 
 static int confine_supervised(const struct tb_supervision *plan,
 			      const struct threadbox_state *before, struct tb_clocks **clocks)
@@ -19,6 +20,7 @@ static int confine_supervised(const struct tb_supervision *plan,
 
 	if (!sandbox)
 		return -1;
+	tb_inbox_clear();
 	tb_supervisor_is_confined = before->ceilings;
 	listener = tb_supervisor_start(sandbox) ?: tb_compat_confine(plan, before, 0);
 	if (listener < 0) {
@@ -68,6 +70,8 @@ static int confine(struct threadbox_policy *const *policies, size_t count, enum 
 		plan.duties = 0;
 	}
 	if (plan.duties)
+		plan.duties |= tb_duties_to_name_entries(&plan);
+	if (plan.duties)
 		result = confine_supervised(&plan, &before, clocks);
 	for (size_t i = 0; result == 0 && i < count; i++) {
 		if (!plan.duties)
@@ -80,8 +84,13 @@ static int confine(struct threadbox_policy *const *policies, size_t count, enum 
 
 static int compile(struct threadbox_policy *policy)
 {
+	static _Atomic uint64_t last_id;
+
 	/* A ruleset is made on entry, so a policy that has passed once needs no more work. */
-	return policy->backend ? 0 : tb_compat_check_policy(policy);
+	if (policy->backend)
+		return 0;
+	policy->id = ++last_id;
+	return tb_compat_check_policy(policy);
 }
 
 static int enter(struct threadbox_policy *policy, enum tb_extent extent, uint64_t *token)
@@ -112,6 +121,8 @@ const struct tb_backend tb_compat_backend = {
 	.release = tb_ruleset_forget,
 	.enter_worker = enter_worker,
 	.get_state = tb_compat_get_state,
+	.take_record = tb_inbox_take,
+	.has_records = tb_inbox_has_records,
 	.open_run = tb_compat_open_run,
 	.start_run = tb_compat_start_run,
 	.exec = tb_compat_exec,

@@ -102,6 +102,19 @@ uint32_t tb_choose_duties(const struct tb_supervision *plan, uint32_t run_flags)
 	return duties;
 }
 
+uint32_t tb_duties_to_name_entries(const struct tb_supervision *plan)
+{
+	uint32_t duties = 0;
+
+	for (size_t i = 0; i < plan->count; i++) {
+		const struct threadbox_policy *policy = plan->policies[i];
+
+		if (policy->is_for_work && !(policy->promises & PROC) && !changes_any_file(policy))
+			duties = TB_DUTY_ENTRIES;
+	}
+	return duties;
+}
+
 static uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size)
 {
 	for (const unsigned char *next = bytes; size--; next++)
@@ -111,8 +124,9 @@ static uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size)
 
 uint64_t tb_identity_of(const struct threadbox_policy *policy, bool ceiling)
 {
+	bool denies = policy->deny || policy->is_spared;
 	uint64_t hash =
-		tb_mix(policy->promises, policy->deny << 8 | policy->baseline << 9 | ceiling << 10 |
+		tb_mix(policy->promises, denies << 8 | policy->baseline << 9 | ceiling << 10 |
 						 1 << 11 | policy->complain << 12);
 
 	for (size_t i = 0; i < policy->rules.path_count; i++) {

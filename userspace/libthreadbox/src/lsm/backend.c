@@ -9,6 +9,32 @@
 #include "lsm/compile.h"
 #include "lsm/kernel.h"
 #include "lsm/lsm.h"
+#include "violations/inbox.h"
+
+/* The module has said so, as the thread entered or left a step. */
+static _Thread_local bool has_untaken_records;
+
+static bool has_records(void)
+{
+	return has_untaken_records;
+}
+
+static bool take_record(struct threadbox_record *record)
+{
+	has_untaken_records = false;
+	record->size = sizeof(*record);
+	return tb_prctl(THREADBOX_TAKE_RECORD, record) > 0;
+}
+
+static int send_and_listen(unsigned long command, void *argument)
+{
+	int result = tb_prctl(command, argument);
+
+	if (result <= 0)
+		return result;
+	has_untaken_records = true;
+	return 0;
+}
 
 static bool get_state(struct threadbox_state *state)
 {
@@ -55,7 +81,7 @@ static int fail_to_enter(const struct threadbox_policy *policy, enum tb_extent e
 /* A seccomp filter can fake the call's success, but not the token that the module writes. */
 static int send_command(unsigned long command, struct threadbox_enter *args)
 {
-	if (tb_prctl(command, args) < 0)
+	if (send_and_listen(command, args) < 0)
 		return -1;
 	if (args->token)
 		return 0;
@@ -88,7 +114,12 @@ static int enter(struct threadbox_policy *policy, enum tb_extent extent, uint64_
 static int enter_step(struct threadbox_policy *policy, int64_t *began, uint64_t *token)
 {
 	do {
-		struct threadbox_step step = { .scope = tb_lsm_reference(policy), .began = *began };
+		struct threadbox_step step = {
+			.scope = tb_lsm_reference(policy),
+			.began = *began,
+			.flags = THREADBOX_STEP_TELL,
+			.signal = tb_violation_signal,
+		};
 
 		if (send_command(THREADBOX_ENTER_STEP, &step.scope) == 0) {
 			*token = step.scope.token;
@@ -103,7 +134,7 @@ static int enter_step(struct threadbox_policy *policy, int64_t *began, uint64_t 
 
 static int leave(uint64_t token)
 {
-	if (tb_prctl(THREADBOX_LEAVE_SCOPE, &token) == 0)
+	if (send_and_listen(THREADBOX_LEAVE_SCOPE, &token) == 0)
 		return 0;
 	if (errno == EBUSY)
 		return tb_fail(EBUSY, "this thread stays confined, because an io_uring request "
@@ -149,6 +180,8 @@ const struct tb_backend tb_lsm_backend = {
 	.compile = tb_lsm_compile,
 	.enter = enter,
 	.get_state = get_state,
+	.take_record = take_record,
+	.has_records = has_records,
 	.open_run = open_run,
 	.start_run = start_run,
 	.exec = execv,

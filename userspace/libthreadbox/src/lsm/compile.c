@@ -188,6 +188,7 @@ static int compile_policy(struct threadbox_policy *policy)
 	published->fd = handle.fd;
 	published->id = handle.id;
 	policy->compiled = published;
+	policy->id = attr.id;
 	return 0;
 }
 

@@ -203,21 +203,6 @@ bool tb_policy_names(const struct threadbox_policy *policy, enum tb_option_id id
 	return policy->named & 1U << id;
 }
 
-struct threadbox_policy *threadbox_policy_for_work(const struct threadbox_policy *policy)
-{
-	struct threadbox_policy *copy = threadbox_policy_copy(policy);
-
-	if (!copy)
-		return NULL;
-	copy->deny |= !tb_policy_names(policy, TB_ON_VIOLATION);
-	copy->inherit |= !tb_policy_names(policy, TB_INHERIT);
-	copy->check_peers |= !tb_policy_names(policy, TB_CHECK_PEERS);
-	/* A thread that keeps the sandbox is no way out of it. */
-	if (copy->inherit)
-		copy->promises |= THREADBOX_PROMISE_THREADING;
-	return copy;
-}
-
 /* Returns the option, or NULL with a message if it cannot be set on @policy. */
 static const struct tb_option *find_settable(const struct threadbox_policy *policy,
 					     const char *option, const char *value)

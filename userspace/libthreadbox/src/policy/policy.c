@@ -8,7 +8,7 @@
 
 #include "common/error.h"
 #include "policy/islands.h"
-#include "policy/policy.h"
+#include "policy/registry.h"
 
 struct threadbox_policy *threadbox_policy_new(const char *promises, const char *name)
 {
@@ -74,6 +74,8 @@ void threadbox_policy_free(struct threadbox_policy *policy)
 {
 	if (!policy || policy->holders-- > 0)
 		return;
+	if (policy->backend)
+		tb_unregister_policy(policy);
 	if (policy->backend && policy->backend->release)
 		policy->backend->release(policy);
 	tb_rules_truncate(&policy->rules, 0, 0);
@@ -91,7 +93,7 @@ uint32_t tb_policy_mode(const struct threadbox_policy *policy)
 {
 	if (policy->complain)
 		return THREADBOX_MODE_COMPLAIN;
-	return policy->deny ? THREADBOX_MODE_DENY : THREADBOX_MODE_KILL;
+	return policy->deny || policy->is_spared ? THREADBOX_MODE_DENY : THREADBOX_MODE_KILL;
 }
 
 uint32_t tb_policy_promises(const struct threadbox_policy *policy)
@@ -178,14 +180,14 @@ static uint32_t unless_exception(const struct threadbox_policy *policy, uint32_t
 	return access == THREADBOX_ACCESS_CONNECT ? promise & ~policy->blocks : promise;
 }
 
-static uint32_t promise_against_path(const struct threadbox_policy *policy,
-				     const struct tb_path_rule *rule)
+uint32_t tb_promise_against_path(const struct threadbox_policy *policy,
+				 const struct tb_path_rule *rule)
 {
 	return unless_exception(policy, rule->access, promise_narrowed_by_path(rule));
 }
 
-static uint32_t promise_against_address(const struct threadbox_policy *policy,
-					const struct tb_address_rule *rule)
+uint32_t tb_promise_against_address(const struct threadbox_policy *policy,
+				    const struct tb_address_rule *rule)
 {
 	return unless_exception(policy, rule->match.access, promise_narrowed_by_address(rule));
 }
@@ -193,10 +195,10 @@ static uint32_t promise_against_address(const struct threadbox_policy *policy,
 bool tb_policy_has_rules_against(const struct threadbox_policy *policy, uint32_t promise)
 {
 	for (size_t i = 0; i < policy->rules.path_count; i++)
-		if (promise_against_path(policy, &policy->rules.paths[i]) == promise)
+		if (tb_promise_against_path(policy, &policy->rules.paths[i]) == promise)
 			return true;
 	for (size_t i = 0; i < policy->rules.address_count; i++)
-		if (promise_against_address(policy, &policy->rules.addresses[i]) == promise)
+		if (tb_promise_against_address(policy, &policy->rules.addresses[i]) == promise)
 			return true;
 	return false;
 }
@@ -270,7 +272,7 @@ int tb_policy_check(const struct threadbox_policy *policy)
 	for (size_t i = 0; i < policy->rules.path_count; i++) {
 		const struct tb_path_rule *rule = &policy->rules.paths[i];
 
-		if (check_rule(policy, promise_against_path(policy, rule), &rule->source) < 0)
+		if (check_rule(policy, tb_promise_against_path(policy, rule), &rule->source) < 0)
 			return -1;
 		if ((rule->access & THREADBOX_ACCESS_EXECUTE) &&
 		    !(policy->promises & THREADBOX_PROMISE_PROC)) {
@@ -281,7 +283,7 @@ int tb_policy_check(const struct threadbox_policy *policy)
 	for (size_t i = 0; i < policy->rules.address_count; i++) {
 		const struct tb_address_rule *rule = &policy->rules.addresses[i];
 
-		if (check_rule(policy, promise_against_address(policy, rule), &rule->source) < 0)
+		if (check_rule(policy, tb_promise_against_address(policy, rule), &rule->source) < 0)
 			return -1;
 	}
 	return 0;

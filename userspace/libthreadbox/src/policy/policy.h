@@ -26,12 +26,20 @@ struct threadbox_policy {
 	struct tb_rules name_servers;
 	/* Mounts enforce its hide rules and islands, so Landlock need not. A copy lacks this. */
 	bool has_covers;
+	/* It came from threadbox_policy_for_work(). A copy lacks this. */
+	bool is_for_work;
+	/* It denies instead of killing, because of threadbox_spare_kills(). A copy lacks this. */
+	bool is_spared;
 	/* The policy file that it came from, or NULL. */
 	char *file;
 	/* The backend that has compiled it, or NULL. Once this is set, nothing above changes. */
 	const struct tb_backend *_Atomic backend;
 	/* What that backend keeps for it. */
 	void *compiled;
+	/* The backend sets this as it compiles the policy, and names it in its records. */
+	_Atomic uint64_t id;
+	/* These link the compiled policies. @link is NULL for any other. */
+	struct threadbox_policy *next, **link;
 	/* This many holders, other than its maker, have yet to free it. */
 	_Atomic int holders;
 };
@@ -48,6 +56,11 @@ bool tb_policy_has_socket_rules(const struct threadbox_policy *policy);
 bool tb_policy_has_only_ports(const struct threadbox_policy *policy);
 /* Returns whether the policy has a rule that is the narrow form of @promise. */
 bool tb_policy_has_rules_for(const struct threadbox_policy *policy, uint32_t promise);
+/* These return the promise beside which tb_policy_check() would reject the rule, or 0. */
+uint32_t tb_promise_against_path(const struct threadbox_policy *policy,
+				 const struct tb_path_rule *rule);
+uint32_t tb_promise_against_address(const struct threadbox_policy *policy,
+				    const struct tb_address_rule *rule);
 /* Returns whether the policy has a rule that tb_policy_check() would reject beside @promise. */
 bool tb_policy_has_rules_against(const struct threadbox_policy *policy, uint32_t promise);
 

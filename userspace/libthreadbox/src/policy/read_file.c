@@ -2,24 +2,17 @@
 /* Reading a policy from a file, or from another process. */
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "address/address.h"
 #include "common/error.h"
 #include "common/text.h"
+#include "policy/file.h"
 #include "policy/options.h"
 #include "policy/paths.h"
-#include "policy/syntax.h"
-
-#define LONGEST_LINE 8191
-#define FILE_MIB 16
-#define FILE_SIZE (FILE_MIB << 20)
-#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct loader {
 	struct threadbox_policy *policy;
@@ -28,73 +21,8 @@ struct loader {
 	char value[PATH_MAX + TB_LINE_SIZE];
 	/* The line that set each single-valued option. */
 	unsigned int set_at[TB_PATH_RULE];
-	unsigned int version_at;
-	char *text;
-	size_t size, room;
+	bool has_variables;
 };
-
-static bool make_room(struct loader *loader)
-{
-	char *text;
-
-	if (loader->size < loader->room)
-		return true;
-	text = realloc(loader->text, loader->room + loader->size + BUFSIZ);
-	if (!text)
-		return false;
-	loader->text = text;
-	loader->room += loader->size + BUFSIZ;
-	return true;
-}
-
-static int fail_to_read(void)
-{
-	return tb_fail(EINVAL, "cannot read the policy file: %s: check its path and permissions",
-		       tb_describe(errno));
-}
-
-/* Reads to the end of @fd, or until there are more than @most bytes. */
-static int read_text(struct loader *loader, int fd, size_t most)
-{
-	while (loader->size <= most) {
-		ssize_t count;
-
-		if (!make_room(loader))
-			return tb_fail_no_memory();
-		count = read(fd, loader->text + loader->size, loader->room - loader->size);
-		if (!count)
-			return 0;
-		if (count > 0)
-			loader->size += count;
-		else if (errno != EINTR)
-			return fail_to_read();
-	}
-	return tb_fail(EINVAL, "a policy file holds at most %d MiB: use fewer rules", FILE_MIB);
-}
-
-/* The version is checked first, because a newer format may have lines that this reader rejects. */
-static int check_version(struct loader *loader, struct tb_reader reader)
-{
-	const char *file = loader->policy->file, *value = loader->entry.value;
-	int result;
-
-	while ((result = tb_reader_next(&reader, &loader->entry))) {
-		if (result < 0 || !tb_is(loader->entry.option, "version"))
-			continue;
-		loader->version_at = reader.line;
-		if (tb_parse_number(value) == TB_FORMAT_VERSION)
-			return 0;
-		if (tb_parse_number(value) > TB_FORMAT_VERSION)
-			return tb_fail(EINVAL,
-				       "%s:%u: format version %s is newer than this library, which "
-				       "reads version %d: upgrade Threadbox", file, reader.line,
-				       value, TB_FORMAT_VERSION);
-		return tb_fail(EINVAL, "%s:%u: bad version \"%.32s\": write version = %d", file,
-			       reader.line, value, TB_FORMAT_VERSION);
-	}
-	return tb_fail(EINVAL, "%s: the format version is missing: add the line \"version = %d\"",
-		       file, TB_FORMAT_VERSION);
-}
 
 /* Returns the path within a rule's value, or NULL if it has none. */
 static const char *path_in(const struct tb_option *option, const char *value)
@@ -152,75 +80,59 @@ static int check_comment(struct loader *loader, const struct tb_option *option)
 	return 0;
 }
 
-static int fail_repeated(const char *option, unsigned int line)
+static int expand_variables(struct tb_entry *entry)
 {
-	return tb_fail(EINVAL, "%s is set on line %u already: keep one of them", option, line);
+	if (tb_expand_variables(entry->value) < 0)
+		return -1;
+	/* A comment may mention a variable that is not set. It then is no part of a path. */
+	if (tb_expand_variables(entry->commented) < 0)
+		*entry->commented = '\0';
+	return 0;
 }
 
 static int apply_entry(struct loader *loader, unsigned int line)
 {
+	const struct tb_option *option = tb_find_option(loader->entry.option);
 	const char *value = loader->entry.value, *path;
-	const struct tb_option *option;
 
-	if (tb_is(loader->entry.option, "version"))
-		return line == loader->version_at ? 0 :
-			fail_repeated("version", loader->version_at);
-	option = tb_find_option(loader->entry.option);
-	if (!option)
-		return -1;
 	if (option->id < TB_PATH_RULE) {
 		if (loader->set_at[option->id])
-			return fail_repeated(option->name, loader->set_at[option->id]);
+			return tb_fail(EINVAL, "%s is set on line %u already: keep one of them",
+				       option->name, loader->set_at[option->id]);
 		loader->set_at[option->id] = line;
 	}
+	if (loader->has_variables && expand_variables(&loader->entry) < 0)
+		return -1;
 	path = path_in(option, value);
 	if (path && (check_comment(loader, option) < 0 || resolve_path(loader, value, path) < 0))
 		return -1;
 	return tb_set_option(loader->policy, option, path ? loader->value : value, line);
 }
 
-/*
- * Adds a hint to the error if the text has a no-break space, as text pasted from a web page may.
- * Such a space is not converted, because a file name may hold one.
- */
-static int mention_no_break_space(const char *text, const char *end)
+/* The file's syntax and the names of its options have been checked already. */
+static int load(struct loader *loader, const struct tb_policy_file *file,
+		const struct tb_part *part)
 {
-	if (!memmem(text, end - text, NO_BREAK_SPACE, strlen(NO_BREAK_SPACE)))
-		return -1;
-	return tb_fail(errno, "%s; a no-break space is not a blank: retype any that should be",
-		       threadbox_error());
-}
+	struct tb_reader reader = part->start;
 
-static int load(struct loader *loader, int fd, size_t most_bytes, int longest_line)
-{
-	struct tb_reader reader;
-	int result;
-
-	if (read_text(loader, fd, most_bytes) < 0 ||
-	    tb_reader_start(&reader, loader->text, loader->size, longest_line) < 0)
-		return tb_fail_within("%s", loader->policy->file);
-	if (check_version(loader, reader) < 0)
-		return mention_no_break_space(reader.next, reader.end);
-	while ((result = tb_reader_next(&reader, &loader->entry))) {
-		if (result < 0 || apply_entry(loader, reader.line) < 0) {
-			tb_fail_within("%s:%u", loader->policy->file, reader.line);
-			return mention_no_break_space(reader.line_start, reader.next);
-		}
-	}
+	loader->has_variables = file->version >= TB_SECTIONS_VERSION;
+	if (part->name && threadbox_policy_set(loader->policy, "name", part->name) < 0)
+		return tb_fail_at_line(file, &reader);
+	while (tb_reader_next(&reader, &loader->entry) > 0 && !loader->entry.is_heading)
+		if (reader.line != file->version_at && apply_entry(loader, reader.line) < 0)
+			return tb_fail_at_line(file, &reader);
 	return tb_policy_check(loader->policy);
 }
 
-static struct threadbox_policy *read_policy(int fd, const char *file, size_t most_bytes,
-					    int longest_line)
+struct threadbox_policy *tb_part_load(const struct tb_policy_file *file, const struct tb_part *part)
 {
 	struct threadbox_policy *policy = threadbox_policy_new("", NULL);
 	struct loader *loader = calloc(1, sizeof(*loader));
 	int result;
 
-	if (policy && loader && (policy->file = strdup(file))) {
+	if (policy && loader && (policy->file = strdup(file->path))) {
 		loader->policy = policy;
-		result = load(loader, fd, most_bytes, longest_line);
-		free(loader->text);
+		result = load(loader, file, part);
 	} else {
 		result = tb_fail_no_memory();
 	}
@@ -233,22 +145,100 @@ static struct threadbox_policy *read_policy(int fd, const char *file, size_t mos
 
 struct threadbox_policy *threadbox_policy_load(const char *path)
 {
-	struct threadbox_policy *policy;
-	int fd;
+	struct threadbox_policy *policy = NULL;
+	struct tb_policy_file file;
 
-	if (!path) {
-		tb_fail(EINVAL, "the policy file's path is NULL: name a file");
-		return NULL;
+	if (tb_file_open(&file, path) == 0) {
+		if (file.part_count == 1 || file.parts->first_option)
+			policy = tb_part_load(&file, file.parts);
+		else
+			tb_fail(EINVAL, "%s has only sections, and no policy of its own: name a "
+				"section, or apply them all with threadbox.install()", path);
 	}
-	fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-	if (fd < 0) {
-		fail_to_read();
-		tb_fail_within("%s", path);
-		return NULL;
-	}
-	policy = read_policy(fd, path, FILE_SIZE, LONGEST_LINE);
-	tb_close(fd);
+	tb_file_close(&file);
 	return policy;
+}
+
+struct threadbox_policy *threadbox_policy_load_section(const char *path, const char *section)
+{
+	struct threadbox_policy *policy = NULL;
+	struct tb_policy_file file;
+
+	if (tb_file_open(&file, path) == 0) {
+		const struct tb_part *part = section ? tb_file_section(&file, section) : NULL;
+
+		if (part)
+			policy = tb_part_load(&file, part);
+		else
+			tb_fail(EINVAL, "%s has no section [%.256s]: add it, or name another", path,
+				section ?: "");
+	}
+	tb_file_close(&file);
+	return policy;
+}
+
+void threadbox_sections_free(struct threadbox_section *sections)
+{
+	while (sections) {
+		struct threadbox_section *next = sections->next;
+
+		threadbox_policy_free(sections->policy);
+		free((void *)sections->name);
+		free(sections);
+		sections = next;
+	}
+}
+
+/* Someone who writes a rule above the sections may take it for a default of them all. */
+static int check_first_part(const struct tb_policy_file *file)
+{
+	struct threadbox_policy *policy;
+	bool is_named;
+
+	if (file->part_count == 1)
+		return tb_fail(EINVAL, "%s has no sections: write version = %d, and a line such as "
+			       "[yaml] above the options for that package", file->path,
+			       TB_SECTIONS_VERSION);
+	if (!file->parts->first_option)
+		return 0;
+	policy = tb_part_load(file, file->parts);
+	if (!policy)
+		return -1;
+	is_named = *policy->name;
+	threadbox_policy_free(policy);
+	if (is_named)
+		return 0;
+	return tb_fail(EINVAL, "%s:%u: a line above the first section holds for none of them: move "
+		       "it into a section or, if these lines are a command's policy, add a name",
+		       file->path, file->parts->first_option);
+}
+
+static int load_sections(const struct tb_policy_file *file, struct threadbox_section **link)
+{
+	for (size_t i = 1; i < file->part_count; i++, link = &(*link)->next) {
+		*link = calloc(1, sizeof(**link));
+		if (!*link || !((*link)->name = strdup(file->parts[i].name)))
+			return tb_fail_no_memory();
+		(*link)->line = file->parts[i].start.line;
+		(*link)->policy = tb_part_load(file, &file->parts[i]);
+		if (!(*link)->policy)
+			return -1;
+	}
+	return 0;
+}
+
+struct threadbox_section *threadbox_sections_load(const char *path)
+{
+	struct threadbox_section *sections = NULL;
+	struct tb_policy_file file;
+
+	if (tb_file_open(&file, path) < 0 || check_first_part(&file) < 0 ||
+	    load_sections(&file, &sections) < 0) {
+		threadbox_sections_free(sections);
+		sections = NULL;
+	}
+	tb_file_close(&file);
+	return sections;
 }
 
 /*
@@ -267,8 +257,11 @@ static int check_not_redirected(const struct tb_path_rule *rule)
 
 struct threadbox_policy *tb_policy_receive(int fd)
 {
-	struct threadbox_policy *policy = read_policy(fd, "the policy", SIZE_MAX, TB_LINE_SIZE - 1);
+	struct tb_policy_file file;
+	struct threadbox_policy *policy =
+		tb_file_receive(&file, fd) < 0 ? NULL : tb_part_load(&file, file.parts);
 
+	tb_file_close(&file);
 	for (size_t i = 0; policy && i < policy->rules.path_count; i++) {
 		if (check_not_redirected(&policy->rules.paths[i]) < 0) {
 			threadbox_policy_free(policy);

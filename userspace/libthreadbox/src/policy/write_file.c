@@ -25,7 +25,7 @@ static void print_settings(FILE *out, const struct threadbox_policy *policy)
 {
 	char promises[TB_PROMISES_SIZE];
 
-	fprintf(out, "version = %d\n", TB_FORMAT_VERSION);
+	fprintf(out, "version = %d\n", TB_FIRST_VERSION);
 	if (*policy->name)
 		tb_print_entry(out, "name", policy->name);
 	if (policy->promises)

@@ -53,6 +53,8 @@ struct tb_sandbox {
 	atomic_int references;
 	int listener, events;
 	uint32_t duties;
+	/* This thread entered the sandbox. Any other in it has inherited it. */
+	pid_t founder;
 	/* The sandbox keeps the supervisor's threads running. */
 	bool is_counted;
 	/* A caller with more seccomp filters than this has narrowed its sandbox. */

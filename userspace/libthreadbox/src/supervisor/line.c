@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The supervisor's log lines, which are worded as the module's are. */
+/* The supervisor's log lines and records, which are worded as the module's are. */
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "supervisor/verdict.h"
+#include "violations/inbox.h"
 
 #define ESCAPED(size) (4 * (size))
 #define LINE_SIZE (ESCAPED(PATH_MAX + THREADBOX_NAME_SIZE + 256) + 512)
@@ -80,27 +81,33 @@ static void print_address(struct line *line, const struct threadbox_address_rule
 	if (address->family == AF_UNIX) {
 		bool is_abstract = !address->address[0];
 
-		print(line, " address=unix:%s", is_abstract ? "@" : "");
+		print(line, "unix:%s", is_abstract ? "@" : "");
 		print_word(line, address->address + is_abstract, address->length - is_abstract);
 		return;
 	}
 	inet_ntop(address->family, address->ip, host, sizeof(host));
-	print(line, address->family == AF_INET6 ? " address=[%s]:%u" : " address=%s:%u", host,
-	      address->port);
+	print(line, address->family == AF_INET6 ? "[%s]:%u" : "%s:%u", host, address->port);
+}
+
+static bool is_beyond_rules(const struct tb_request *request)
+{
+	return request->promise & (THREADBOX_PROMISE_NET | THREADBOX_PROMISE_UNIX) &&
+	       (!request->ask || request->needs_promise);
 }
 
 static void print_request(struct line *line, const struct tb_request *request)
 {
-	bool is_socket = request->promise & (THREADBOX_PROMISE_NET | THREADBOX_PROMISE_UNIX);
 	char promises[TB_PROMISES_SIZE];
 
 	if (request->unless)
 		print(line, " unless=%s", tb_format_promises(request->unless, promises));
-	if (is_socket && (!request->ask || request->needs_promise))
+	if (is_beyond_rules(request))
 		print(line, " rules=no");
 	print(line, " operation=%s", request->operation);
-	if (request->address && request->address->length)
+	if (request->address && request->address->length) {
+		print(line, " address=");
 		print_address(line, request->address);
+	}
 	if (request->place) {
 		print(line, " path=");
 		print_word(line, request->place->path, strlen(request->place->path));
@@ -192,4 +199,38 @@ void tb_log(struct tb_call *call, const struct tb_layer *layer, const struct tb_
 	    (tb_policy_mode(layer->policy) == THREADBOX_MODE_KILL && !request->never_kills) ||
 	    is_worth_printing(mix_text(hash, line.text + details)))
 		publish(call, &line);
+}
+
+void tb_record(const struct tb_call *call, const struct tb_layer *layer,
+	       const struct tb_request *request)
+{
+	const struct threadbox_policy *policy = layer->policy;
+	struct threadbox_record record = {
+		.policy_id = policy->id,
+		.flags = (tb_enforces(layer) ? THREADBOX_RECORD_REFUSED : 0) |
+			 (policy->is_for_work ? THREADBOX_RECORD_STEP : 0) |
+			 (is_beyond_rules(request) ? THREADBOX_RECORD_NEEDS_PROMISE : 0),
+		.promise = request->promise,
+		.declared = policy->promises,
+	};
+	struct line address;
+
+	if (call->sandbox->events >= 0)
+		return;
+	snprintf(record.operation, sizeof(record.operation), "%s", request->operation);
+	snprintf(record.name, sizeof(record.name), "%s", policy->name);
+	if (request->address && request->address->length) {
+		address.length = 0;
+		print_address(&address, request->address);
+		memcpy(record.address, address.text, address.length);
+	}
+	if (request->place)
+		snprintf(record.path, sizeof(record.path), "%s", request->place->path);
+	if (call->thread == call->sandbox->founder || tb_is_own_thread(call->thread))
+		tb_inbox_deliver(call->thread, &record,
+				 policy->is_for_work && call->thread == call->sandbox->founder);
+	if (call->thread == call->sandbox->founder)
+		return;
+	record.flags |= THREADBOX_RECORD_PASSED_ON;
+	tb_inbox_deliver(call->sandbox->founder, &record, false);
 }

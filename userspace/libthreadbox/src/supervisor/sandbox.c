@@ -106,6 +106,7 @@ struct tb_sandbox *tb_sandbox_new(const struct tb_supervision *supervision)
 	}
 	sandbox->references = 1;
 	sandbox->listener = -1;
+	sandbox->founder = gettid();
 	sandbox->events = supervision->events;
 	sandbox->duties = supervision->duties;
 	if (sandbox->duties & FILE_DUTIES)

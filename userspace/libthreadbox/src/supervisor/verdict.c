@@ -56,14 +56,31 @@ static enum tb_verdict ask(const struct tb_layer *layer, struct tb_request *requ
 	return answer == TB_REFUSED && request->is_probe ? TB_QUIET : answer;
 }
 
-/* A run hears of every use. Standard error gets a promise once as granted, and once as not. */
-static void log_use(struct tb_call *call, struct tb_layer *layer, const struct tb_request *request,
-		    bool granted)
+static uint32_t mode_of(const struct tb_layer *layer)
 {
-	uint32_t bit = request->promise ?: THREADBOX_PROMISE_ALL + 1;
+	return tb_policy_mode(layer->policy);
+}
 
-	if (!(atomic_fetch_or(&layer->logged[granted], bit) & bit) || call->sandbox->events >= 0)
+/*
+ * A run hears of every use. Standard error gets what the module's log would: each violation, and
+ * the first use of each promise unless the sandbox is for a piece of work.
+ */
+static void complain(struct tb_call *call, struct tb_layer *layer, const struct tb_request *request,
+		     bool granted)
+{
+	const struct threadbox_policy *policy = layer->policy;
+	uint32_t bit = request->promise ?: THREADBOX_PROMISE_ALL + 1;
+	bool is_logged = !(atomic_fetch_or(&layer->logged[granted], bit) & bit);
+
+	if (granted)
+		is_logged &= policy->promises & bit && !policy->is_for_work;
+	else
+		is_logged |= policy->is_for_work || policy->rules.path_count ||
+			     policy->rules.address_count;
+	if (is_logged || call->sandbox->events >= 0)
 		tb_log(call, layer, request, granted);
+	if (!granted)
+		tb_record(call, layer, request);
 }
 
 int tb_judge(struct tb_call *call, struct tb_request *request)
@@ -78,24 +95,25 @@ int tb_judge(struct tb_call *call, struct tb_request *request)
 			continue;
 		if (!tb_enforces(layer)) {
 			if (answer != TB_QUIET && !request->is_probe && !request->is_dry_run)
-				log_use(call, layer, request, answer == TB_GRANTED);
+				complain(call, layer, request, answer == TB_GRANTED);
 		} else if (answer == TB_QUIET) {
 			error = -request->quiet_error;
 		} else if (answer == TB_REFUSED &&
-			   (!strictest || layer->policy->deny < strictest->policy->deny)) {
+			   (!strictest || mode_of(layer) < mode_of(strictest))) {
 			strictest = layer;
 		}
 	}
 	if (!strictest || request->is_dry_run)
 		return strictest ? -EPERM : error;
 	tb_log(call, strictest, request, false);
+	tb_record(call, strictest, request);
 	/*
 	 * Landlock answers so for a port, and the answer must not depend on who enforces the rule.
 	 */
 	if (strictest->has_only_ports && request->ask &&
 	    request->promise & (THREADBOX_PROMISE_NET | THREADBOX_PROMISE_UNIX))
 		return request->address ? -EACCES : -EPERM;
-	if (!strictest->policy->deny && !request->never_kills)
+	if (mode_of(strictest) == THREADBOX_MODE_KILL && !request->never_kills)
 		kill_caller(call);
 	return -EPERM;
 }

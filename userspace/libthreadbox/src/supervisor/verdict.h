@@ -71,6 +71,9 @@ int tb_require(struct tb_call *call, uint32_t promise, const char *operation);
 /* With no @request, the line says that @layer was declared. */
 void tb_log(struct tb_call *call, const struct tb_layer *layer, const struct tb_request *request,
 	    bool granted);
+/* Keeps a violation for the program to read, if the program is this process. */
+void tb_record(const struct tb_call *call, const struct tb_layer *layer,
+	       const struct tb_request *request);
 void tb_log_text(const struct tb_call *call, const char *text);
 
 /* places.c */

@@ -7,8 +7,9 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from .._native import NativeCall
+from .._native import NativeCall, current_confinement
 from .._policy import Policy
+from .._violations.report import conclude
 from .interrupt import Interruption
 
 # The pause between attempts to wake a function doubles, so that C code that restarts its wait
@@ -73,6 +74,8 @@ class Call:
                     interruption = None
                 except BaseException as error:
                     interruption = Interruption(error)
+            if self.native.violations:
+                conclude(self.native.violations, current_confinement(), None, self._error)
             if self._error is not None:
                 raise self._error
             return self._result

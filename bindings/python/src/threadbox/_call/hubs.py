@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any, NoReturn, Protocol
 
-from .._native.errors import ThreadboxError
+from .._portable.errors import ThreadboxError
 
 
 class Library(Protocol):

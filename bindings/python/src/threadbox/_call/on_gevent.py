@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from importlib import import_module
 from typing import Any, NoReturn
 
-from .._native.errors import ThreadboxError
+from .._portable.errors import ThreadboxError
 from .hubs import Expired, current_greenlet, refuse_sharing
 
 READABLE = 1

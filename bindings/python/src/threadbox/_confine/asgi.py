@@ -6,12 +6,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .._follow.loops import check_loop
-from .._native.errors import ArgumentError, ThreadboxError
+from .._portable.errors import ArgumentError, ThreadboxError
 from .._policy import Name, Options, Policy
 from .._work.asgi import Application, Receive, Scope, Send, as_coroutine, call_application
 from .._work.policy import WorkPolicy
 from .routes import Routes, RouteTable
-from .setup import describe, django_setting, for_work, load_application
+from .setup import describe, django_setting, for_work, is_switched_off, load_application
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -33,6 +33,8 @@ def asgi(
     """
     if not callable(app):
         raise ArgumentError(f"the first argument must be an ASGI application, not {app!r}")
+    if is_switched_off():
+        return app
     default = for_work(describe(promises, debug, complain, options), debug, "asgi")
     load_application()
     table, has_routes = Routes(default, routes), bool(routes)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from .._follow.loops import check_loop
 from .._native import new_confinement
-from .._native.errors import ArgumentError, UnavailableError
+from .._portable.errors import ArgumentError, UnavailableError
 from .._policy import Name, Options, Policy
 from .._sandbox.decorator import default_name
 from .._steps import Runner, stepwise
@@ -19,7 +19,7 @@ from .._work.confinement import run_within
 from .._work.policy import WorkPolicy
 from .._work.results import follow_result, runner
 from .members import wrap_members
-from .setup import describe, for_work
+from .setup import describe, for_work, is_switched_off
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -28,17 +28,20 @@ T = TypeVar("T")
 
 
 class Decorator:
-    def __init__(self, policy: Policy, debug: Name) -> None:
+    def __init__(self, policy: Policy | None, debug: Name) -> None:
+        """Without a policy, it leaves its target as it is."""
         self._policy = policy
         self._debug = debug
 
     def __call__(self, target: T) -> T:
+        if self._policy is None:
+            return target
         name = default_name(getattr(target, "__func__", target))
         policy = for_work(self._policy, self._debug, name)
         # The error is raised at call time, so that a module imports on a kernel without Threadbox.
         with suppress(UnavailableError):
             policy._compile()
-        confined: T = wrap_members(target, functools.partial(_confine_function, policy))
+        confined: T = wrap_members(target, functools.partial(confine_function, policy))
         return confined
 
     def __enter__(self) -> NoReturn:
@@ -56,10 +59,13 @@ def confine(
     The sandbox follows into tasks, callbacks, pools, threads, processes and lazy responses. Unless
     the arguments say otherwise, a violation raises PermissionError.
     """
+    # The forgotten brackets of a bare @confine must be an error in every mode.
+    if not callable(promises) and is_switched_off():
+        return Decorator(None, debug)
     return Decorator(describe(promises, debug, complain, options), debug)
 
 
-def _confine_function(
+def confine_function(
     policy: WorkPolicy, function: Callable[..., Any], model: object
 ) -> Callable[..., Any]:
     def begin(is_async: bool) -> Runner:

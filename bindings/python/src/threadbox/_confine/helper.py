@@ -13,7 +13,7 @@ from typing import Any
 from .._baseline import before_next_sandbox
 from .._call.green import patching_library
 from .._native import lib
-from .._native.errors import ThreadboxError
+from .._portable.errors import ThreadboxError
 from .._workers import before_ceiling
 
 Job = Callable[[], None]

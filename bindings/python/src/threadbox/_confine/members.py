@@ -8,7 +8,7 @@ from typing import Any
 
 import wrapt
 
-from .._native.errors import ArgumentError
+from .._portable.errors import ArgumentError
 
 Function = Callable[..., Any]
 # It is given a function, and another whose kind (coroutine, generator or plain) the result has.

@@ -8,21 +8,32 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from .._follow import follow_libraries
-from .._policy import Name, Policy, as_policy
+from .._policy import Name, Policy, as_policy, is_off
+from .._portable.off import warn_that_it_is_off
 from .._work.confinement import has_layers
 from .._work.policy import WorkPolicy
 
 
-def describe(
-    promises: str | Policy, debug: Name, complain: bool, options: Mapping[str, object]
-) -> Policy:
-    """The policy that the arguments of confine() or of a middleware mean."""
+def is_switched_off() -> bool:
+    if off := is_off():
+        warn_that_it_is_off()
+    return off
+
+
+def prepare() -> None:
     # tempfile chooses its directory once for the whole process, by trying to write in each. In a
     # sandbox it would choose one that only this sandbox may write, or blame a missing directory.
     if not has_layers():
         with suppress(FileNotFoundError):
             tempfile.gettempdir()
     follow_libraries()
+
+
+def describe(
+    promises: str | Policy, debug: Name, complain: bool, options: Mapping[str, object]
+) -> Policy:
+    """The policy that the arguments of confine() or of a middleware mean."""
+    prepare()
     return as_policy(promises, debug, complain, options)
 
 

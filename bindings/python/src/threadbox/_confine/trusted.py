@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from .._native import run_at_home
-from .._native.errors import ThreadboxError
+from .._portable.errors import ThreadboxError
 from .._steps import LAZY, confine_result, stepwise
 from .._work.confinement import OUTSIDE, has_layers, run_as
 from .._workers import has_workers

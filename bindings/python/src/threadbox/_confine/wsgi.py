@@ -8,13 +8,13 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from .._native import ConfinedIterable, respond
-from .._native.errors import ArgumentError
+from .._portable.errors import ArgumentError
 from .._policy import Name, Options, Policy
 from .._work.confinement import Confinement, run_within
 from .._work.results import is_finished, is_open_file
 from .._workers import has_workers
 from .routes import Routes, RouteTable
-from .setup import describe, for_work, load_application
+from .setup import describe, for_work, is_switched_off, load_application
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -37,6 +37,8 @@ def wsgi(
     """
     if not callable(app):
         raise ArgumentError(f"the first argument must be a WSGI application, not {app!r}")
+    if is_switched_off():
+        return app
     default = for_work(describe(promises, debug, complain, options), debug, "wsgi")
     load_application()
     table = Routes(default, routes, as_served=lambda text: text.encode().decode("latin-1"))

@@ -9,6 +9,7 @@ import functools
 
 import wrapt
 
+from .._violations.log import log_violations
 from .._workers import prepare_workers
 
 # Each entry is a module to wait for, and the function here that is then called with it.
@@ -49,6 +50,7 @@ WORKER_ADAPTERS = {
     "celery._state": "luggage.of_celery:pack",
     "django.db.backends.base.base": "luggage.of_django:pack",
     "gevent": "refused:refuse_gevent",
+    "importlib._bootstrap": "luggage.of_importlib:pack",
     "os": "luggage.of_os:pack",
     "signal": "luggage.of_signal:pack",
     "uvloop": "luggage.of_uvloop:pack",
@@ -59,6 +61,7 @@ STEP_ADAPTERS = ("for_gevent", "for_greenlet")
 
 @functools.cache
 def follow_libraries() -> None:
+    log_violations()
     adapters = list(ADAPTERS.items())
     if prepare_workers():
         adapters = [each for each in adapters if not each[1].startswith(STEP_ADAPTERS)]

@@ -12,7 +12,7 @@ from asyncio import BaseTransport, _get_running_loop, isfuture
 from contextvars import Context
 from typing import Any
 
-from .._native.errors import UnavailableError
+from .._portable.errors import UnavailableError
 from .._steps import confine_result
 from .._work.confinement import (
     CARRIED,

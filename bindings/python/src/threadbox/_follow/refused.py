@@ -5,7 +5,7 @@ import errno
 import sys
 from types import ModuleType
 
-from .._native.errors import UnavailableError
+from .._portable.errors import UnavailableError
 from .._work.confinement import current_confinement
 from .._work.policy import scheduler_checks
 from .wrapping import replacing

@@ -3,13 +3,8 @@
 
 import gc
 import os
-import sys
 from importlib.machinery import ExtensionFileLoader, ModuleSpec
 from typing import TYPE_CHECKING, BinaryIO
-
-# Such an interpreter would load the extension, and crash in it.
-if "t" in sys.abiflags:
-    raise ImportError("threadbox does not support free-threaded Python: use a build with the GIL")
 
 from . import _ffi
 
@@ -40,11 +35,15 @@ base_layers = _glue.base_layers
 call_in_scope = _glue.call_in_scope
 current_confinement = _glue.current_confinement
 home_thread = _glue.home_thread
+is_in_force = _glue.is_in_force
 keep_only = _glue.keep_only
+keep_stacks = _glue.keep_stacks
 new_confinement = _glue.new_confinement
 on_each_thread = _glue.on_each_thread
 on_switch = _glue.on_switch
+on_violations = _glue.on_violations
 on_wake = _glue.on_wake
+open_stack_file = _glue.open_stack_file
 own_policy = _glue.own_policy
 raise_result = _glue.raise_result
 respond = _glue.respond
@@ -55,6 +54,7 @@ run_on_own_thread = _glue.run_on_own_thread
 run_within = _glue.run_within
 runner_as = _glue.runner_as
 runner_within = _glue.runner_within
+take_violations = _glue.take_violations
 use_workers = _glue.use_workers
 wake = _glue.wake
 

@@ -1,43 +1,12 @@
 # SPDX-License-Identifier: MIT
-"""Exceptions, and the passage of text and errors to and from libthreadbox."""
+"""The passage of text and errors to and from libthreadbox."""
 
 import errno as codes
 import os
 from collections.abc import Mapping
 
+from .._portable.errors import ArgumentError, PolicyError, ThreadboxError, UnavailableError
 from ._ffi import ffi, lib
-
-
-class ThreadboxError(Exception):
-    """A sandbox could not be applied as asked, and nothing has changed.
-
-    It is no OSError, so that `except OSError` cannot let code run on unconfined.
-    """
-
-    __module__ = "threadbox"
-
-    def __init__(self, message: str, errno: int = codes.EINVAL) -> None:
-        super().__init__(message)
-        self.errno = errno
-
-
-class PolicyError(ThreadboxError, ValueError):
-    """A promise, name, option or rule is wrong."""
-
-    __module__ = "threadbox"
-
-
-class ArgumentError(ThreadboxError, TypeError):
-    """An argument is of the wrong kind."""
-
-    __module__ = "threadbox"
-
-
-class UnavailableError(ThreadboxError):
-    """This kernel cannot enforce it, or cannot be reached."""
-
-    __module__ = "threadbox"
-
 
 KINDS: Mapping[int, type[ThreadboxError]] = {
     codes.EINVAL: PolicyError,

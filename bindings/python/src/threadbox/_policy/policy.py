@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from .._native import ffi, lib, own_policy
-from .._native.errors import ArgumentError, from_c, last_error, to_c
+from .._native.errors import from_c, last_error, to_c
+from .._portable.errors import ArgumentError, UnavailableError
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -63,21 +64,43 @@ class Policy:
         **options: Unpack[Options],
     ) -> None:
         self._describe(promises, debug, complain, options)
-        self._compile()
+        self._compile_early()
 
     @classmethod
-    def load(cls, path: Entry) -> Policy:
-        """Read a policy file. An error names the file and the line."""
+    def load(cls, path: Entry, section: str | None = None) -> Policy:
+        """Read a policy file, or one of its sections. An error names the file and the line."""
         policy = cls.__new__(cls)
-        handle = lib.threadbox_policy_load(to_c("the policy file's path", path))
-        policy._own(handle, f"Policy.load({os.fsdecode(path)!r})")
-        policy._compile()
+        file = to_c("the policy file's path", path)
+        if section is None:
+            policy._own(lib.threadbox_policy_load(file), f"Policy.load({os.fsdecode(path)!r})")
+        else:
+            handle = lib.threadbox_policy_load_section(file, to_c("the section", section))
+            policy._own(handle, f"Policy.load({os.fsdecode(path)!r}, {section!r})")
+        policy._compile_early()
         return policy
 
     @property
     def name(self) -> str | None:
         """What the log calls it."""
         return from_c(lib.threadbox_policy_name(self._handle)) or None
+
+    @property
+    def promises(self) -> frozenset[str]:
+        """The promises, without those that it has only rules for."""
+        return frozenset(dict(self._entries()).get("promises", "").split())
+
+    @property
+    def rules(self) -> dict[str, list[str]]:
+        """The entries of each kind of rule that it has, with paths and host names resolved."""
+        rules: dict[str, list[str]] = {}
+        for option, value in self._entries():
+            if option in RULES or option == "tmp":
+                rules.setdefault(option, []).append(value)
+        return rules
+
+    def to_text(self) -> str:
+        """The whole policy, as a policy file that `load()` would read back."""
+        return self._text().decode()
 
     def __repr__(self) -> str:
         if not self._arguments and self._origin.startswith("Policy"):
@@ -122,9 +145,32 @@ class Policy:
         raw: bytes = ffi.string(ffi.gc(text, lib.free))
         return raw
 
+    def _entries(self) -> Iterator[tuple[str, str]]:
+        for line in self._text().splitlines():
+            option, _, value = line.partition(b" = ")
+            # The escapes in a quoted value are among Python's, and each stands for one byte.
+            if value.startswith(b'"'):
+                value = value[1:-1].decode("unicode_escape").encode("latin-1")
+            yield option.decode(), os.fsdecode(value)
+
     def _compile(self) -> None:
         if lib.threadbox_policy_compile(self._handle) < 0:
             raise last_error()
+
+    def _compile_early(self) -> None:
+        """With THREADBOX_MODE=off the error waits, in case only confine() is to get this policy."""
+        try:
+            self._compile()
+        except UnavailableError:
+            if not is_off():
+                raise
+
+
+def is_off() -> bool:
+    mode = lib.threadbox_mode()
+    if not mode:
+        raise last_error()
+    return from_c(mode) == "off"
 
 
 def as_policy(

@@ -12,7 +12,8 @@ from contextlib import ExitStack, contextmanager
 from typing import IO, TYPE_CHECKING, Any
 
 from .._native import TBCTL, memory_file
-from .._native.errors import ArgumentError, PolicyError, ThreadboxError, to_c
+from .._native.errors import to_c
+from .._portable.errors import ArgumentError, PolicyError, ThreadboxError
 from .._policy import Entry, Name, Options, Policy, as_policy
 from .result import CompletedRun, parse_changes, parse_notes, parse_stats, with_details
 

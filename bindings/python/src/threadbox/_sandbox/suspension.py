@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator
 from types import CodeType, FrameType
 
-from .._native.errors import ThreadboxError
+from .._portable.errors import ThreadboxError
 
 RESUMABLE = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 SUSPENDING = ("YIELD_VALUE", "YIELD_FROM")

@@ -58,6 +58,16 @@ async def _await(awaitable: Any) -> Any:
     return await awaitable
 
 
+def first_step_unseen(generator: AsyncGenerator[Any, Any], hooks: tuple[Any, Any]) -> Any:
+    """Begin an async generator with these firstiter and finalizer hooks in place of the loop's."""
+    earlier = sys.get_asyncgen_hooks()
+    try:
+        sys.set_asyncgen_hooks(*hooks)
+        return generator.asend(None)
+    finally:
+        sys.set_asyncgen_hooks(*earlier)
+
+
 class AsyncOwner:
     """Owns an async generator, and keeps it from the loop, which would finalize it unconfined."""
 
@@ -70,12 +80,7 @@ class AsyncOwner:
         return None, lambda _: None
 
     def first_step(self) -> Any:
-        hooks = sys.get_asyncgen_hooks()
-        try:
-            sys.set_asyncgen_hooks(*self.hooks())
-            return self.held.asend(None)
-        finally:
-            sys.set_asyncgen_hooks(*hooks)
+        return first_step_unseen(self.held, self.hooks())
 
     def leave_to_others(self) -> bool:
         """Called when the wrapper is closed. True means that the generator must stay open."""

@@ -40,9 +40,7 @@ def call_on_own_thread(
 
 
 def _study(policy: Policy) -> None:
-    lines = policy._text().splitlines()
-    is_inherited = b"inherit = true" in lines
-    promises = [word for line in lines if line.startswith(b"promises") for word in line.split()]
-    if b"threading" in promises and not is_inherited:
+    is_inherited = ("inherit", "true") in policy._entries()
+    if "threading" in policy.promises and not is_inherited:
         follow_thread_starts()
     _is_inherited[policy] = is_inherited

@@ -11,7 +11,7 @@ import threading
 from types import ModuleType
 from typing import Any
 
-from ..._native.errors import UnavailableError
+from ..._portable.errors import UnavailableError
 from ..._workers.luggage import Luggage, Undo, packers
 from ..wrapping import replacing
 

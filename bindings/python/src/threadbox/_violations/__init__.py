@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+"""Telling a program of its violations: in the log, in exceptions, and when it asks."""
