@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: MIT
-# The tests of confine and of the middleware, with those of workers, on this machine's own kernel.
+# The tests of confine, the middleware and install, with those of workers, on this machine's own kernel.
 SUITES += workers-unprivileged:pytest
 
 .PHONY: run-suite-workers run-suite-workers-unprivileged
 
-ON_COMPAT = env PYTHONPATH="$(CURDIR)/build/python" PATH="$(VENV)/bin:$$PATH" $(PYTHON) -m pytest \
-	--compat $(if $(ONLY),'$(ONLY)',tests/workers tests/confine tests/servers) </dev/null
+ON_COMPAT = env PYTHONPATH="$(CURDIR)/build/python" PATH="$(CURDIR)/build/bin:$(VENV)/bin:$$PATH" \
+	$(PYTHON) -m pytest --compat \
+	$(if $(ONLY),'$(ONLY)',tests/workers tests/confine tests/servers tests/rollout) \
+	</dev/null
 
 run-suite-workers run-suite-workers-unprivileged: all confine-test-tools server-test-programs
 

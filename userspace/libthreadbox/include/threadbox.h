@@ -243,6 +243,8 @@ struct threadbox_violation {
 	 * "promises = net". It is "" if nothing helps.
 	 */
 	const char *cure;
+	/* The operation in plain words, which @target follows: such as "connect to". */
+	const char *phrase;
 	/* How often the process has met this violation. */
 	uint64_t count;
 	/* This is the same for all violations that @count counts together. */

@@ -100,6 +100,9 @@ struct tb_use {
 	const char *address;
 };
 
+/* Returns words for an operation, such as "start a thread", or "connect to" before an object. */
+const char *tb_phrase_for(const char *operation, bool has_object);
+
 /* What a policy says to a use. Paths are judged by name, and the baseline is not asked. */
 struct tb_answer {
 	bool allowed;

@@ -12,8 +12,9 @@
 /* The fields are those of threadbox._violations.wording.Taken. */
 static PyObject *as_tuple(const struct threadbox_violation *violation)
 {
-	return Py_BuildValue("yyyyyKKIbbbbbN", violation->sandbox, violation->promise,
+	return Py_BuildValue("yyyyyyKKIbbbbbN", violation->sandbox, violation->promise,
 			     violation->operation, violation->target, violation->cure,
+			     violation->phrase,
 			     (unsigned long long)violation->count,
 			     (unsigned long long)violation->identity, violation->lost,
 			     violation->refused, violation->cure_removes, violation->is_in_work,

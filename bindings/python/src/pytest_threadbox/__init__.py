@@ -122,7 +122,7 @@ def expect_violation(
     The keywords are attributes of a Violation. Those that match go into `seen`, and fail no test.
     """
     if reason := _why_blind():
-        pytest.skip(f"no violation can happen here: {reason}")
+        pytest.fail(f"no violation can happen here: {reason}", pytrace=False)
     found = request.config.pluginmanager.get_plugin(WATCHER)
     watcher = found if isinstance(found, Watcher) else Watcher()
     if watcher is not found:

@@ -107,6 +107,7 @@ static struct tb_violation *build(const struct threadbox_record *record, const s
 	violation->told.operation = append(&end, record->operation);
 	violation->told.target = append(&end, target);
 	violation->told.cure = append(&end, cure_text);
+	violation->told.phrase = tb_phrase_for(violation->told.operation, *target);
 	violation->depends_on_target = cure->option && strcmp(cure->option, "tmp");
 	violation->is_cured_by_any_address = !cure->option && cure->promise & (NET | UNIX) &&
 					     !(record->flags & THREADBOX_RECORD_NEEDS_PROMISE);
@@ -162,6 +163,5 @@ bool tb_violation_is_part_of(const struct tb_violation *violation, const struct 
 	/* One open() can create a file, write it and read it, and a write rule allows all three. */
 	if (*a->target && !strcmp(a->target, b->target))
 		return has_same_promise || (!a->refused && !strcmp(b->promise, "wpath"));
-	return *a->cure && !violation->depends_on_target && !strcmp(a->cure, b->cure) &&
-	       strcmp(a->operation, b->operation);
+	return *a->cure && !violation->depends_on_target && !strcmp(a->cure, b->cure);
 }

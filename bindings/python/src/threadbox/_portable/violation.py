@@ -25,6 +25,7 @@ class Violation:
     """With `lineno`, the application's line, where that is known."""
     lineno: int | None = None
 
+    _phrase: str
     # This is the end of the sentence, which says what to do.
     _advice: str
     # A later violation has a higher number.
@@ -36,7 +37,7 @@ class Violation:
         target = f" {self.target!r}" if self.target else ""
         promise = f" ({self.promise} promise)" if self.promise else ""
         place = f" at {_printable(self.filename)}:{self.lineno}" if self.filename else ""
-        return f"{sandbox} {verdict} {self.operation}{target}{promise}{place}: {self._advice}"
+        return f"{sandbox} {verdict} to {self._phrase}{target}{promise}{place}: {self._advice}"
 
     def __repr__(self) -> str:
         names = ("sandbox", "promise", "operation", "target", "cure", "refused")

@@ -16,7 +16,7 @@ _INSTALLED = ("/site-packages/", "/dist-packages/")
 def application_line(stack: bytes, error: BaseException | None) -> Line | None:
     """`stack` is what faulthandler wrote as the violation happened, and may be empty."""
     inside = list(_lines_in_text(stack)) or _lines_in(error.__traceback__ if error else None)
-    if not inside:
+    if not inside and error is None:
         return None
     # A worker's stack, and a traceback, end at the confined call. Its callers are on this thread.
     lines = [line for line in (*inside, *_callers(sys._getframe())) if not _is_plumbing(line[0])]

@@ -18,6 +18,7 @@ class Taken(NamedTuple):
     operation: bytes
     target: bytes
     cure: bytes
+    phrase: bytes
     total: int
     identity: int
     lost: int
@@ -34,6 +35,7 @@ def as_violation(taken: Taken) -> Violation:
     violation.sandbox = os.fsdecode(taken.sandbox) or None
     violation.promise = taken.promise.decode() or None
     violation.operation = taken.operation.decode()
+    violation._phrase = taken.phrase.decode()
     violation.target = os.fsdecode(taken.target) or None
     violation.refused = bool(taken.refused)
     violation.count = taken.total

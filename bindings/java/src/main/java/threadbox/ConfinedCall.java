@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 package threadbox;
 
+import java.util.List;
 import threadbox.internal.Unchecked;
 
 /** One task in a fresh confined thread. */
@@ -17,9 +18,14 @@ final class ConfinedCall<T, E extends Exception> implements Runnable {
         this.task = task;
     }
 
-    @SuppressWarnings("try")
     static <T, E extends Exception> T call(Policy policy, Layer layer, Task<T, E> task) throws E {
         Startup.ensure();
+        return Violations.watch(List.of(layer), task, watched -> start(policy, layer, watched));
+    }
+
+    @SuppressWarnings("try")
+    private static <T, E extends Exception> T start(Policy policy, Layer layer, Task<T, E> task)
+            throws E {
         boolean canStartThread = Library.canStartThread() != 0;
         // Compat has no scopes, and a thread that a worker starts could not have the supervisor.
         if (Library.isCompat() && (!canStartThread || ThreadLayers.current().isWorking())) {

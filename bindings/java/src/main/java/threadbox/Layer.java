@@ -2,16 +2,21 @@
 package threadbox;
 
 import com.sun.jna.Pointer;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Supplier;
 
 /** One policy as it binds one piece of work, which may go on in steps on any thread. */
 final class Layer {
+    private static final int REMEMBERED = 5;
+
     /** This finds the policy of a fixed layer, and is null for one that {@code confine} made. */
     private final Supplier<Policy> source;
     private volatile Handle handle;
     /** The kernel's time for the first step, which tells the work's temporary files from others. */
     private volatile long began;
     private volatile boolean kept;
+    private volatile List<Violation> violations = List.of();
 
     private Layer(Supplier<Policy> source, Handle handle) {
         this.source = source;
@@ -68,6 +73,19 @@ final class Layer {
         }
         Startup.cleaner().register(this, handle::close);
         kept = true;
+    }
+
+    /** Returns the work's latest violations, oldest first. */
+    List<Violation> violations() {
+        return violations;
+    }
+
+    synchronized void remember(Violation violation) {
+        List<Violation> latest = new ArrayList<>(violations);
+        latest.removeIf(earlier -> earlier.getMessage().equals(violation.getMessage()));
+        latest.add(violation);
+        violations = List.copyOf(latest.subList(Math.max(0, latest.size() - REMEMBERED),
+            latest.size()));
     }
 
     /** Confines the calling thread, and stores the key for leaving in {@code scope}. */

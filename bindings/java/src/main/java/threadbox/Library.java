@@ -44,6 +44,14 @@ final class Library {
 
     static native Pointer policyLoad(byte[] path);
 
+    static native Pointer policyLoadSection(byte[] path, byte[] section);
+
+    static native Pointer mode();
+
+    static native Pointer takeViolations();
+
+    static native void violationsFree(Pointer violations);
+
     static native Pointer policyForWork(Pointer policy);
 
     static native Pointer policyText(Pointer policy);
@@ -90,6 +98,11 @@ final class Library {
             isCompat = fromC(backend()).equals("compat");
         }
         return isCompat;
+    }
+
+    /** Throws if THREADBOX_MODE has a value that means nothing. */
+    static boolean isOff() {
+        return fromC(mode()).equals("off");
     }
 
     static byte[] toC(String what, String text) {

@@ -29,11 +29,24 @@ public final class Policy implements AutoCloseable {
         cleanable = Startup.cleaner().register(this, handle::close);
         try {
             describe.accept(pointer);
-            Library.check(Library.policyCompile(pointer));
+            compile(pointer);
             name = Library.fromC(Library.policyName(pointer));
         } catch (RuntimeException error) {
             cleanable.clean();
             throw error;
+        }
+    }
+
+    /** With THREADBOX_MODE=off the error waits, in case only confine is to get this policy. */
+    private static void compile(Pointer pointer) {
+        try {
+            Library.check(Library.policyCompile(pointer));
+        } catch (ThreadboxException error) {
+            boolean isUnavailable = error.errno() == ThreadboxException.ENOSYS
+                || error.errno() == ThreadboxException.ENOTSUP;
+            if (!isUnavailable || !Library.isOff()) {
+                throw error;
+            }
         }
     }
 
@@ -57,6 +70,30 @@ public final class Policy implements AutoCloseable {
         Startup.ensure();
         byte[] path = Library.toC("the policy file's path", spell(file));
         return new Policy(Library.policyLoad(path), pointer -> { });
+    }
+
+    /**
+     * Reads one section of a policy file.
+     *
+     * @param file the policy file
+     * @param section the name between the brackets
+     * @return the compiled policy
+     */
+    public static Policy load(Path file, String section) {
+        Startup.ensure();
+        byte[] path = Library.toC("the policy file's path", spell(file));
+        return new Policy(Library.policyLoadSection(path, Library.toC("the section", section)),
+            pointer -> { });
+    }
+
+    /** {@return the promises, without those that it has only rules for} */
+    public List<String> promises() {
+        return with(pointer -> handle.promises());
+    }
+
+    /** {@return the whole policy, as a policy file that {@link #load(Path)} would read back} */
+    public String toText() {
+        return String.join("\n", lines()) + "\n";
     }
 
     /** {@return what the log calls it, or ""} */

@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Callable;
+import threadbox.internal.Baseline;
 import threadbox.internal.Caller;
 import threadbox.internal.Unchecked;
 
@@ -27,12 +28,12 @@ interface Runner {
             List<Layer> layers = ThreadLayers.current().steps();
             for (Layer layer : layers) {
                 if (layer.handle() == handle) {
-                    return task.call();
+                    return Violations.watch(layers, task, Task::call);
                 }
             }
             Baseline.addLate(Thread.currentThread().getContextClassLoader());
             layers.add(Layer.forWork(handle));
-            return under(layers, task);
+            return Violations.watch(layers, task, watched -> under(layers, watched));
         } finally {
             handle.close();
         }
@@ -53,7 +54,7 @@ interface Runner {
         return new Rights() {
             @Override
             public <T, E extends Exception> T call(Task<T, E> task) throws E {
-                return under(layers, task);
+                return Violations.watch(layers, task, watched -> under(layers, watched));
             }
         };
     }

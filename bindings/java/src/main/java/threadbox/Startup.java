@@ -5,6 +5,7 @@ import java.awt.Font;
 import java.io.IOException;
 import java.lang.ref.Cleaner;
 import java.nio.channels.SocketChannel;
+import threadbox.internal.Baseline;
 import threadbox.internal.ShutdownHooks;
 
 /**
@@ -34,7 +35,7 @@ final class Startup {
         }
         Library.load();
         cleaner = Cleaner.create();
-        Baseline.add();
+        Baseline.add(new BaselineSink());
         ShutdownHooks.install(ExitWork::new);
         Deputies.start();
         // Under `tbctl run` it is too late: warming up could itself be a violation.
@@ -65,6 +66,20 @@ final class Startup {
             } catch (LinkageError | InternalError | RuntimeException ignored) {
                 // This runtime has no desktop or no fonts, with or without a sandbox.
             }
+        }
+    }
+
+    private static final class BaselineSink implements Baseline.Sink {
+        @Override
+        public void add(String action, String path, String pattern) {
+            Library.check(Library.baselineAdd(Library.toC("the action", action),
+                Library.toC("the path", path),
+                pattern == null ? null : Library.toC("the pattern", pattern)));
+        }
+
+        @Override
+        public boolean isInSandbox() {
+            return ThreadLayers.countOwn() > 0;
         }
     }
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 package threadbox;
 
+import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -13,6 +15,7 @@ import java.util.concurrent.ThreadFactory;
 import threadbox.internal.FollowingExecutor;
 import threadbox.internal.FollowingScheduler;
 import threadbox.internal.FollowingService;
+import threadbox.internal.PluginFiles;
 import threadbox.internal.Proxies;
 import threadbox.internal.VirtualThreads;
 
@@ -36,7 +39,8 @@ public final class Threadbox {
      * <p>The sandbox follows the work into the threads that it starts and the jobs that it gives to
      * a {@link #following(Executor)} executor. Unless the policy says otherwise, a violation is
      * refused rather than killed, and with the module connections are judged by their peers. Inside
-     * another sandbox, the two intersect.
+     * another sandbox, the two intersect. Each distinct violation is logged once, and is added as
+     * a suppressed {@link Violation} to an exception that follows it.
      *
      * @param <T> the task's result
      * @param <E> what the task throws
@@ -135,7 +139,8 @@ public final class Threadbox {
     public static <T> T proxy(Class<T> type, T object, Policy policy) {
         Runner runner = Work.get().runner();
         Proxies.check(type, object);
-        Policy own = PluginFiles.policyFor(type, object, policy);
+        List<Path> places = PluginFiles.toRead(type, object, policy.lines());
+        Policy own = places.isEmpty() ? policy.forWork() : policy.forWorkReading(places);
         return Proxies.followingResults(type, object, Runner.callerWith(new Rights() {
             @Override
             public <R, E extends Exception> R call(Task<R, E> task) throws E {
@@ -397,6 +402,12 @@ public final class Threadbox {
     public static Optional<Sandbox> current() {
         Startup.ensure();
         return Sandbox.current();
+    }
+
+    /** {@return the latest violation of the calling code, or of a confined call that it made} */
+    public static Optional<Violation> lastViolation() {
+        Startup.ensure();
+        return Violations.latest();
     }
 
     /** {@return the name of what enforces sandboxes on this kernel} */

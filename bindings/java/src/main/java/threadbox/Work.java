@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 package threadbox;
 
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.Executor;
 import threadbox.internal.Caller;
@@ -81,6 +82,41 @@ final class Work {
     }
 
     private static Runner chooseRunner() {
+        if (Library.isOff()) {
+            Violations.logger().log(System.Logger.Level.WARNING, "THREADBOX_MODE is off, so confine "
+                + "and the filter confine nothing: unset it wherever the sandboxes matter");
+            return new Off();
+        }
+        // The logger's classes and handlers are loaded here, outside any sandbox.
+        Violations.logger();
         return Library.isCompat() ? Workers.get() : new Steps();
+    }
+
+    /** Runs work with no policy. The sandboxes of the building blocks still hold. */
+    private static final class Off implements Runner, Rights {
+        @Override
+        public <T, E extends Exception> T call(Task<T, E> task) throws E {
+            return task.call();
+        }
+
+        @Override
+        public <T, E extends Exception> T under(List<Layer> layers, Task<T, E> task) throws E {
+            return task.call();
+        }
+
+        @Override
+        public <T, E extends Exception> T confine(Policy policy, Task<T, E> task) throws E {
+            return task.call();
+        }
+
+        @Override
+        public Rights capture() {
+            return this;
+        }
+
+        @Override
+        public Rights outside() {
+            return this;
+        }
     }
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-package threadbox;
+package threadbox.internal;
 
 import java.io.File;
 import java.io.IOException;
@@ -12,33 +12,31 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** Lets a plugin go on loading classes and resources from the places that its host gave it. */
-final class PluginFiles {
+public final class PluginFiles {
     private static final String HIDE = "hide = ";
 
     private PluginFiles() { }
 
     /**
-     * Returns the policy that the plugin runs under. Its code joins the baseline, for the sake of
-     * any sandbox around it. Only the plugin may read the other files in its class directories.
+     * Returns the places for which a policy with these lines needs read rules. The plugin's code
+     * joins the baseline, for the sake of any sandbox around it. Only the plugin may read the
+     * other files in its class directories.
      */
-    static Policy policyFor(Class<?> type, Object plugin, Policy policy) {
+    public static List<Path> toRead(Class<?> type, Object plugin, List<String> lines) {
         ClassLoader loader = plugin.getClass().getClassLoader();
         Baseline.addLate(loader);
         if (Stream.of(type.getClassLoader(), PluginFiles.class.getClassLoader(),
                 ClassLoader.getSystemClassLoader()).anyMatch(host -> descendsFrom(host, loader))) {
-            return policy.forWork();
+            return List.of();
         }
         List<Path> places = placesOf(plugin.getClass());
-        if (ThreadLayers.countOwn() == 0) {
-            Baseline.addLate(places);
-        }
-        List<String> lines = policy.lines();
+        Baseline.addLate(places);
         if (lines.contains("baseline = false")
                 || lines.stream().anyMatch(line -> line.matches("promises = .*rpath.*"))) {
-            return policy.forWork();
+            return List.of();
         }
         places.removeIf(place -> lines.stream().anyMatch(line -> mayHide(line, place)));
-        return policy.forWorkReading(places);
+        return places;
     }
 
     private static boolean descendsFrom(ClassLoader loader, ClassLoader ancestor) {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-package threadbox;
+package threadbox.internal;
 
 import java.io.File;
 import java.io.IOException;
@@ -19,9 +19,11 @@ import java.util.jar.JarFile;
 import java.util.jar.Manifest;
 
 /** Tells the library what the JVM opens unasked, from whichever thread happens to need it. */
-final class Baseline {
+public final class Baseline {
     private static final Set<ClassLoader> KNOWN_LOADERS =
         Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
+
+    private static volatile Sink sink;
 
     private final Set<File> seen = new HashSet<>();
     /** A plugin writes its own manifest, which must not open up archives elsewhere. */
@@ -31,7 +33,9 @@ final class Baseline {
         this.trustsManifests = trustsManifests;
     }
 
-    static void add() {
+    /** Adds what every JVM needs. This comes first, and later rules go to the same library. */
+    public static void add(Sink library) {
+        sink = library;
         addJdk(new File(System.getProperty("java.home"), "lib"));
         addJdk(new File(System.getProperty("java.home"), "conf"));
         addSystem();
@@ -39,16 +43,18 @@ final class Baseline {
     }
 
     /** Adds a class loader that was made after start-up, unless a sandbox would be choosing it. */
-    static void addLate(ClassLoader loader) {
-        if (loader != null && !KNOWN_LOADERS.contains(loader) && ThreadLayers.countOwn() == 0) {
+    public static void addLate(ClassLoader loader) {
+        if (loader != null && !KNOWN_LOADERS.contains(loader) && !sink.isInSandbox()) {
             new Baseline(false).addLoaders(loader);
         }
     }
 
-    /** Adds the jars and class directories of a plugin. */
+    /** Adds the jars and class directories of a plugin, on the same condition. */
     static void addLate(List<Path> code) {
-        Baseline baseline = new Baseline(false);
-        code.forEach(path -> baseline.addCode(path.toFile()));
+        if (!sink.isInSandbox()) {
+            Baseline baseline = new Baseline(false);
+            code.forEach(path -> baseline.addCode(path.toFile()));
+        }
     }
 
     /** Returns the local file that a URL names, if any. URLs from old code have bare spaces. */
@@ -162,8 +168,13 @@ final class Baseline {
     }
 
     private static void rule(String action, String path, String pattern) {
-        Library.check(Library.baselineAdd(Library.toC("the action", action),
-            Library.toC("the path", path),
-            pattern == null ? null : Library.toC("the pattern", pattern)));
+        sink.add(action, path, pattern);
+    }
+
+    /** The library, which keeps the baseline. */
+    public interface Sink {
+        void add(String action, String path, String pattern);
+
+        boolean isInSandbox();
     }
 }
