@@ -66,6 +66,31 @@ static struct threadbox_policy *load_from_windows(const uint8_t *data, size_t si
 	return policy;
 }
 
+static void ignore(const char *format, ...)
+{
+	(void)format;
+}
+
+/* Widening by a promise must leave a file that loads, has that promise, and has the new section. */
+static void check_widening(const uint8_t *data, size_t size)
+{
+	struct threadbox_policy *more = threadbox_policy_new("id", NULL), *loaded;
+	const struct tb_addition additions[] = { { NULL, more }, { "new ${section}", more } };
+	const struct tb_widening widening = { PLACE, NULL, additions, 2, ignore };
+	char *text;
+
+	fake_contents(data, size);
+	text = tb_policy_file_widened(&widening);
+	if (text) {
+		fake_contents(text, strlen(text));
+		loaded = threadbox_policy_load_section(PLACE, additions[1].section);
+		CHECK(loaded ? loaded->promises & THREADBOX_PROMISE_ID : size > 4000);
+		threadbox_policy_free(loaded);
+	}
+	free(text);
+	threadbox_policy_free(more);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct threadbox_policy *policy, *windows, *moved;
@@ -74,9 +99,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	policy = load(PLACE, data, size);
 	windows = load_from_windows(data, size);
 	CHECK(!policy == !windows);
+	threadbox_sections_free(threadbox_sections_load(PLACE));
 	if (!policy)
 		return 0;
 	check_alike(policy, windows);
+	check_widening(data, size);
 	moved = load(ODD_PLACE, data, size);
 	CHECK(moved);
 	check_alike(policy, moved);

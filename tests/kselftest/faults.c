@@ -57,6 +57,12 @@ static void declare_policy(unsigned int flags)
 	must(-enter(THREADBOX_DECLARE, &run.ceiling));
 }
 
+static void enter_inherited_step(void)
+{
+	prepare_policy(THREADBOX_POLICY_INHERIT);
+	step_from(run.ceiling, &(__s64){ 0 });
+}
+
 /* It needs no allocation, but the next does. */
 static void declare_first_layer(void)
 {
@@ -214,6 +220,7 @@ SCENARIO(fork_with_two_layers,
 	 fork_and_read(), child_is_confined);
 SCENARIO(fork_under_a_ceiling, (prepare_policy(0), must(command(THREADBOX_RESTRICT_PROCESS))),
 	 fork_and_read(), child_is_confined);
+SCENARIO(fork_in_a_step, enter_inherited_step(), fork_and_read(), child_is_confined);
 SCENARIO(refused_read, declare_policy(0), open("in/hidden/file", O_RDONLY), is_refused);
 SCENARIO(refused_create, declare_policy(0), open("out", O_CREAT | O_WRONLY, 0644), is_refused);
 SCENARIO(refused_uncached_create, declare_policy(0),

@@ -158,7 +158,7 @@ def test_hide_and_another_rule_on_one_object(load):
     [
         ("", "version is missing"),
         ("promises = net", "version is missing"),
-        ("[future]\nlimit = 3\nversion = 2", ":3: format version 2 is newer"),
+        ("[future]\nlimit = 3\nversion = 3", ":3: format version 3 is newer"),
         ("version = one", 'bad version "one"'),
         ("version =\xa01", "bad version.*no-break space"),
         ("version\xa0= 1", "version is missing.*no-break space"),

@@ -83,8 +83,8 @@ def test_each_cure_works(tmp_path):
     (tmp_path / "file").touch()
     with socket.create_server(("127.0.0.1", 0)) as server:
         for start, action in [
-            ({}, lambda: (tmp_path / "file").read_text()),
-            ({}, lambda: (tmp_path / "new").mkdir()),
+            ({}, (tmp_path / "file").read_text),
+            ({}, (tmp_path / "new").mkdir),
             ({}, lambda: (tmp_path / "other").write_text("")),
             ({"connect": ["127.0.0.1:1"]}, lambda: socket.create_connection(server.getsockname())),
             ({"block": ["private"]}, lambda: socket.create_connection(server.getsockname())),

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import run
+from threadbox import Policy
 
 FIXTURES = Path(__file__).parent / "fixtures"
 # The sample is what tbctl wrote for this directory, with a newline for each NUL.
@@ -112,3 +113,14 @@ def test_a_learned_version_1_policy_holds():
     written = (app / "out/b").read_text()
     shutil.rmtree(app)
     assert (written, done.stdout, "was refused: read" in done.stderr) == ("a", "", True)
+
+
+def test_a_policy_file_of_version_2_loads(monkeypatch):
+    monkeypatch.setenv("SAMPLE_DIRECTORY", "/etc")
+    file = FIXTURES / "sections-version-2.policy"
+    parts = [Policy.load(file, name) for name in (None, "shop.reports:render", "Log in")]
+    assert [(part.name, part.promises, part.rules) for part in parts] == [
+        ("sample", {"rpath"}, {}),
+        ("shop.reports:render", {"proc"}, {"read": ["/etc"]}),
+        ("Log in", set(), {"connect": ["127.0.0.1:5432"]}),
+    ]

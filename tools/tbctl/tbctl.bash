@@ -4,7 +4,7 @@
 
 _tbctl_flags() {
 	case $1 in
-	learn) echo --rules --output --json --from-log --help ;;
+	learn) echo --rules --output --merge --json --from-log --help ;;
 	run)
 		echo --promises --policy --read --write --execute --hide --connect --bind \
 			--block --check-peers --tmp --explain \
@@ -27,7 +27,7 @@ _tbctl_value_kind() {
 	--connect | --bind) echo address ;;
 	--block) echo blocked ;;
 	-o | --output | --from-log | --policy | --read | --write | --execute | --hide) echo file ;;
-	--after-read | --stats | --transaction | --check) echo file ;;
+	--merge | --after-read | --stats | --transaction | --check) echo file ;;
 	--name | --timeout | --cpu-time | --memory | --processes | --file-size) echo text ;;
 	*) return 1 ;;
 	esac

@@ -23,7 +23,7 @@ class Watcher:
     """Keeps the violations that no test has expected, until they are put in a report."""
 
     def __init__(self) -> None:
-        from threadbox._violations import report  # noqa: PLC0415
+        from threadbox._violations import report
 
         self.unexpected: dict[str, None] = {}
         self.expectations: list[tuple[dict[str, object], list[Violation]]] = []
@@ -33,7 +33,7 @@ class Watcher:
         report.listeners.append(self.note)
 
     def close(self) -> None:
-        from threadbox._violations import report  # noqa: PLC0415
+        from threadbox._violations import report
 
         report.listeners.remove(self.note)
 
@@ -93,7 +93,7 @@ def pytest_configure(config: pytest.Config) -> None:
 def _start(config: pytest.Config) -> None:
     if reason := _why_blind():
         raise pytest.UsageError(f"--threadbox would see no violation: {reason}")
-    from threadbox._native import lib  # noqa: PLC0415
+    from threadbox._native import lib
 
     lib.threadbox_spare_kills()
     watcher = Watcher()
@@ -102,11 +102,11 @@ def _start(config: pytest.Config) -> None:
 
 
 def _why_blind() -> str | None:
-    import threadbox  # noqa: PLC0415
+    import threadbox
 
     try:
         threadbox.backend()
-        from threadbox._policy import is_off  # noqa: PLC0415
+        from threadbox._policy import is_off
 
         return "THREADBOX_MODE is off: unset it" if is_off() else None
     except threadbox.ThreadboxError as error:
@@ -130,7 +130,7 @@ def expect_violation(
 
     @contextlib.contextmanager
     def expect(**fields: object) -> Iterator[list[Violation]]:
-        from threadbox import Violation  # noqa: PLC0415
+        from threadbox import Violation
 
         if unknown := fields.keys() - Violation.__annotations__.keys():
             raise TypeError(f"a Violation has no attribute {min(unknown)!r}: check the keyword")

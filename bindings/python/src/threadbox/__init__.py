@@ -11,7 +11,7 @@ from ._portable.violation import Violation
 def _load_compiled_parts() -> bool:
     # Such an interpreter would load the extension, and crash in it.
     if "t" in getattr(sys, "abiflags", ""):
-        from ._portable.stand_ins import is_off  # noqa: PLC0415 (most programs never need it)
+        from ._portable.stand_ins import is_off
 
         if is_off():
             return False
@@ -20,7 +20,7 @@ def _load_compiled_parts() -> bool:
         )
     if sys.platform == "linux":
         try:
-            from . import _native  # noqa: PLC0415 (it may be missing)
+            from . import _native
         except ImportError as error:
             # A part that is there but broken must show its own error.
             if error.name not in (f"{__name__}._native", f"{__name__}._native._ffi"):

@@ -24,7 +24,7 @@ def fail(message: object) -> NoReturn:
 def run_tbctl() -> NoReturn:
     if "threadbox._native" not in sys.modules:
         threadbox.backend()
-    from ._native import TBCTL  # noqa: PLC0415 (the compiled parts may be missing)
+    from ._native import TBCTL
 
     # Python ignores these two, and the command would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
@@ -51,7 +51,7 @@ def prepare_program(arguments: list[str]) -> Callable[[], object]:
     threadbox.install(policy)
     if "threadbox._install" not in sys.modules:
         return program
-    from ._install.importing import as_main  # noqa: PLC0415 (the compiled parts may be missing)
+    from ._install.importing import as_main
 
     return as_main(name, program)
 

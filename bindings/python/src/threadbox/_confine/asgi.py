@@ -6,8 +6,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .._follow.loops import check_loop
-from .._portable.errors import ArgumentError, ThreadboxError
 from .._policy import Name, Options, Policy
+from .._portable.errors import ArgumentError, ThreadboxError
 from .._work.asgi import Application, Receive, Scope, Send, as_coroutine, call_application
 from .._work.policy import WorkPolicy
 from .routes import Routes, RouteTable

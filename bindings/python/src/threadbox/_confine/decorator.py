@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 from .._follow.loops import check_loop
 from .._native import new_confinement
-from .._portable.errors import ArgumentError, UnavailableError
 from .._policy import Name, Options, Policy
+from .._portable.errors import ArgumentError, UnavailableError
 from .._sandbox.decorator import default_name
 from .._steps import Runner, stepwise
 from .._work.confinement import run_within

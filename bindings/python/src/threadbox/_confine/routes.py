@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Mapping
 
 from .._native import retire_workers
-from .._portable.errors import ArgumentError, PolicyError
 from .._policy import Policy, as_policy
+from .._portable.errors import ArgumentError, PolicyError
 from .._work.confinement import Confinement, run_within
 from .._work.policy import WorkPolicy
 from .setup import for_work

@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from .._native import ConfinedIterable, respond
-from .._portable.errors import ArgumentError
 from .._policy import Name, Options, Policy
+from .._portable.errors import ArgumentError
 from .._work.confinement import Confinement, run_within
 from .._work.results import is_finished, is_open_file
 from .._workers import has_workers

@@ -69,7 +69,7 @@ class Finder:
         if spec and spec.loader:
             if not hasattr(spec.loader, "exec_module"):
                 raise sections[0].error(f"cannot hold {name}, whose loader has no exec_module()")
-            spec.loader = Loader(spec.loader, sections)
+            spec.loader = Loader(spec.loader, sections)  # type: ignore[assignment]
         return spec
 
 
@@ -86,7 +86,9 @@ class Loader(wrapt.ObjectProxy):  # type: ignore[type-arg]
         """Finding a package's functions takes time, so that is done once for all of its modules."""
         outer = _batches.get({})
         own: _Batches = {
-            section: [] for section in self._self_sections if section.member or not outer.get(section)
+            section: []
+            for section in self._self_sections
+            if section.member or not outer.get(section)
         }
         batches = {**outer, **own}
         for section in self._self_sections:

@@ -31,7 +31,9 @@ class Section:
         if not all(map(str.isidentifier, words)):
             raise self.error("is no name of code: write [package] or [module:function]")
         if not self.member and words[0] in NEEDED_PACKAGES:
-            raise self.error("is a package that Threadbox itself needs: confine the code that uses it")
+            raise self.error(
+                "is a package that Threadbox itself needs: confine the code that uses it"
+            )
         self.policy = WorkPolicy(policy)
         self.policy._compile()
         wording.sections[self.policy.name or ""] = f"[{name}] in {file}"

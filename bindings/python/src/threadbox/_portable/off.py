@@ -6,7 +6,7 @@ import functools
 
 @functools.cache
 def warn_that_it_is_off() -> None:
-    import logging  # noqa: PLC0415 (a program that only uses the building blocks needs no logging)
+    import logging
 
     logging.getLogger("threadbox").warning(
         "THREADBOX_MODE is off, so confine, the middleware and install confine nothing: unset it "

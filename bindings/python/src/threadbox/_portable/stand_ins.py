@@ -43,7 +43,12 @@ def _refusing(target: Any) -> Any:
     """As on a kernel that cannot sandbox, the module imports, and the error comes with the call."""
     if isinstance(target, type):
         refuse()
-    return functools.wraps(target)(functools.partial(refuse))
+
+    @functools.wraps(target)
+    def refusing(*_args: object, **_kwargs: object) -> NoReturn:
+        refuse()
+
+    return refusing
 
 
 def _require_off() -> None:
@@ -68,7 +73,7 @@ def middleware(app: T, *_args: object, **_kwargs: object) -> T:
     return app
 
 
-def install(path: object) -> None:  # noqa: ARG001 (callers may pass it by name)
+def install(path: object) -> None:
     _require_off()
 
 

@@ -13,8 +13,8 @@ from typing import IO, TYPE_CHECKING, Any
 
 from .._native import TBCTL, memory_file
 from .._native.errors import to_c
-from .._portable.errors import ArgumentError, PolicyError, ThreadboxError
 from .._policy import Entry, Name, Options, Policy, as_policy
+from .._portable.errors import ArgumentError, PolicyError, ThreadboxError
 from .result import CompletedRun, parse_changes, parse_notes, parse_stats, with_details
 
 if TYPE_CHECKING:

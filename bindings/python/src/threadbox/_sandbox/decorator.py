@@ -10,8 +10,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from .._call import call_at_shutdown, call_in_thread, patching_library, waking_signal
-from .._portable.errors import ArgumentError, UnavailableError
 from .._policy import Name, Options, Policy, as_policy
+from .._portable.errors import ArgumentError, UnavailableError
 from .._steps import LAZY, confine_result, stepwise
 from .._workers import call_on_own_thread, prepare_workers
 from .in_place import scope_runner

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
 from .._baseline import refresh_baseline
 from .._native import Block
-from .._portable.errors import ThreadboxError
 from .._policy import Name, Options, Policy, as_policy, cached
+from .._portable.errors import ThreadboxError
 from .decorator import decorate
 from .in_place import call_in_place
 from .suspension import RESUMABLE, refuse_suspension

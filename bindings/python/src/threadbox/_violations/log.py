@@ -80,4 +80,6 @@ def _log(level: int, violation: Violation, message: str, *args: object) -> None:
     if logger.isEnabledFor(level):
         place = violation.filename or "(unknown file)", violation.lineno or 0
         extra = {"violation": violation}
-        logger.handle(logger.makeRecord(logger.name, level, *place, message, args, None, None, extra))
+        logger.handle(
+            logger.makeRecord(logger.name, level, *place, message, args, None, None, extra)
+        )
