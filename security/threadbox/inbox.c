@@ -278,7 +278,7 @@ int tb_inbox_take(struct threadbox_record __user *user)
 	return result;
 }
 
-/* Leads the violations of @child, which has its layers by now, to the thread that began the work. */
+/* Leads the violations of @child, which has its layers by now, to its founder. */
 int tb_inbox_inherit(struct tb_thread *child)
 {
 	struct tb_inbox *founder = tb_thread(current)->founder_inbox;

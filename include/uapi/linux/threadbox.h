@@ -214,7 +214,8 @@ struct threadbox_enter {
  *	For its first step pass 0, and the present time is stored.
  * @flags: THREADBOX_STEP_* bits.
  * @signal: If not 0, the thread gets this signal when a system call in the step has made a new
- *	record. It comes as the call returns, and its si_int is the serial of the call's first record.
+ *	record. It comes as the call returns, and its si_int is the serial of the call's
+ *	first record.
  */
 struct threadbox_step {
 	struct threadbox_enter scope;

@@ -89,7 +89,8 @@ static void prepare_merge(struct request *request)
 	if (has_rules < 0)
 		die("%s", threadbox_error());
 	if (has_rules && request->log)
-		die("%s has rules, which a log cannot widen: give a command to run", request->merge);
+		die("%s has rules, which a log cannot widen: give a command to run",
+		    request->merge);
 	if (request->output)
 		die("--merge changes its file in place: leave out --output, or merge into a copy");
 	request->rules |= has_rules;

@@ -64,8 +64,8 @@ static PyObject *report(const struct glue_state *state, struct ending ending, Py
 	if (traceback)
 		PyException_SetTraceback(value, traceback);
 	done = PyObject_CallFunctionObjArgs(state->conclude, ending.violations ?: Py_None,
-					    ending.in_force, ending.own ?: Py_None, value ?: Py_None,
-					    NULL);
+					    ending.in_force, ending.own ?: Py_None,
+					    value ?: Py_None, NULL);
 	if (done) {
 		Py_DECREF(done);
 		PyErr_Restore(type, value, traceback);
@@ -105,7 +105,8 @@ void glue_notice_quietly(const struct glue_state *state, PyObject *confinement)
 	PyObject *violations = threadbox_has_violations() ? glue_take_violations() : NULL;
 
 	if (violations && state->collect && Py_IsInitialized()) {
-		Py_XDECREF(PyObject_CallFunctionObjArgs(state->collect, violations, confinement, NULL));
+		Py_XDECREF(PyObject_CallFunctionObjArgs(state->collect, violations, confinement,
+							NULL));
 		if (PyErr_Occurred())
 			PyErr_WriteUnraisable(state->collect);
 	}

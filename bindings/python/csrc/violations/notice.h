@@ -11,7 +11,7 @@ struct ending {
 	PyObject *in_force;
 	/* The part of that which ends with it, or NULL if a building block's sandbox ends. */
 	PyObject *own;
-	/* What glue_take_violations() returned on the thread that ran it. This reference is taken. */
+	/* What glue_take_violations() returned on its thread. This reference is taken. */
 	PyObject *violations;
 };
 

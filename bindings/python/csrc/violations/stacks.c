@@ -97,7 +97,8 @@ PyObject *glue_stack_of(uint32_t serial)
 		if (stack->thread == thread && stack->serial <= serial &&
 		    (!found || stack->serial > found->serial))
 			found = stack;
-	return PyBytes_FromStringAndSize(found ? found->text : "", found ? Py_MAX(found->size, 0) : 0);
+	return found ? PyBytes_FromStringAndSize(found->text, Py_MAX(found->size, 0)) :
+		       PyBytes_FromString("");
 }
 
 void glue_forget_stacks(void)
@@ -121,7 +122,7 @@ static void start_child(void)
 		close(own);
 }
 
-/* Returns the descriptor to give faulthandler, or None if @signal is in use or none is to be had. */
+/* Returns a descriptor for faulthandler, or None if @signal is in use or none is to be had. */
 static PyObject *open_stack_file(PyObject *module, PyObject *signal)
 {
 	struct sigaction action;

@@ -187,7 +187,8 @@ static PyObject *run(struct job *job, bool needs_new_thread, PyObject *own)
 		result = dispatch(job, needs_new_thread);
 		home->calls--;
 		result = glue_conclude(job->state,
-				       (struct ending) { job->confinement, own, job->violations }, result);
+				       (struct ending) { job->confinement, own, job->violations },
+				       result);
 	}
 	Py_XDECREF(keeper);
 	Py_XDECREF(job->luggage);

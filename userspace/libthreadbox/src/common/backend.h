@@ -29,7 +29,7 @@ struct tb_backend {
 	int (*enter)(struct threadbox_policy *policy, enum tb_extent extent, uint64_t *token);
 	/* Returns false, with @state untouched, if the backend knows nothing of this thread. */
 	bool (*get_state)(struct threadbox_state *state);
-	/* Removes the calling thread's oldest record of a violation. Returns false if it has none. */
+	/* Removes the calling thread's oldest record. Returns false if it has none. */
 	bool (*take_record)(struct threadbox_record *record);
 	/* Does the work of threadbox_has_violations(). */
 	bool (*has_records)(void);

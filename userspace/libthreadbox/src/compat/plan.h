@@ -10,7 +10,7 @@
  * Returns the duties of a supervisor for these policies, or 0 if they are better off without one.
  */
 uint32_t tb_choose_duties(const struct tb_supervision *plan, uint32_t run_flags);
-/* Returns the duty with which a piece of work is told that making or removing a name was refused. */
+/* Returns the duty by which a piece of work learns that making or removing a name was refused. */
 uint32_t tb_duties_to_name_entries(const struct tb_supervision *plan);
 /* Landlock stacks only 16 layers, so a pooled thread must not add a policy that it has already. */
 uint64_t tb_identity_of(const struct threadbox_policy *policy, bool ceiling);

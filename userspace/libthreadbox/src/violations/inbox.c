@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Where the supervisor leaves records of violations for this process's threads, as the module does. */
+/* Where the supervisor leaves records for this process's threads, as the module does. */
 
 #include <pthread.h>
 #include <signal.h>
@@ -118,7 +118,7 @@ void tb_inbox_deliver(pid_t reader, const struct threadbox_record *record, bool 
 	struct timespec until;
 	uint32_t serial;
 
-	/* The holder may be the very thread that waits for the supervisor, in a signal's handler. */
+	/* The holder may itself be waiting for the supervisor, in a signal's handler. */
 	clock_gettime(CLOCK_REALTIME, &until);
 	until.tv_sec++;
 	if (pthread_mutex_timedlock(&mutex, &until))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Where the supervisor leaves records of violations for this process's threads, as the module does. */
+/* Where the supervisor leaves records for this process's threads, as the module does. */
 #ifndef THREADBOX_INBOX_H
 #define THREADBOX_INBOX_H
 

@@ -8,9 +8,9 @@
 #include "ask/grants.h"
 #include "common/error.h"
 #include "common/text.h"
+#include "file/syntax.h"
 #include "policy/islands.h"
 #include "policy/options.h"
-#include "policy/syntax.h"
 #include "widen/changes.h"
 
 #define RPATH THREADBOX_PROMISE_RPATH
@@ -124,7 +124,8 @@ static int add_address_rule(struct tb_changes *changes, const struct tb_address_
 {
 	const struct threadbox_address_rule *match = &rule->match;
 	bool is_one_address = !(match->flags & THREADBOX_ADDRESS_ANY_PORT);
-	uint32_t promise = match->family == AF_UNIX ? THREADBOX_PROMISE_UNIX : THREADBOX_PROMISE_NET;
+	uint32_t promise =
+		match->family == AF_UNIX ? THREADBOX_PROMISE_UNIX : THREADBOX_PROMISE_NET;
 	char value[TB_ADDRESS_SIZE];
 
 	tb_format_address(match, value);

@@ -6,7 +6,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "policy/file.h"
+#include "file/file.h"
 #include "widen/changes.h"
 
 /* What happens at one line of the file. Line 0 stands for the end. */
@@ -67,7 +67,8 @@ static int widen_part(struct editor *editor, const struct tb_part *part,
 		.old = old,
 		.more = addition->policy,
 		.directory = addition->section ? editor->directory : NULL,
-		.has_variables = editor->adds_sections || editor->file.version >= TB_SECTIONS_VERSION,
+		.has_variables = editor->adds_sections ||
+				 editor->file.version >= TB_SECTIONS_VERSION,
 		.note = editor->widening->note,
 		.is_dropped = editor->is_dropped,
 	};

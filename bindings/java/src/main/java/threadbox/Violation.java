@@ -153,7 +153,8 @@ public final class Violation extends Exception {
 
         /** A client may have chosen the text, which must not start a line of the log. */
         private static String quoted(String text) {
-            return text.chars().mapToObj(Fields::escaped).collect(Collectors.joining("", "\"", "\""));
+            return text.chars().mapToObj(Fields::escaped)
+                .collect(Collectors.joining("", "\"", "\""));
         }
 
         private static String escaped(int character) {

@@ -83,8 +83,8 @@ final class Work {
 
     private static Runner chooseRunner() {
         if (Library.isOff()) {
-            Violations.logger().log(System.Logger.Level.WARNING, "THREADBOX_MODE is off, so confine "
-                + "and the filter confine nothing: unset it wherever the sandboxes matter");
+            Violations.logger().log(System.Logger.Level.WARNING, "THREADBOX_MODE is off, so "
+                + "confine and the filter confine nothing: unset it wherever the sandboxes matter");
             return new Off();
         }
         // The logger's classes and handlers are loaded here, outside any sandbox.

@@ -153,7 +153,8 @@ class ViolationTest {
         assertEquals(List.of("net"), policy.promises());
         assertEquals("version = 1\nname = Login\npromises = net\n", policy.toText());
         assertFalse(Threadbox.confine(policy, Probe::readable).contains("a"));
-        Support.assertFails(Support.EINVAL, "no section [Absent]", () -> Policy.load(file, "Absent"));
+        Support.assertFails(Support.EINVAL, "no section [Absent]",
+            () -> Policy.load(file, "Absent"));
     }
 
     static final class Modes {
@@ -161,7 +162,8 @@ class ViolationTest {
 
         public static void main(String[] args) {
             String confined = Threadbox.confine(Probe.policy("a"), Probe::readable);
-            String refused = Threadbox.lastViolation().map(each -> "" + each.refused()).orElse("none");
+            String refused =
+                Threadbox.lastViolation().map(each -> "" + each.refused()).orElse("none");
             Policy released = Probe.reading("a").onViolation(Policy.OnViolation.DENY).build();
             System.out.println(confined + " " + Threadbox.call(released, Probe::readable) + " "
                 + refused);

@@ -3,7 +3,7 @@
 #ifndef THREADBOX_POLICY_FILE_H
 #define THREADBOX_POLICY_FILE_H
 
-#include "policy/syntax.h"
+#include "file/syntax.h"
 
 /* A part is a section, or the lines above the first section. */
 struct tb_part {

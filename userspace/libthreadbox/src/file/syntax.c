@@ -6,7 +6,7 @@
 
 #include "common/error.h"
 #include "common/text.h"
-#include "policy/syntax.h"
+#include "file/syntax.h"
 
 #define BOM "\xef\xbb\xbf"
 #define PLAIN_BYTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/._-+:*[]@"
@@ -111,10 +111,11 @@ static int parse_heading(const char *text, struct tb_entry *entry)
 		return tb_fail(EINVAL, "the section's name lacks its closing ]: add it");
 	text += 1 + strspn(text + 1, TB_BLANKS);
 	if (*text && *text != '#')
-		return tb_fail(EINVAL, "\"%.64s\" follows the section's name: give it a line of its "
-			       "own", text);
+		return tb_fail(EINVAL, "\"%.64s\" follows the section's name: give it a line of "
+			       "its own", text);
 	if (!*entry->value)
-		return tb_fail(EINVAL, "the section has no name: write [package] or [module:function]");
+		return tb_fail(EINVAL,
+			       "the section has no name: write [package] or [module:function]");
 	*entry->option = *entry->commented = '\0';
 	return 0;
 }
@@ -228,7 +229,8 @@ int tb_expand_variables(char value[TB_LINE_SIZE])
 			return -1;
 		new_length = strlen(new);
 		if (strlen(value) - old_length + new_length >= TB_LINE_SIZE)
-			return tb_fail(EINVAL, "its variables make the value too long: shorten them");
+			return tb_fail(EINVAL,
+				       "its variables make the value too long: shorten them");
 		memmove(next + new_length, next + old_length, strlen(next + old_length) + 1);
 		next = mempcpy(next, new, new_length);
 	}

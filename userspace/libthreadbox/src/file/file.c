@@ -8,7 +8,7 @@
 #include "common/arrays.h"
 #include "common/error.h"
 #include "common/text.h"
-#include "policy/file.h"
+#include "file/file.h"
 #include "policy/options.h"
 
 #define LONGEST_LINE 8191
@@ -87,12 +87,12 @@ static int find_version(struct tb_policy_file *file, struct tb_reader reader,
 				       reader.line, entry->value, TB_FIRST_VERSION,
 				       TB_SECTIONS_VERSION);
 		if (file->version < TB_FIRST_VERSION)
-			return tb_fail(EINVAL, "%s:%u: bad version \"%.32s\": write version = %d, or "
-				       "%d for a file with sections", file->path, reader.line,
+			return tb_fail(EINVAL, "%s:%u: bad version \"%.32s\": write version = %d, "
+				       "or %d for a file with sections", file->path, reader.line,
 				       entry->value, TB_FIRST_VERSION, TB_SECTIONS_VERSION);
 		if (has_sections)
-			return tb_fail(EINVAL, "%s:%u: the version is inside a section: move it above "
-				       "the first one", file->path, reader.line);
+			return tb_fail(EINVAL, "%s:%u: the version is inside a section: move it "
+				       "above the first one", file->path, reader.line);
 		return 0;
 	}
 	return tb_fail(EINVAL, "%s: the format version is missing: add the line \"version = %d\"",
@@ -206,7 +206,9 @@ int tb_file_receive(struct tb_policy_file *file, int fd)
 
 int tb_file_from_text(struct tb_policy_file *file, const char *path, const char *text)
 {
-	*file = (struct tb_policy_file) { .path = path, .text = strdup(text), .size = strlen(text) };
+	*file = (struct tb_policy_file) {
+		.path = path, .text = strdup(text), .size = strlen(text),
+	};
 	return file->text ? parse(file, TB_LINE_SIZE - 1) : tb_fail_no_memory();
 }
 

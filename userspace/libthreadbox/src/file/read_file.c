@@ -10,7 +10,7 @@
 #include "address/address.h"
 #include "common/error.h"
 #include "common/text.h"
-#include "policy/file.h"
+#include "file/file.h"
 #include "policy/options.h"
 #include "policy/paths.h"
 

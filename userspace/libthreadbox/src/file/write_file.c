@@ -4,9 +4,9 @@
 #include "address/address.h"
 #include "address/private.h"
 #include "common/text.h"
+#include "file/syntax.h"
 #include "policy/options.h"
 #include "policy/paths.h"
-#include "policy/syntax.h"
 #include "policy/tmp.h"
 
 /* A default is written only if it was set, since threadbox_policy_for_work() then keeps it. */
