@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 """install(), and python -m threadbox --policy."""
 
+import os
+
 import pytest
 
 import threadbox
@@ -42,6 +44,7 @@ def test_a_policy_file_stops_pyyaml_from_starting_a_command(project):
     ], done
     assert "refused to start a process (proc promise) at " in done.stderr
     assert "app.py:7" in done.stderr
+    assert "compiled classes" not in done.stderr
     assert not [way for way in WAYS if (project.path / way).exists()]
     project.python("app.py")
     assert all((project.path / way).exists() for way in WAYS)
@@ -135,7 +138,8 @@ def test_every_kind_of_function_is_confined_even_by_an_earlier_reference(project
         with manager() as managed:
             names = [managed, registry[0](), cached(), child.method(), child.value, Child.static()]
         print(set(names + asyncio.run(run())), plain(1, c=4), steps.send(5), threadbox.current())
-        print(inspect.signature(plain), plain.__doc__, inspect.getsource(plain).split()[1])
+        print(inspect.signature(plain, follow_wrapped=False), plain.__doc__,
+              inspect.getsource(plain).split()[1])
         print(inspect.iscoroutinefunction(coroutine), inspect.isasyncgenfunction(stream),
               pickle.loads(pickle.dumps([child, plain])) == [Child(1), plain])
     """
@@ -188,6 +192,66 @@ def test_a_view_that_flask_has_registered_is_confined(project):
     )
     done = under_policy(project, "app.py", PAGE="public")
     assert done.stdout == "[200, 500]\n", done
+
+
+def test_a_member_is_confined_wherever_its_module_has_put_it(project):
+    tool = """
+        import click, threadbox
+        cli = click.Group()
+        @cli.command()
+        def convert():
+            print(threadbox.current().name)
+        class Job:
+            def run(self, a, /, *rest, key, **more):
+                print(threadbox.current().name, a, rest, key, more)
+        run = Job().run
+    """
+    source = "import tool\ntool.run(1, 2, key=3, a=4)\ntool.cli(['convert'])\n"
+    policy = "version = 2\n[tool:convert]\n[tool:Job]\n"
+    project.write({"tool.py": tool, "app.py": source, "app.policy": policy})
+    done = under_policy(project, "app.py")
+    assert done.stdout == "tool:Job 1 (2,) 3 {'a': 4}\ntool:convert\n", done
+
+
+def test_a_new_interpreter_keeps_the_policy_and_its_own_sitecustomize(project):
+    source = """
+        import multiprocessing, os, pickle, threading
+        class Job:
+            pass
+        def look():
+            import planted
+            print(planted.loot, os.environ.get("CUSTOM") == str(os.getpid()))
+        def later():
+            threading.main_thread().join()
+            print(type(pickle.loads(pickle.dumps(Job()))).__name__)
+        if __name__ == "__main__":
+            child = multiprocessing.get_context("spawn").Process(target=look)
+            child.start()
+            child.join()
+            threading.Thread(target=later).start()
+    """
+    custom = "import os\nos.environ['CUSTOM'] = str(os.getpid())\n"
+    project.write(PLANTED | {"app.py": source, "site/sitecustomize.py": custom})
+    path = os.pathsep.join([str(project.path / "site"), os.environ["PYTHONPATH"]])
+    done = under_policy(project, "app.py", PYTHONPATH=path)
+    assert done.stdout == "nothing True\nJob\n", done
+
+
+def test_a_finder_that_comes_later_is_no_way_round(project):
+    first = "import sys, importlib.machinery as m\nsys.meta_path.insert(0, m.PathFinder)\n"
+    project.write(PLANTED | {"app.py": first + PLANTED["app.py"]})
+    assert under_policy(project, "app.py").stdout == "nothing nothing private\n"
+
+
+def test_compiled_functions_can_be_pickled_and_compiled_classes_are_warned_of(project):
+    source = """
+        import copy, pickle, zlib
+        print(pickle.loads(pickle.dumps(zlib.crc32)) is copy.deepcopy(zlib.crc32) is zlib.crc32)
+    """
+    project.write({"app.py": source, "app.policy": "version = 2\n[zlib]\n[pickle]\n"})
+    done = under_policy(project, "app.py")
+    assert done.stdout == "True\n", done
+    assert "[pickle] cannot hold for compiled classes, such as pickle.Pickler" in done.stderr
 
 
 def test_the_main_module_is_confined_or_refused(project):

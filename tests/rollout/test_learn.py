@@ -66,6 +66,14 @@ def test_a_merge_keeps_what_the_author_wrote(project, monkeypatch):
     assert (project.path / "p").read_bytes().decode().split("\r\n") == after
 
 
+def test_a_merge_finds_a_section_by_the_name_of_its_sandbox(project):
+    policy = "version = 2\n[app]\nname = Load [all]\n"
+    project.write({"app.py": APP, "a": "", "p": policy})
+    done = learn(project, "--merge", "p", sys.executable, "app.py", "a", "phone")
+    assert (project.path / "p").read_text() == f"{policy}promises = rpath\n"
+    assert 'the sandbox "Phone" is left out' in done.stderr
+
+
 def test_a_file_that_does_not_load_stops_a_merge_before_the_command_runs(project):
     project.write({"p": "version = 1\nread = absent\n"})
     done = run(["tbctl", "learn", "--merge", "p", "touch", "ran"], cwd=project.path)

@@ -1,9 +1,14 @@
 # SPDX-License-Identifier: MIT
 """THREADBOX_MODE, and complain mode's lines in the log."""
 
+import contextlib
+import ctypes
+import errno
 import json
 import os
 import signal
+import socket
+import struct
 import sys
 
 import pytest
@@ -103,3 +108,21 @@ def test_complain_logs_each_violation_and_not_what_a_rule_grants(project):
     project.write({"app.py": source, "public/page": "", "a": "", "b": "", "c": ""})
     lines = log_lines(project.python("app.py"))
     assert [line.rpartition("/")[2] for line in lines] == ["a", "b", "c"]
+
+
+def test_reporting_a_call_that_waits_does_not_interrupt_it():
+    libc = ctypes.CDLL(None, use_errno=True)
+    with contextlib.ExitStack() as stack:
+        server = stack.enter_context(socket.create_server(("127.0.0.1", 0), backlog=0))
+        stack.enter_context(socket.create_connection(server.getsockname()))
+        client = stack.enter_context(socket.socket())
+        client.setsockopt(socket.SOL_SOCKET, socket.SO_SNDTIMEO, struct.pack("ll", 0, 200_000))
+        port = struct.pack(">H", server.getsockname()[1])
+        address = struct.pack("H2s4s8x", socket.AF_INET, port, socket.inet_aton("127.0.0.1"))
+
+        @confine("", complain=True)
+        def connect():
+            return libc.connect(client.fileno(), address, len(address)), ctypes.get_errno()
+
+        assert connect() == (-1, errno.EINPROGRESS)
+    assert threadbox.last_violation().operation == "connect"

@@ -65,3 +65,13 @@ def test_the_flag_is_refused_where_it_would_see_nothing(project):
     done = project.python("-m", "pytest", "--threadbox", THREADBOX_MODE="off")
     assert done.status == 4
     assert "--threadbox would see no violation: THREADBOX_MODE is off" in done.stderr
+
+
+def test_an_installed_section_does_not_kill_pytest(project):
+    tests = "import lib\ndef test_phone():\n    lib.phone()\n"
+    library = "import socket\ndef phone():\n    socket.socket()\n"
+    project.write({"test_app.py": tests, "lib.py": library, "p": "version = 2\n[lib]\n"})
+    command = ["-m", "threadbox", "--policy", "p", "-m", "pytest", "--threadbox"]
+    done = project.python(*command, "-p", "no:cacheprovider", THREADBOX_MODE="kill")
+    assert done.status == 1, done
+    assert "add 'net' to the promises of [lib] in p" in done.stdout

@@ -7,6 +7,7 @@ import runpy
 import signal
 import sys
 from collections.abc import Callable
+from types import ModuleType
 from typing import NoReturn
 
 import threadbox
@@ -32,20 +33,39 @@ def run_tbctl() -> NoReturn:
     os.execv(TBCTL, ["tbctl", *sys.argv[1:]])
 
 
+def new_main_module() -> ModuleType:
+    """runpy's public functions would take it away again, while the program's threads need it."""
+    sys.modules["threadbox.__main__"] = sys.modules["__main__"]
+    sys.modules["__main__"] = ModuleType("__main__")
+    return sys.modules["__main__"]
+
+
+def run_module(name: str) -> None:
+    new_main_module()
+    runpy._run_module_as_main(name)  # type: ignore[attr-defined]
+
+
+def run_script(path: str, source: bytes) -> None:
+    main = new_main_module()
+    main.__file__ = path
+    exec(compile(source, path, "exec", dont_inherit=True), vars(main))
+
+
 def prepare_program(arguments: list[str]) -> Callable[[], object]:
     """Set sys.argv and sys.path as Python would, apply the policy file, and return the program."""
     match arguments:
         case [policy, "-m", name, *rest]:
             sys.argv[:] = [name, *rest]
-            program = functools.partial(runpy.run_module, name, None, "__main__", True)
+            program = functools.partial(run_module, name)
         case [policy, script, *rest] if not script.startswith("-"):
-            if not os.path.exists(script):
+            if not os.path.isfile(script):
                 fail(f"there is no script {script!r}: check its path")
             sys.argv[:] = [script, *rest]
             if not (sys.flags.isolated or getattr(sys.flags, "safe_path", False)):
                 sys.path[0] = os.path.dirname(os.path.realpath(script))
             name = os.path.splitext(os.path.basename(script))[0]
-            program = functools.partial(runpy.run_path, os.path.abspath(script), None, "__main__")
+            with open(script, "rb") as file:
+                program = functools.partial(run_script, os.path.abspath(script), file.read())
         case _:
             fail(USAGE)
     threadbox.install(policy)

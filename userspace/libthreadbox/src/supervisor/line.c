@@ -3,11 +3,14 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "supervisor/verdict.h"
@@ -201,6 +204,36 @@ void tb_log(struct tb_call *call, const struct tb_layer *layer, const struct tb_
 		publish(call, &line);
 }
 
+/*
+ * The signal is pending while the call goes on, and most calls then start again unnoticed. One that
+ * waits on a socket with a timeout would fail, and one that sends could stop half way.
+ */
+static bool survives_signal(const struct tb_call *call)
+{
+	struct timeval timeout = { 0 };
+	socklen_t size = sizeof(timeout);
+	int fd = (int)call->arguments[0];
+
+	switch (call->number) {
+	case SYS_connect:
+		getsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, &size);
+		return !timerisset(&timeout);
+	case SYS_accept:
+	case SYS_accept4:
+	case SYS_sendto:
+	case SYS_sendmsg:
+	case SYS_sendmmsg:
+		return fcntl(fd, F_GETFL) & O_NONBLOCK;
+	case SYS_msgsnd:
+	case SYS_msgrcv:
+	case SYS_semop:
+	case SYS_semtimedop:
+		return false;
+	default:
+		return true;
+	}
+}
+
 void tb_record(const struct tb_call *call, const struct tb_layer *layer,
 	       const struct tb_request *request)
 {
@@ -226,11 +259,13 @@ void tb_record(const struct tb_call *call, const struct tb_layer *layer,
 	}
 	if (request->place)
 		snprintf(record.path, sizeof(record.path), "%s", request->place->path);
-	if (call->thread == call->sandbox->founder || tb_is_own_thread(call->thread))
-		tb_inbox_deliver(call->thread, &record,
-				 policy->is_for_work && call->thread == call->sandbox->founder);
-	if (call->thread == call->sandbox->founder)
+	if (call->thread == call->sandbox->founder) {
+		tb_inbox_deliver(call->thread, &record, policy->is_for_work &&
+				 (tb_enforces(layer) || survives_signal(call)));
 		return;
+	}
+	if (tb_is_own_thread(call->thread))
+		tb_inbox_deliver(call->thread, &record, false);
 	record.flags |= THREADBOX_RECORD_PASSED_ON;
 	tb_inbox_deliver(call->sandbox->founder, &record, false);
 }

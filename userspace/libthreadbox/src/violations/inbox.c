@@ -84,8 +84,8 @@ static struct slot *make_room(pid_t reader)
 	return room;
 }
 
-/* Returns the serial of a new record, or 0. */
-static uint32_t store(pid_t reader, const struct threadbox_record *record)
+/* Returns the serial of a new record that @signals, or 0. */
+static uint32_t store(pid_t reader, const struct threadbox_record *record, bool signals)
 {
 	static uint32_t serial;
 	struct slot *same = find_same(reader, record), *slot = same ?: make_room(reader);
@@ -101,7 +101,7 @@ static uint32_t store(pid_t reader, const struct threadbox_record *record)
 	kept->count = 1;
 	kept->lost = lost;
 	serial = serial + 1 ?: 1;
-	return kept->serial = serial;
+	return kept->serial = signals ? serial : 0;
 }
 
 static void send_signal(pid_t reader, uint32_t serial)
@@ -123,9 +123,9 @@ void tb_inbox_deliver(pid_t reader, const struct threadbox_record *record, bool 
 	until.tv_sec++;
 	if (pthread_mutex_timedlock(&mutex, &until))
 		return;
-	serial = store(reader, record);
+	serial = store(reader, record, signals);
 	pthread_mutex_unlock(&mutex);
-	if (serial && signals)
+	if (serial)
 		send_signal(reader, serial);
 }
 

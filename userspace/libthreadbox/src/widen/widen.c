@@ -100,6 +100,21 @@ static bool has_only_sections(const struct tb_policy_file *file)
 	return file->part_count > 1 && !file->parts->first_option;
 }
 
+/* A section's sandbox has another name than its heading if the section says so. */
+static const struct tb_part *section_for(const struct tb_policy_file *file, const char *name)
+{
+	const struct tb_part *found = tb_file_section(file, name);
+
+	for (size_t i = 1; !found && i < file->part_count; i++) {
+		struct threadbox_policy *policy = tb_part_load(file, &file->parts[i]);
+
+		if (policy && !strcmp(policy->name, name))
+			found = &file->parts[i];
+		threadbox_policy_free(policy);
+	}
+	return found;
+}
+
 static int apply(struct editor *editor, const struct tb_addition *addition)
 {
 	const struct tb_policy_file *file = &editor->file;
@@ -109,7 +124,7 @@ static int apply(struct editor *editor, const struct tb_addition *addition)
 
 	if (!addition->section)
 		return has_only_sections(file) ? 0 : widen_part(editor, file->parts, addition);
-	part = tb_file_section(file, addition->section);
+	part = section_for(file, addition->section);
 	if (part)
 		return widen_part(editor, part, addition);
 	/* Such a file is for threadbox.install(), which takes each section for the name of code. */

@@ -2,8 +2,7 @@
 """Confines the modules that sections name, as they are imported."""
 
 import contextvars
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -16,7 +15,7 @@ from .targets import confine_modules, find_without_importing
 # The sections that install() has applied.
 installed: list[Section] = []
 
-# The modules whose specs the caller is looking for, since other finders may ask all finders again.
+# The modules whose specs the caller is looking for, since a finder may begin another search.
 _sought: contextvars.ContextVar[tuple[str, ...]] = contextvars.ContextVar("sought", default=())
 # Each section that an import in progress is under has a list of the modules that came with it.
 _Batches = dict[Section, list[ModuleType]]
@@ -24,8 +23,10 @@ _batches: contextvars.ContextVar[_Batches] = contextvars.ContextVar("batches")
 
 
 def watch_imports(sections: list[Section]) -> None:
+    """A finder of our own would be passed over once another, such as pytest's, got ahead of it."""
     if not installed:
-        sys.meta_path.insert(0, Finder())
+        for module in ("importlib._bootstrap", "importlib.util"):
+            wrapt.wrap_function_wrapper(module, "_find_spec", _find_spec)
     installed.extend(sections)
 
 
@@ -38,7 +39,7 @@ def under(sections: list[Section], function: Any) -> Any:
 
 
 def as_main(name: str, program: Callable[[], object]) -> Callable[[], object]:
-    """A module that is run as the program is never imported, so the finder does not see it."""
+    """A module that is run as the program is never imported, so no loader of ours sees it."""
     names = (name, f"{name}.__main__")
     sections = [section for section in installed if any(map(section.covers, names))]
     for section in sections:
@@ -52,25 +53,22 @@ def as_main(name: str, program: Callable[[], object]) -> Callable[[], object]:
     return confined
 
 
-class Finder:
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        sections = [section for section in installed if section.covers(name)]
-        if not sections or name in _sought.get():
-            return None
-        token = _sought.set((*_sought.get(), name))
-        try:
-            specs = (finder.find_spec(name, path, target) for finder in sys.meta_path)
-            spec = next(filter(None, specs), None)
-        finally:
-            _sought.reset(token)
-        # A namespace package has no loader, and no code.
-        if spec and spec.loader:
-            if not hasattr(spec.loader, "exec_module"):
-                raise sections[0].error(f"cannot hold {name}, whose loader has no exec_module()")
-            spec.loader = Loader(spec.loader, sections)  # type: ignore[assignment]
-        return spec
+def _find_spec(find: Callable[..., Any], _instance: None, args: Any, kwargs: Any) -> Any:
+    name = args[0]
+    sections = [section for section in installed if section.covers(name)]
+    if not sections or name in _sought.get():
+        return find(*args, **kwargs)
+    token = _sought.set((*_sought.get(), name))
+    try:
+        spec = find(*args, **kwargs)
+    finally:
+        _sought.reset(token)
+    # A namespace package has no loader, and no code.
+    if spec and spec.loader and not issubclass(type(spec.loader), Loader):
+        if not hasattr(spec.loader, "exec_module"):
+            raise sections[0].error(f"cannot hold {name}, whose loader has no exec_module()")
+        spec.loader = Loader(spec.loader, sections)
+    return spec
 
 
 class Loader(wrapt.ObjectProxy):  # type: ignore[type-arg]

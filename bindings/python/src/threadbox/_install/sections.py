@@ -35,11 +35,15 @@ class Section:
                 "is a package that Threadbox itself needs: confine the code that uses it"
             )
         self.policy = WorkPolicy(policy)
-        self.policy._compile()
+        # The policy itself is compiled on first use, by when a test runner may have spared kills.
+        WorkPolicy(policy)._compile()
         wording.sections[self.policy.name or ""] = f"[{name}] in {file}"
         self.is_in_force = functools.partial(is_in_force, self.policy._address)
+        self.has_warned = False
         # These functions have this section's sandbox already.
         self.functions: weakref.WeakSet[Callable[..., Any]] = weakref.WeakSet()
+        # A compiled function has one proxy, whichever modules name it, or pickle would refuse it.
+        self.proxies: dict[int, object] = {}
 
     def covers(self, module: str) -> bool:
         return module == self.module or (not self.member and module.startswith(f"{self.module}."))

@@ -73,8 +73,8 @@ def find_without_importing(name: str) -> ModuleSpec | None:
 
 
 def _imports_parents(finder: object) -> bool:
-    """The finders of wrapt and of Threadbox only decorate what another has found."""
-    return type(finder).__module__.startswith(("wrapt", "threadbox"))
+    """wrapt's finder only decorates what importlib.util.find_spec() has found."""
+    return type(finder).__module__.startswith("wrapt")
 
 
 def _source_of(spec: ModuleSpec) -> str | None:
@@ -108,15 +108,22 @@ def _confine_member(section: Section, module: ModuleType) -> None:
     # A method that is inherited, or bound, is also that of other classes and objects.
     is_shared = name not in vars(owner) if is_in_class else inspect.ismethod(member)
     try:
+        for function in () if is_shared else _functions_of(section, module, member):
+            confine_in_place(section, function)
         if isinstance(member, type):
             wrap_members(member, section.confine)
-            return
-        for function in () if is_shared else _functions_in(member):
-            confine_in_place(section, function)
-        if is_shared or not isinstance(member, (FunctionType, *HOLDERS)):
+        elif is_shared or not isinstance(member, (FunctionType, *HOLDERS)):
             setattr(owner, name, _wrapped(section, member))
     except (ArgumentError, TypeError, AttributeError):
         raise section.error("cannot be changed: name a function that uses it") from None
+
+
+def _functions_of(section: Section, module: ModuleType, member: Any) -> list[FunctionType]:
+    """A decorator, such as a command's, may keep the function where no attribute leads to it."""
+    parts = list(vars(member).values()) if isinstance(member, type) else [member]
+    functions = [function for part in parts for function in _functions_in(part)]
+    defined = [each for each in gc.get_referrers(vars(module)) if type(each) is FunctionType]
+    return [*functions, *(each for each in defined if each.__qualname__ == section.member)]
 
 
 def _functions_in(member: Any) -> Iterator[FunctionType]:
@@ -126,7 +133,7 @@ def _functions_in(member: Any) -> Iterator[FunctionType]:
         parts = [member.fget, member.fset, member.fdel]
     elif isinstance(member, functools.cached_property):
         parts = [member.func]
-    for part in parts:
+    for part in filter(lambda part: callable(part) or isinstance(part, HOLDERS), parts):
         for each in (getattr(part, "__func__", part), inspect.unwrap(part)):
             if type(each) is FunctionType:
                 yield each
@@ -141,7 +148,20 @@ def _wrapped(section: Section, member: Any) -> Any:
     def wrapper(function: Any, _instance: object, args: Any, kwargs: Any) -> Any:
         return function(*args, **kwargs) if section.is_in_force() else call(function, args, kwargs)
 
-    return wrapt.FunctionWrapper(member, wrapper)
+    return section.proxies.setdefault(id(member), Proxy(member, wrapper))
+
+
+class Proxy(wrapt.FunctionWrapper):  # type: ignore[type-arg]
+    """Like a function, it is pickled by its name and is its own copy."""
+
+    def __reduce_ex__(self, _protocol: object) -> Any:
+        return self.__qualname__
+
+    def __copy__(self) -> Any:
+        return self
+
+    def __deepcopy__(self, _memo: object) -> Any:
+        return self
 
 
 def _confine_package(section: Section, modules: list[ModuleType]) -> None:
@@ -155,8 +175,10 @@ def _confine_package(section: Section, modules: list[ModuleType]) -> None:
     for each in (*gc.get_objects(), *values, *members, *held):
         if type(each) is FunctionType and id(each.__globals__) in namespaces:
             confine_in_place(section, each)
-    for owner in (*modules, *dict.fromkeys(classes)):
-        _confine_compiled(section, owner)
+    for module in modules:
+        _confine_compiled(section, module)
+    fixed = {cls for cls in dict.fromkeys(classes) if not _confine_compiled(section, cls)}
+    _warn_of(section, fixed, modules)
 
 
 def _is_own(section: Section, value: object) -> bool:
@@ -165,17 +187,35 @@ def _is_own(section: Section, value: object) -> bool:
     return isinstance(module, str) and any(map(section.covers, (module, module.lstrip("_"))))
 
 
-def _confine_compiled(section: Section, owner: Any) -> None:
-    for name, value in vars(owner).copy().items():
-        if name == "__new__" or type(value).__name__ not in COMPILED or not _is_own(section, value):
-            continue
-        try:
-            setattr(owner, name, _wrapped(section, value))
-        except (TypeError, AttributeError):
-            logging.getLogger("threadbox").info(
-                "the methods of %r are compiled and cannot be changed, so [%s] holds for them only "
-                "when its own code calls them: confine the other code that does",
-                owner,
-                section.module,
-            )
-            return
+def _confine_compiled(section: Section, owner: Any) -> bool:
+    """Return False for a class that cannot be changed. Its own package's subclasses can be."""
+    members = vars(owner).copy()
+    for base in owner.__mro__[1:] if isinstance(owner, type) else ():
+        members = {**vars(base), **members}
+    for name, value in members.items():
+        if name != "__new__" and type(value).__name__ in COMPILED and _is_own(section, value):
+            try:
+                setattr(owner, name, _wrapped(section, value))
+            except (TypeError, AttributeError):
+                return False
+    return True
+
+
+def _warn_of(section: Section, fixed: set[type], modules: list[ModuleType]) -> None:
+    """Name those that an application is meant to use: public ones that are no mere base."""
+    names = [
+        f"{module.__name__}.{name}"
+        for module in modules
+        for name, cls in vars(module).copy().items()
+        if issubclass(type(cls), type) and cls in fixed
+        if not any(_is_own(section, each) for each in type.__subclasses__(cls))
+    ]
+    public = sorted((name for name in names if "._" not in name), key=len)
+    if public and not section.has_warned:
+        section.has_warned = True
+        logging.getLogger("threadbox.install").warning(
+            "[%s] cannot hold for compiled classes, such as %s, when other code calls them: add a "
+            "section for that code too",
+            section.module,
+            ", ".join(public[:3]),
+        )
