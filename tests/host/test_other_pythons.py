@@ -10,7 +10,7 @@ from support import ROOT
 from support.programs import SHUTDOWN_STAGES, output_of
 
 REFUSAL = "threadbox does not support free-threaded Python"
-LIBRARIES = ["anyio", "asgiref", "eventlet", "gevent", "pytest", "trio", "uvloop"]
+LIBRARIES = ["anyio", "asgiref", "eventlet", "Flask", "gevent", "pytest", "PyYAML", "trio", "uvloop"]
 
 
 def find_python(which):
@@ -74,6 +74,12 @@ def test_confine_follows_work_in_the_guest(python, request):
     guest = ["scripts/qemu-boot.sh", "--", "env", "-u", "PYTHONPATH"]
     command = [*guest, *python, "-m", "pytest", "-q", "--tb=short", "-k", selection, *files]
     subprocess.run(command, cwd=ROOT, stdin=subprocess.DEVNULL, check=True)
+
+
+def test_violations_have_their_lines_and_install_works(python):
+    files = [f"tests/rollout/test_{part}.py" for part in ("install", "plugin", "violations")]
+    command = ["env", "-u", "PYTHONPATH", *python, "-m", "pytest", "-q", "--tb=short", "--compat"]
+    subprocess.run([*command, *files], cwd=ROOT, stdin=subprocess.DEVNULL, check=True)
 
 
 def test_eventlet_is_refused_at_start_up(python):

@@ -2,6 +2,7 @@
 """install(), and python -m threadbox --policy."""
 
 import os
+import sys
 
 import pytest
 
@@ -232,7 +233,7 @@ def test_a_new_interpreter_keeps_the_policy_and_its_own_sitecustomize(project):
     """
     custom = "import os\nos.environ['CUSTOM'] = str(os.getpid())\n"
     project.write(PLANTED | {"app.py": source, "site/sitecustomize.py": custom})
-    path = os.pathsep.join([str(project.path / "site"), os.environ["PYTHONPATH"]])
+    path = os.pathsep.join([str(project.path / "site"), *sys.path])
     done = under_policy(project, "app.py", PYTHONPATH=path)
     assert done.stdout == "nothing True\nJob\n", done
 
