@@ -42,11 +42,11 @@ def test_each_flask_handler_is_reported_by_name_after_ctrl_c(tmp_path):
         report = tbctl.stdout.read()
 
     assert tbctl.returncode == 0
-    assert 'permissions("net", "Logout module")' in report, report
+    assert '@confine("net", "Logout module")' in report, report
     assert "declared but never used: rpath" in report.split("Sandbox: Logout module")[1]
     for name in ("Register module", "Login module"):
         # Whether a handler reads a file depends on what Flask has yet to import.
-        assert any(f'permissions("{words}", "{name}")' in report for words in ("net", "rpath net"))
+        assert any(f'@confine("{words}", "{name}")' in report for words in ("net", "rpath net"))
     assert 'net threading", "Main thread")' in report
 
 
@@ -101,8 +101,8 @@ def test_an_odd_path_stays_one_value(tmp_path):
 def test_a_sandbox_that_would_kill_is_learned_and_its_line_works(tmp_path):
     data = tmp_path / "données"
     data.write_text("contents")
-    source = "from threadbox import permissions\n{}\nprint(open({!r}).read())"
-    declared = source.format("""permissions("net", 'a "b" é')""", str(data))
+    source = "from threadbox import confine\n{}\ndef read(): print(open({!r}).read())\nread()"
+    declared = source.format("""@confine("net", 'a "b" é', on_violation="kill")""", str(data))
 
     report, _ = learn("--rules", sys.executable, "-c", declared)
 
