@@ -35,10 +35,13 @@ need_packages() {
 	((${#missing[@]})) || return 0
 	((EUID == 0)) || sudo=(sudo)
 	say "Installing ${missing[*]}"
-	"${sudo[@]}" apt-get -qq update >&2 || say "apt-get update failed; trying the lists at hand"
-	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -y -o DPkg::Lock::Timeout=600 \
-		install --no-install-recommends "${missing[@]}" >&2 ||
-		die "could not install ${missing[*]}: install them as root and run this again"
+	# Suites run side by side, and apt-get update does not wait for another one.
+	(
+		lock apt
+		"${sudo[@]}" apt-get -qq update || say "apt-get update failed; trying the lists at hand"
+		"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -q -y \
+			-o DPkg::Lock::Timeout=600 install --no-install-recommends "${missing[@]}" 9>&-
+	) >&2 || die "could not install ${missing[*]}: install them as root and run this again"
 }
 
 # unpack_package PACKAGE DIRECTORY: gets a Debian package's files without installing it.
