@@ -30,6 +30,7 @@ def test_each_named_sandbox_gets_a_section_and_a_merge_widens_it(project):
     file = project.path / "app.policy"
     done = learn(project, "--rules", "-o", file, sys.executable, "app.py", "data/a")
     assert f'@confine("", "Load [all]", read=["{project.path}/data/a"])' in done.stdout
+    assert "never used: threading (confine declares threading by itself)" in done.stdout
     assert file.read_text().endswith('\n["Load [all]"]\nread = data/a\n')
     learn(project, "--merge", file, sys.executable, "app.py", "data/b", "phone")
     assert threadbox.Policy.load(file, "Load [all]").rules == {

@@ -101,8 +101,8 @@ def test_an_odd_path_stays_one_value(tmp_path):
 def test_a_sandbox_that_would_kill_is_learned_and_its_line_works(tmp_path):
     data = tmp_path / "données"
     data.write_text("contents")
-    source = "from threadbox import confine\n{}\ndef read(): print(open({!r}).read())\nread()"
-    declared = source.format("""@confine("net", 'a "b" é', on_violation="kill")""", str(data))
+    source = "from threadbox import *\n{}\ndef read(): print(open({!r}).read())\nread()"
+    declared = source.format("""permissions("net", 'a "b" é')""", str(data))
 
     report, _ = learn("--rules", sys.executable, "-c", declared)
 

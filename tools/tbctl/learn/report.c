@@ -47,8 +47,11 @@ static void print_profile(const struct findings *findings, const struct profile 
 	for (size_t i = 0; i < profile->forbidden.count; i++)
 		printf("  %sno policy allows this:%s %s\n", colour(stdout, RED),
 		       colour(stdout, PLAIN), profile->forbidden.items[i]);
+	/* A line of the log does not say whether the author or confine has made a promise. */
 	if (unused)
-		printf("  declared but never used: %s\n", tb_format_promises(unused, words));
+		printf("  declared but never used: %s%s\n", tb_format_promises(unused, words),
+		       unused & THREADBOX_PROMISE_THREADING ?
+			       " (confine declares threading by itself)" : "");
 	printf("  %s%s%s\n", colour(stdout, GREEN), line, colour(stdout, PLAIN));
 	free(name);
 	free(line);
