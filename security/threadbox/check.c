@@ -4,6 +4,7 @@
  */
 
 #include <linux/cred.h>
+#include <linux/fs.h>
 #include <linux/sched/signal.h>
 
 #include "check.h"
@@ -50,7 +51,11 @@ static int violate(const struct tb_layer *layer, const struct tb_request *reques
 
 static void complain(struct tb_layer *layer, const struct tb_request *request, bool granted)
 {
-	tb_log_use(layer, request, granted, !granted && tb_inbox_record(layer, request));
+	/* An open that creates its file is one violation, which the creation has recorded. */
+	bool was_recorded = request->file && request->file->f_mode & FMODE_CREATED;
+
+	tb_log_use(layer, request, granted,
+		   !granted && !was_recorded && tb_inbox_record(layer, request));
 }
 
 /**

@@ -179,7 +179,7 @@ ALLOWED(unix_earlier, (held = stream("run/bad", -1), local_client()), write(held
 STOPPED(unix_earlier_with_other_family, (held = dial(SOCK_DGRAM, "run/bad_log", -1), client()),
 	write(held, "x", 1));
 STOPPED(inet_rules_are_no_unix, client(), stream("run/good", -1));
-STOPPED(unix_rules_are_no_net, local_client(), stream(HERE, GOOD));
+STOPPED(unix_rules_are_no_net, local_client(), stream(HERE, GOOD), .further = 1);
 ALLOWED(pair_with_inet_rules, client(), through_pair());
 ALLOWED(pair_with_unix_rules, local_client(), through_pair());
 

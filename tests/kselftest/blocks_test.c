@@ -46,7 +46,7 @@ STOPPED(port, (promising(NET), block(NULL, BAD)), stream("::1", BAD));
 ALLOWED(other_port, (promising(NET), block(NULL, BAD)), stream(HERE, GOOD));
 STOPPED(range, (promising(NET), port_range(block(HERE, 1), BAD)), stream(HERE, GOOD));
 ALLOWED(bind, all_but_there(), listen(bound(SOCK_STREAM, at(THERE, FREE)), 1));
-STOPPED(a_block_grants_nothing, block(THERE, GOOD), stream(HERE, GOOD));
+STOPPED(a_block_grants_nothing, block(THERE, GOOD), stream(HERE, GOOD), .further = 1);
 STOPPED(a_block_grants_no_socket, block(THERE, GOOD), tcp());
 
 ALLOWED(longer_grant, (net_but("127.0.0.0", 8), exception(HERE, 32)), stream(HERE, GOOD));

@@ -15,6 +15,7 @@
  * @error: What the policy makes of it, or 0.
  * @violation: Whether that error is also logged, and kills.
  * @logged: Optional. Part of the violation's line; %s is the working directory.
+ * @further: How many more violations the attempt goes on to in complain mode.
  */
 struct rule_row {
 	void (*rules)(void);
@@ -22,6 +23,7 @@ struct rule_row {
 	int error;
 	bool violation;
 	const char *logged;
+	int further;
 };
 
 /* The program defines these: what every row starts from, and a digest of what rows can change. */
@@ -109,7 +111,7 @@ static void run_row(struct __test_metadata *_metadata, const struct rule_row *ro
 		EXPECT_EQ(0, outcome->data[0]);
 	}
 	if (mode == COMPLAIN && row->violation)
-		EXPECT_HAS(outcome->log, " granted=no ");
+		expect_count(_metadata, __LINE__, 1 + row->further, outcome->log, " granted=no ");
 	if (refused && row->logged)
 		EXPECT_HAS(outcome->log, row->logged, getcwd(directory, sizeof(directory)));
 }
