@@ -28,7 +28,9 @@ public enum Jdk {
             throws Exception {
         Process process = program.start();
         String output = new String(process.getInputStream().readAllBytes());
-        if (process.waitFor() != status || !output.endsWith(lastLine + "\n")) {
+        // A pool's thread may log its violations after the main thread has printed its last line.
+        String printed = output.replaceAll(".* threadbox.Violations flush\nWARNING: .*\n", "");
+        if (process.waitFor() != status || !printed.endsWith(lastLine + "\n")) {
             Process log =
                 new ProcessBuilder("sh", "-c", "dmesg | grep threadbox: | tail -n 3").start();
             throw new AssertionError("status " + process.exitValue() + " after:\n" + output

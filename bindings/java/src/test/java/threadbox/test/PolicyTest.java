@@ -101,12 +101,12 @@ class PolicyTest {
     }
 
     @Test
-    void closingFreesTheDescriptor() {
+    void closingFreesTheDescriptorOrTheMapping() throws Exception {
         Policy policy = Policy.builder("").build();
-        int before = descriptors();
+        long before = descriptors() + policyMappings();
         policy.close();
         policy.close();
-        assertTrue(descriptors() < before);
+        assertTrue(descriptors() + policyMappings() < before);
         Support.assertFails(Support.EINVAL, "closed", () -> Threadbox.scope(policy));
     }
 
@@ -138,6 +138,12 @@ class PolicyTest {
         } finally {
             Arrays.stream(policies).filter(Objects::nonNull).forEach(Policy::close);
         }
+    }
+
+    /** A mapping holds a policy while many others, of earlier tests too, hold descriptors. */
+    private static long policyMappings() throws Exception {
+        return Files.readAllLines(Path.of("/proc/self/maps")).stream()
+            .filter(line -> line.endsWith("/threadbox/policy")).count();
     }
 
     private static int descriptors() {
