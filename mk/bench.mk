@@ -18,6 +18,7 @@ bench-programs: all
 	@$(NEED_PACKAGES) bubblewrap libseccomp-dev redis-tools
 	@scripts/build.sh $(addprefix build/bench/,micro spawn JavaCalls.class)
 
+SLOW_SUITES += bench
 run-suite-bench: bench-programs
 
 bench: bench-programs ## Count the instructions that sandboxes cost, or one table: ONLY=calls

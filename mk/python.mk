@@ -14,8 +14,10 @@ build/python/threadbox/_native/_ffi.abi3.so: bindings/python/build_ffi.py \
 	$(PYTHON) $< build/obj/python/ffi >build/obj/python/ffi.log
 	mv build/obj/python/ffi/threadbox/_native/$(@F) $@
 
+SLOW_SUITES += pythons
+
 .PHONY: confine-test-tools
-run-suite-confine run-suite-host: confine-test-tools
+run-suite-confine run-suite-host run-suite-pythons: confine-test-tools
 
 confine-test-tools:
 	@$(NEED_PACKAGES) openssl

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 # The kernel's own Landlock, seccomp and LSM selftests, with Threadbox on and off.
 SUITES += upstream:tap
+SLOW_SUITES += upstream
 
 UPSTREAM_RUN := tests/upstream/run.sh build/upstream/bin </dev/null
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 # The tests of confine, the middleware and install, with those of workers, on this machine's own kernel.
 SUITES += workers-unprivileged:pytest
+SLOW_SUITES += workers-unprivileged
 
 .PHONY: run-suite-workers run-suite-workers-unprivileged
 

@@ -64,7 +64,7 @@ def show(output: bytes) -> None:
 
 def run_suite(name: str, output_format: str, alone: bool) -> Tally:
     """Beside other suites, its output is held back until it ends."""
-    print(f"==> Suite {name}", flush=True)
+    show(f"==> Suite {name}\n".encode())
     output = bytearray()
     with subprocess.Popen(
         ["make", "-s", f"run-suite-{name}"], stdout=subprocess.PIPE, bufsize=0

@@ -6,7 +6,7 @@ import pytest
 from support import KernelLog
 from support.kernel_log import HAS_MODULE
 
-HOST_TESTS = Path(__file__).parent / "host"
+HOST_SUITES = {Path(__file__).parent / name for name in ("host", "pythons")}
 
 
 def pytest_addoption(parser):
@@ -24,7 +24,7 @@ def pytest_runtest_setup(item):
     if item.config.getoption("compat"):
         if HAS_MODULE:
             pytest.fail("this test needs a kernel without the module", pytrace=False)
-    elif HOST_TESTS not in item.path.parents and not HAS_MODULE:
+    elif item.path.parent not in HOST_SUITES and not HAS_MODULE:
         pytest.fail("this test needs the Threadbox kernel: use `make test`", pytrace=False)
 
 
