@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: MIT
+import signal
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,11 @@ HOST_SUITES = {Path(__file__).parent / name for name in ("host", "pythons")}
 
 def pytest_addoption(parser):
     parser.addoption("--compat", action="store_true", help="test the compat backend")
+
+
+def pytest_configure():
+    # A shell's background job ignores SIGINT, and the programs under test would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(config, items):

@@ -26,7 +26,8 @@ static char *take_after(const char *start, int longest, struct input *input)
 
 static struct threadbox_policy *write_and_load(const struct profile *profile, bool *whole)
 {
-	char *text = policy_text(profile, whole);
+	const struct findings findings = { .command = *profile };
+	char *text = policy_text(&findings, NULL, "learned.policy", whole);
 
 	fake_contents("", 0);
 	CHECK(print_policy(fdopen(fake_open(), "w"), text));
@@ -65,7 +66,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.rules[RULE_WRITE] = { &writable, 1 },
 		.rules[RULE_BIND] = { &address, 1 },
 	};
-	bool whole;
+	bool whole = true;
 	struct threadbox_policy *policy = write_and_load(&profile, &whole);
 	struct stat status;
 
