@@ -117,6 +117,8 @@ def test_ctrl_c_reaches_the_function(sandbox, wait):
 def test_no_interruption_is_lost_wherever_it_falls():
     assert words("""
         call = box(lambda: None)
+        # The first call imports modules, and importlib's callbacks swallow any exception.
+        call()
 
         def interrupt(*_):
             raise KeyboardInterrupt
