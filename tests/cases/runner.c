@@ -65,7 +65,9 @@ static int in_thread(void *(*function)(void *), void *argument)
 
 static int operate(const char *operation, char *argument)
 {
-	struct sockaddr_in inet = { AF_INET, htons(atoi(argument)), { htonl(INADDR_LOOPBACK) }, {} };
+	struct sockaddr_in inet = {
+		AF_INET, htons(atoi(argument)), { htonl(INADDR_LOOPBACK) }, {}
+	};
 	struct sockaddr_un local = { .sun_family = AF_UNIX };
 
 	snprintf(local.sun_path, sizeof(local.sun_path), "%s", argument);

@@ -36,14 +36,14 @@ static inline char *log_decode(char *out, const char *in)
 static inline char *log_lines(int fd, bool drops)
 {
 	static char text[1 << 18];
-	char record[8192], *end = text;
+	char entry[8192], *end = text;
 	ssize_t size;
 
-	while (end + sizeof(record) < text + sizeof(text) &&
-	       (size = read(fd, record, sizeof(record) - 1)) > 0) {
-		record[size] = '\0';
-		if (strstr(record, ";threadbox: ") && (drops || !strstr(record, " lines dropped")))
-			end = log_decode(end, strchr(record, ';') + 1);
+	while (end + sizeof(entry) < text + sizeof(text) &&
+	       (size = read(fd, entry, sizeof(entry) - 1)) > 0) {
+		entry[size] = '\0';
+		if (strstr(entry, ";threadbox: ") && (drops || !strstr(entry, " lines dropped")))
+			end = log_decode(end, strchr(entry, ';') + 1);
 	}
 	*end = '\0';
 	return text;

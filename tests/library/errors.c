@@ -33,7 +33,8 @@ CASE(faked_success_is_a_failure)
 	struct threadbox_policy *policy = compiled("rpath");
 	struct threadbox_scope scope;
 
-	CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, fake_prctl }) == 0);
+	CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, fake_prctl }) ==
+	      0);
 	CHECK(threadbox_policy_apply(policy) == -1 && errno == EPROTO);
 	CHECK(strstr(threadbox_error(), "seccomp"));
 	CHECK(threadbox_scope_enter(policy, &scope) == -1 && errno == EPROTO);

@@ -17,7 +17,8 @@ static bool is_known_to_old_module(const struct threadbox_policy_attr *attr)
 	const struct threadbox_path_rule *paths = (void *)(uintptr_t)attr->paths;
 
 	for (uint32_t i = 0; i < attr->path_count; i++)
-		if (paths[i].kind == THREADBOX_RULE_BLOCK || paths[i].flags & THREADBOX_PATH_SCRATCH)
+		if (paths[i].kind == THREADBOX_RULE_BLOCK ||
+		    paths[i].flags & THREADBOX_PATH_SCRATCH)
 			return false;
 	for (uint32_t i = 0; i < attr->address_count; i++)
 		if (addresses[i].kind == THREADBOX_RULE_BLOCK ||
@@ -35,7 +36,8 @@ int ioctl(int fd, unsigned long request, ...)
 	va_start(rest, request);
 	argument = va_arg(rest, void *);
 	va_end(rest);
-	if (module_is_old && request == THREADBOX_IOC_COMPILE && !is_known_to_old_module(argument)) {
+	if (module_is_old && request == THREADBOX_IOC_COMPILE &&
+	    !is_known_to_old_module(argument)) {
 		errno = EINVAL;
 		return -1;
 	}

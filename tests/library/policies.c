@@ -54,6 +54,7 @@ CASE(narrowing_refuses_what_could_widen)
 	CHECK(threadbox_policy_narrow(policy, "hide", "/etc") == 0);
 	CHECK(threadbox_policy_narrow(policy, "baseline", "false") == 0);
 	text = threadbox_policy_text(policy);
-	CHECK(text && !strcmp(text, "version = 1\npromises = proc\nbaseline = false\nhide = /etc\n"));
+	CHECK(text &&
+	      !strcmp(text, "version = 1\npromises = proc\nbaseline = false\nhide = /etc\n"));
 	free(text);
 }

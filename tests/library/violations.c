@@ -21,6 +21,7 @@ CASE(the_last_violation_names_its_cure_and_is_the_threads_own)
 
 	CHECK(!threadbox_last_violation());
 	CHECK(threadbox_policy_apply(denying("threading")) == 0);
+	// cppcheck-suppress leakReturnValNotUsed ; The call is refused, so nothing is opened.
 	CHECK(socket(AF_INET, SOCK_STREAM, 0) < 0 && !can_read("/etc/passwd"));
 	last = threadbox_last_violation();
 	CHECK(errno == EPERM && last && last->refused && !last->is_in_work);

@@ -10,7 +10,17 @@ from support import ROOT
 from support.programs import SHUTDOWN_STAGES, output_of
 
 REFUSAL = "threadbox does not support free-threaded Python"
-LIBRARIES = ["anyio", "asgiref", "eventlet", "Flask", "gevent", "pytest", "PyYAML", "trio", "uvloop"]
+LIBRARIES = [
+    "anyio",
+    "asgiref",
+    "eventlet",
+    "Flask",
+    "gevent",
+    "pytest",
+    "PyYAML",
+    "trio",
+    "uvloop",
+]
 
 
 def find_python(which):

@@ -166,8 +166,8 @@ struct request {
 static PyObject *call_application(void *data)
 {
 	const struct request *request = data;
-	PyObject *iterable = PyObject_CallFunctionObjArgs(request->application, request->environment,
-							  request->start_response, NULL);
+	PyObject *iterable = PyObject_CallFunctionObjArgs(
+		request->application, request->environment, request->start_response, NULL);
 	PyObject *body = iterable ? start_body(&request->change, iterable) : NULL;
 
 	Py_XDECREF(iterable);

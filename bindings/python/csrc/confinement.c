@@ -77,7 +77,7 @@ int glue_change(const struct change *change, struct earlier *earlier)
 }
 
 /* A call that is nested in one with the same policy leaves no step, and so hears of nothing. */
-static bool may_have_violations(PyObject *error_type)
+static bool may_have_violations(const PyObject *error_type)
 {
 	return threadbox_has_violations() || (error_type && error_type != PyExc_StopIteration);
 }
@@ -129,7 +129,7 @@ static PyObject *call(const struct change *change, PyObject *arguments, Py_ssize
 
 	rest = function ? PyTuple_GetSlice(arguments, index + 1, Py_SIZE(arguments)) : NULL;
 	if (rest)
-		result = glue_run(change, invoke, &(struct invocation) { function, rest, keywords });
+		result = glue_run(change, invoke, &(struct invocation){ function, rest, keywords });
 	Py_XDECREF(rest);
 	return result;
 }

@@ -98,7 +98,8 @@ static void gate_dealloc(struct gate *self)
 static PyGetSetDef attributes[] = { { "__class__", (getter)gate_class }, { NULL } };
 
 static PyMemberDef members[] = {
-	{ "__weaklistoffset__", T_PYSSIZET, offsetof(struct gate, weak_references), READONLY, NULL },
+	{ "__weaklistoffset__", T_PYSSIZET, offsetof(struct gate, weak_references), READONLY,
+	  NULL },
 	{ NULL },
 };
 

@@ -23,7 +23,7 @@ struct step {
 };
 
 struct thread {
-	/* This owns the layers of @steps. It is NULL when empty, so a thread's end leaks nothing. */
+	/* This owns the layers of @steps. It is NULL when empty, so no thread's end leaks it. */
 	PyObject *confinement;
 	int count;
 	struct step steps[THREADBOX_LAYERS_MAX];
@@ -43,7 +43,8 @@ int glue_check_confinement(const struct glue_state *state, PyObject *object)
 	bool is_valid = PyTuple_Check(object);
 
 	for (Py_ssize_t i = 0; is_valid && i < Py_SIZE(object); i++)
-		is_valid = Py_IS_TYPE(PyTuple_GetItem(object, i), (PyTypeObject *)state->layer_type);
+		is_valid =
+			Py_IS_TYPE(PyTuple_GetItem(object, i), (PyTypeObject *)state->layer_type);
 	if (is_valid)
 		return 0;
 	PyErr_SetString(PyExc_TypeError, "a confinement is a tuple of layers");

@@ -79,7 +79,8 @@ static void explain_block(const struct tb_use *use, const struct tb_answer *answ
 	else if (flags)
 		say("  a block rule refuses that address: to allow it, add %s", flags);
 	else
-		say("  a block rule names that very address, and wins a tie: to allow it, %s", drop);
+		say("  a block rule names that very address, and wins a tie: to allow it, %s",
+		    drop);
 	free(flags);
 	free(drop);
 }

@@ -11,7 +11,7 @@
 
 /* The letters are part of the store's format. */
 enum progress {
-	/* The step began to set a directory's attributes, so a mixture of old and new is its own. */
+	/* The step began to set a directory's attributes, so a mix of old and new is its own. */
 	PROGRESS_STARTED = 's',
 	/* The step removed a directory, so one that is there now is somebody else's. */
 	PROGRESS_DONE = 'd',

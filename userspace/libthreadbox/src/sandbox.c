@@ -93,7 +93,7 @@ int threadbox_scope_leave(struct threadbox_scope *scope)
 		if (!tb_backend_in_use || !tb_backend_in_use->leave)
 			return tb_fail(EINVAL, "no scope has been entered: enter one first");
 		if (tb_backend_in_use->leave(token) < 0) {
-			/* The scope has become permanent, and the kernel would kill for its token. */
+			/* The scope is now permanent, and the kernel would kill for its token. */
 			if (errno == EBUSY)
 				scope->token = 0;
 			return -1;

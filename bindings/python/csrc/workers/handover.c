@@ -54,8 +54,9 @@ static void send_and_wait(struct job *job, struct seat *other)
 		else if (patience)
 			glue_attend_to_signals(home, job, &forwarding);
 		if (seat->forks != glue_forks)
-			Py_FatalError("threadbox: a signal's handler has forked during a confined "
-				      "call, which cannot go on in the child: end it with os._exit()");
+			Py_FatalError(
+				"threadbox: a signal's handler has forked during a confined "
+				"call, which cannot go on in the child: end it with os._exit()");
 	}
 	glue_interrupt_job(&forwarding, job);
 	glue_set_running(home, running);

@@ -37,7 +37,8 @@ static int int_at(const PyObject *object, size_t offset)
 /* The record is the number that is 1 while a new context is entered, and 0 afterwards. */
 static size_t find_entered_offset(PyObject *context, size_t size)
 {
-	for (size_t offset = sizeof(PyObject); offset + sizeof(int) <= size; offset += sizeof(int)) {
+	for (size_t offset = sizeof(PyObject); offset + sizeof(int) <= size;
+	     offset += sizeof(int)) {
 		int while_entered;
 
 		if (enter_context(context) < 0)
@@ -59,7 +60,8 @@ int glue_prepare_jobs(const struct glue_state *state)
 	enter_context = dlsym(RTLD_DEFAULT, "PyContext_Enter");
 	exit_context = dlsym(RTLD_DEFAULT, "PyContext_Exit");
 	context = new_context && enter_context && exit_context ? new_context() : NULL;
-	size = context ? PyObject_GetAttrString((PyObject *)Py_TYPE(context), "__basicsize__") : NULL;
+	size = context ? PyObject_GetAttrString((PyObject *)Py_TYPE(context), "__basicsize__")
+		       : NULL;
 	if (size)
 		entered_offset = find_entered_offset(context, PyLong_AsSize_t(size));
 	Py_XDECREF(size);
@@ -118,7 +120,8 @@ static int carry(struct job *job)
 
 static void uncarry(struct job *job)
 {
-	PyObject *result = PyObject_CallFunctionObjArgs(job->state->reset_carried, job->token, NULL);
+	PyObject *result =
+		PyObject_CallFunctionObjArgs(job->state->reset_carried, job->token, NULL);
 
 	if (!result)
 		fail(job);
@@ -175,7 +178,7 @@ void glue_set_running(struct home *home, struct seat *seat)
 	home->running = seat;
 }
 
-/* Returns an exit status. PyErr_Print() would finalize Python, which crashes 3.15 on this thread. */
+/* Returns an exit status. PyErr_Print() would finalize Python, which crashes 3.15 on a worker. */
 static int report(struct raised *error)
 {
 	PyObject *code;

@@ -174,7 +174,8 @@ void glue_release_worker(struct worker *worker, const struct stack *stack)
 		PyObject *lease = glue_new_lease();
 
 		if (!lease)
-			Py_FatalError("threadbox: no memory is left to set a narrowed worker aside");
+			Py_FatalError(
+				"threadbox: no memory is left to set a narrowed worker aside");
 		Py_DECREF(worker->lease);
 		worker->lease = lease;
 		grant_lease(worker, stack);
@@ -212,7 +213,8 @@ void glue_retire_idle_workers(struct pool *pool)
 	int most = 0;
 
 	/* Other threads may start workers meanwhile, so this counts those that there are now. */
-	for (const struct worker *each = in_this_process(pool)->all; each; each = each->next_in_pool)
+	for (const struct worker *each = in_this_process(pool)->all; each;
+	     each = each->next_in_pool)
 		most++;
 	while (most--) {
 		struct worker *worker = pool->all;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Finds the calling thread's seat. It is kept in the thread's state, and so ends with the thread. */
+/* Finds the calling thread's seat. It is kept in the thread's state, and ends with the thread. */
 
 #include "module.h"
 

@@ -24,7 +24,7 @@ struct stack {
 
 /* The part of a home or a worker that takes jobs. */
 struct seat {
-	/* This rings once for each job in @inbox, and once for the end of each job that was sent. */
+	/* This rings once for each job in @inbox, and once when a job that was sent ends. */
 	sem_t bell;
 	struct job *inbox;
 	/* A home is its own home. A worker has none once its home has ended. */

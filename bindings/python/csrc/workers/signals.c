@@ -40,7 +40,8 @@ static void begin_forwarding(struct home *home, struct forwarding *forwarding)
 		PyException_SetTraceback(value, traceback);
 	glue_set_running(home, home->running);
 	Py_CLEAR(forwarding->interruption);
-	forwarding->interruption = PyObject_CallFunctionObjArgs(home->pool->interruption, value, NULL);
+	forwarding->interruption =
+		PyObject_CallFunctionObjArgs(home->pool->interruption, value, NULL);
 	forwarding->pause = FIRST_PAUSE_MILLISECONDS;
 	Py_DECREF(type);
 	Py_DECREF(value);
@@ -94,7 +95,7 @@ void glue_attend_to_signals(struct home *home, const struct job *job, struct for
 	const struct glue_state *state = job->state;
 	PyObject *keeper;
 
-	/* A handler runs beside the worker, so any confined code that it calls needs other workers. */
+	/* A handler runs beside the worker, so confined code that it calls needs other workers. */
 	if (!glue_own_seat(state, &keeper) || glue_set_seat(state, NULL) < 0) {
 		Py_XDECREF(keeper);
 		PyErr_WriteUnraisable(NULL);

@@ -16,7 +16,8 @@ struct forwarding {
 long glue_patience(const struct seat *seat, const struct forwarding *forwarding);
 
 /* Runs the handlers that are due, and goes on forwarding. @job is the one that @home waits for. */
-void glue_attend_to_signals(struct home *home, const struct job *job, struct forwarding *forwarding);
+void glue_attend_to_signals(struct home *home, const struct job *job,
+			    struct forwarding *forwarding);
 
 /* Ends the forwarding. An exception that was not delivered becomes the outcome of @job. */
 bool glue_interrupt_job(struct forwarding *forwarding, struct job *job);

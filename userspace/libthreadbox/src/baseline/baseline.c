@@ -184,7 +184,7 @@ static int add_entry(struct tb_rules *rules, const struct threadbox_baseline_ent
 int threadbox_baseline_add(const char *action, const char *path, const char *pattern)
 {
 	struct tb_rules rules = { 0 };
-	int result = add_entry(&rules, &(struct threadbox_baseline_entry) { action, path, pattern });
+	int result = add_entry(&rules, &(struct threadbox_baseline_entry){ action, path, pattern });
 
 	tb_lock();
 	if (result == 0 && (load_system_rules() < 0 || add_lasting(&rules) < 0))

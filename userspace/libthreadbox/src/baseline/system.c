@@ -147,7 +147,8 @@ static bool holds(const char *directory, const char *name)
 {
 	char path[PATH_MAX];
 
-	return snprintf(path, sizeof(path), "%s/%s", directory, name) < PATH_MAX && !access(path, F_OK);
+	return snprintf(path, sizeof(path), "%s/%s", directory, name) < PATH_MAX &&
+	       !access(path, F_OK);
 }
 
 static int add_path(struct tb_rules *rules, const struct entry *entry, const char *path)

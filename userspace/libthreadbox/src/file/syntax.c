@@ -223,9 +223,13 @@ int tb_expand_variables(char value[TB_LINE_SIZE])
 	for (char *next = value; (next = strchr(next, '$'));) {
 		bool is_escaped = !strncmp(next, "$${", 3);
 		size_t old_length = is_escaped ? 3 : 1, new_length;
-		const char *new = is_escaped ? "${" : "$";
+		const char *new;
 
-		if (next[1] == '{' && !(new = look_up_variable(next, &old_length)))
+		if (next[1] == '{')
+			new = look_up_variable(next, &old_length);
+		else
+			new = is_escaped ? "${" : "$";
+		if (!new)
 			return -1;
 		new_length = strlen(new);
 		if (strlen(value) - old_length + new_length >= TB_LINE_SIZE)

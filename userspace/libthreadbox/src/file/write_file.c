@@ -43,7 +43,8 @@ static void print_settings(FILE *out, const struct threadbox_policy *policy)
 
 static void print_path_rule(FILE *out, const struct tb_path_rule *rule)
 {
-	const char *option = tb_is_tmp_rule(rule) ? "tmp" : tb_rule_option(rule->kind, rule->access);
+	const char *option =
+		tb_is_tmp_rule(rule) ? "tmp" : tb_rule_option(rule->kind, rule->access);
 	bool is_socket = rule->access & (THREADBOX_ACCESS_CONNECT | THREADBOX_ACCESS_BIND);
 	char value[sizeof("unix:") + PATH_MAX + NAME_MAX + 1], name[NAME_MAX + 1] = "";
 

@@ -58,7 +58,8 @@ static int check_tmp(const struct threadbox_policy *policy)
 	struct statx status;
 
 	if (!directory || (policy->promises & files) == files ||
-	    statx(AT_FDCWD, directory, 0, STATX_BTIME, &status) < 0 || status.stx_mask & STATX_BTIME)
+	    statx(AT_FDCWD, directory, 0, STATX_BTIME, &status) < 0 ||
+	    status.stx_mask & STATX_BTIME)
 		return 0;
 	/* An overlay's directory may come from another filesystem than its new files do. */
 	if (statfs(directory, &filesystem) == 0 && filesystem.f_type == OVERLAYFS_SUPER_MAGIC)
@@ -108,8 +109,8 @@ static int compile_rules(struct tb_handle *handle, struct threadbox_policy_attr 
 
 	if (!policy->name_servers.address_count && !tb_policy_tmp(policy))
 		return tb_handle_compile(handle, attr, &policy->rules);
-	if (tb_rules_add_all(&rules, &policy->rules) == 0 && add_name_servers(&rules, policy) == 0 &&
-	    tb_add_second_tmp_rule(&rules) == 0)
+	if (tb_rules_add_all(&rules, &policy->rules) == 0 &&
+	    add_name_servers(&rules, policy) == 0 && tb_add_second_tmp_rule(&rules) == 0)
 		result = tb_handle_compile(handle, attr, &rules);
 	error = errno;
 	tb_rules_truncate(&rules, 0, 0);
@@ -181,7 +182,8 @@ static int compile_policy(struct threadbox_policy *policy)
 	if (compile_rules(&handle, &attr, policy) < 0)
 		return explain_refusal(policy, attr.failed_rule);
 	/* The objects are checked once the kernel holds them, and before any thread can enter. */
-	if (check_objects(policy) < 0 || !(published = published ?: calloc(1, sizeof(*published)))) {
+	if (check_objects(policy) < 0 ||
+	    !(published = published ?: calloc(1, sizeof(*published)))) {
 		tb_handle_close(&handle);
 		return errno == ENOMEM ? tb_fail_no_memory() : -1;
 	}

@@ -20,7 +20,8 @@ struct tb_handle {
 	_Atomic uint64_t id;
 	/*
 	 * It is closed and compiled again while other threads enter it. It then always takes a
-	 * descriptor, because an old address could come to mean another policy and an old id cannot.
+	 * descriptor, because an old address could come to mean another policy and an old id
+	 * cannot.
 	 */
 	bool is_replaced;
 };

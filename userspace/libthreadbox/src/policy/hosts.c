@@ -142,8 +142,9 @@ int tb_add_address(struct tb_rules *rules, uint32_t kind, uint32_t access,
 		return tb_add_socket(rules, &socket_rule);
 	}
 	if (blocks && tb_is(address.host, TB_PRIVATE))
-		return tb_fail(EINVAL, TB_PRIVATE " takes no port: block it whole, and open what is "
-			       "needed with connect rules");
+		return tb_fail(EINVAL,
+			       TB_PRIVATE " takes no port: block it whole, and open what is "
+					  "needed with connect rules");
 	if (*address.host)
 		return add_host(rules, &adding.rule, &address);
 	do {

@@ -110,8 +110,10 @@ static int set_tmp(struct tb_rules *rules, const struct tb_source *source)
 		return 0;
 	}
 	if (!directory && !means_true(source->value))
-		return tb_fail(EINVAL, "tmp is \"%.64s\": use true, false or the absolute path of a "
-			       "directory", source->value);
+		return tb_fail(EINVAL,
+			       "tmp is \"%.64s\": use true, false or the absolute path of a "
+			       "directory",
+			       source->value);
 	return tb_set_tmp_rule(rules, directory, source) < 0 ? tb_fail_at(NULL, source) : 0;
 }
 

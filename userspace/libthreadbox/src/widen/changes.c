@@ -91,7 +91,7 @@ static int add_file_rule(struct tb_changes *changes, const struct tb_path_rule *
 		return 0;
 	/* A write rule allows reading too, which wpath does not. */
 	if (!writes || changes->promises & WPATH)
-		return changes->promises & RPATH ? 0 : add_path(changes, "read", "", rule->path);
+		return (changes->promises & RPATH) ? 0 : add_path(changes, "read", "", rule->path);
 	if (nearest && is_island(&changes->old->rules, nearest))
 		return leave_out(changes, option, rule->path, "makes that read-only");
 	if (tmp && !strcmp(tmp, rule->path))
