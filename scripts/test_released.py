@@ -31,7 +31,7 @@ RUNS = [
 ]
 OUTPUT_FORMATS = {"kselftest": "tap", "java": "junit"}
 RELEASED_TESTS = ["tests", "examples", "bindings/java/src/test"]
-TODAYS_TESTS = ["tests/*/test_*.py", "tests/library/*.c", "bindings/java/src/test/**/*Test.java"]
+TODAYS_TESTS = ["tests/*/test_*.py", "tests/library/*.c", "bindings/java/src/test/**/*.java"]
 FAILURE = re.compile(r"^(?:FAILED |ERROR |not ok |.*\[FAILED\]|.* :: FAILED).*", re.MULTILINE)
 
 
@@ -85,7 +85,7 @@ def perform(run: str, corrected: list[str]) -> Tally:
     stale = [test for test in corrected if not any(test in line for line in failures)]
     excused = len(failures) - len(unexpected)
     broken = not tally.passed or (done.returncode != 0 and not tally.failed)
-    result = Tally(tally.passed + excused, max(tally.failed - excused + len(stale), broken))
+    result = Tally(tally.passed + excused, max(tally.failed - excused + len(stale), int(broken)))
     notes = [*unexpected, *(f"{test} passes: take it out of {RECORD.name}" for test in stale)]
     print(f"{run}: {result} ({excused} corrected)", *notes, sep="\n    ", flush=True)
     return result

@@ -109,8 +109,9 @@ def test_a_sandbox_that_would_kill_is_learned_and_its_line_works(tmp_path):
     (sandbox,) = report["sandboxes"]
     assert (sandbox["name"], sandbox["used"], sandbox["unused"]) == ('a "b" é', ["rpath"], ["net"])
     assert run([sys.executable, "-c", declared]).killed
-    pasted = run([sys.executable, "-c", source.format(sandbox["paste"], str(data))])
-    assert pasted.stdout == "contents\n"
+    for key in ("line", "paste"):
+        pasted = run([sys.executable, "-c", source.format(sandbox[key], str(data))])
+        assert pasted.stdout == "contents\n"
 
 
 def test_learning_leaves_an_outer_sandbox_in_force(tmp_path):

@@ -38,7 +38,8 @@ def test_every_form_of_the_log_gives_the_same_promises(form):
 
     assert result.status == 0, result
     (sandbox,) = json.loads(result.stdout)["sandboxes"]
-    assert sandbox["paste"] == '@confine("rpath proc", "Login module")'
+    assert sandbox["line"] == '@confine("rpath proc", "Login module")'
+    assert sandbox["paste"] == 'permissions("rpath proc", "Login module")'
     assert sandbox["unused"] == ["net"]
 
 

@@ -15,6 +15,8 @@ void learn_print_json(const struct findings *findings, char **command);
 /* These return a line to paste into a shell, or into the program. The caller frees it. */
 char *learn_run_line(const struct profile *profile, char **command);
 char *learn_source_line(const struct profile *profile);
+/* This one is a Python statement, whatever the program's language. */
+char *learn_permissions_line(const struct profile *profile);
 
 /* Dies unless a policy could be written to @path. */
 void learn_check_output(const char *path);

@@ -84,9 +84,10 @@ static void print_literal(FILE *out, enum language language, const char *raw)
 	fputc('"', out);
 }
 
-static void print_python(FILE *out, const struct profile *profile, const char *promises)
+static void print_python(FILE *out, const char *function, const struct profile *profile,
+			 const char *promises)
 {
-	fprintf(out, "@confine(\"%s\"", promises);
+	fprintf(out, "%s(\"%s\"", function, promises);
 	if (profile->named) {
 		fputs(", ", out);
 		print_literal(out, LANGUAGE_PYTHON, profile->name);
@@ -160,6 +161,16 @@ char *learn_source_line(const struct profile *profile)
 	else if (profile->language == LANGUAGE_C)
 		print_c(out, profile, promises);
 	else
-		print_python(out, profile, promises);
+		print_python(out, "@confine", profile, promises);
+	return allocated(fclose(out) ? NULL : line);
+}
+
+char *learn_permissions_line(const struct profile *profile)
+{
+	char promises[TB_PROMISES_SIZE], *line = NULL;
+	size_t size;
+	FILE *out = allocated(open_memstream(&line, &size));
+
+	print_python(out, "permissions", profile, tb_format_promises(profile->promises, promises));
 	return allocated(fclose(out) ? NULL : line);
 }

@@ -78,6 +78,8 @@ static void write_profile(struct json *json, const char *key, const struct findi
 			  const struct profile *profile, char **command)
 {
 	char word[TB_PROMISES_SIZE], *line = paste_line(findings, profile, command);
+	/* Scripts insert "paste" where a statement goes, so it cannot be a decorator. */
+	char *statement = profile == &findings->command ? NULL : learn_permissions_line(profile);
 
 	json_begin_object(json, key);
 	json_text(json, "name", profile->name);
@@ -96,8 +98,10 @@ static void write_profile(struct json *json, const char *key, const struct findi
 		write_strings(json, rule_names[kind], &profile->rules[kind]);
 	json_end_object(json);
 	write_strings(json, "forbidden", &profile->forbidden);
-	json_text(json, "paste", line);
+	json_text(json, "line", line);
+	json_text(json, "paste", statement ?: line);
 	json_end_object(json);
+	free(statement);
 	free(line);
 }
 
