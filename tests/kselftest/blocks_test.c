@@ -105,14 +105,12 @@ STOPPED(own_with_a_wider_grant, (not_this_machine(), exception("192.0.2.0", 31))
 
 static const unsigned char route[] = { IPOPT_NOP, IPOPT_LSRR, 7, 4, 127, 0, 0, 2 };
 
-STOPPED(other_protocol, all_but_there(), socket(AF_INET, SOCK_DGRAM, IPPROTO_UDPLITE));
-STOPPED(earlier_socket_of_another_protocol,
-	(held = must(socket(AF_INET, SOCK_DGRAM, IPPROTO_UDPLITE)), all_but_there()),
+STOPPED(other_protocol, all_but_there(), ping());
+STOPPED(earlier_socket_of_another_protocol, (held = must(ping()), all_but_there()),
 	connect_to(held, at(HERE, GOOD)));
 STOPPED(source_route, all_but_there(), setsockopt(udp(), SOL_IP, IP_OPTIONS, route, sizeof(route)));
 ALLOWED(route_netlink, all_but_there(), socket(AF_NETLINK, SOCK_RAW, NETLINK_ROUTE));
-ALLOWED(a_unix_block_leaves_net_whole, (promising(NET), block("@good", 0)),
-	socket(AF_INET, SOCK_DGRAM, IPPROTO_UDPLITE));
+ALLOWED(a_unix_block_leaves_net_whole, (promising(NET), block("@good", 0)), ping());
 
 STOPPED(opened_earlier, (opened(THERE, GOOD), all_but_there()), send_held());
 STOPPED(opened_earlier_with_an_address, (opened(THERE, GOOD), all_but_there()),

@@ -66,6 +66,7 @@ static inline long datagram(const char *host, int port)
 #define udp()			socket(AF_INET, SOCK_DGRAM, 0)
 #define udp6()			socket(AF_INET6, SOCK_DGRAM, 0)
 #define mptcp()			socket(AF_INET, SOCK_STREAM, IPPROTO_MPTCP)
+#define ping()			socket(AF_INET, SOCK_DGRAM, IPPROTO_ICMP)
 
 static void serve(int type, const char *host, int port)
 {
@@ -82,6 +83,8 @@ static void prepare_world(void)
 
 	must(unshare(CLONE_NEWNET));
 	must(ioctl(udp(), SIOCSIFFLAGS, &loopback));
+	/* In a new network, not even root may make a ping socket. */
+	write_text("/proc/sys/net/ipv4/ping_group_range", "0 0");
 	must(mkdir("run", 0755));
 	server_count = 0;
 	for (int port = GOOD; port <= BAD; port++) {
