@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Runs the compat backend on the host's own kernel, as the caller and, for root, as nobody too."""
+"""Runs tbctl and the Python binding as the caller and, for root, as nobody too."""
 
 import atexit
 import functools
@@ -24,13 +24,20 @@ USERS = [os.geteuid()] if os.geteuid() else [0, NOBODY]
 
 @functools.cache
 def products():
-    """A copy of what was built, and of the tests' helpers, where every user can reach it."""
+    """A copy of what was built, where every user can reach it."""
     top = Path(tempfile.mkdtemp(prefix="threadbox-products-"))
     atexit.register(shutil.rmtree, top)
     top.chmod(0o755)
     shutil.copy(ROOT / "build/bin/tbctl", top)
     shutil.copytree(ROOT / "build/python/threadbox", top / "python/threadbox")
     shutil.copy(_cffi_backend.__file__, top / "python")
+    return top
+
+
+@functools.cache
+def helpers():
+    """Adds the tests' own programs to the products. Compiling is slow in the guest."""
+    top = products()
     compiler, sources = ["cc", "-D_GNU_SOURCE", "-Wall", "-Werror", "-o"], ROOT / "tests/host"
     subprocess.check_call([*compiler, top / "refusing", sources / "refusing.c"])
     shim = [top / "older_landlock.so", "-shared", "-fPIC", sources / "older_landlock.c"]
@@ -47,12 +54,12 @@ class User:
 
     def with_abi(self, abi):
         """The same user on a kernel whose Landlock is no newer than this."""
-        shim = {"LD_PRELOAD": str(products() / "older_landlock.so"), "PRETEND_ABI": str(abi)}
+        shim = {"LD_PRELOAD": str(helpers() / "older_landlock.so"), "PRETEND_ABI": str(abi)}
         return replace(self, environment={**self.environment, **shim})
 
     def refused(self, what):
         """The same user under one of the filters of tests/host/refusing.c."""
-        return replace(self, prefix=(*self.prefix, "refusing", what))
+        return replace(self, prefix=(*self.prefix, str(helpers() / "refusing"), what))
 
     def in_namespace(self):
         """The same user as root of a namespace, in which a test can make mounts of its own."""
