@@ -125,6 +125,20 @@ enum transaction_end transaction_commit(const struct transaction *transaction)
 	return commit_and_advise(transaction, false) ? TRANSACTION_HELD : TRANSACTION_COMMITTED;
 }
 
+bool transaction_hold(struct transaction *transaction, struct listing listing)
+{
+	char *word = as_shell_word(transaction->directory);
+
+	unfinished = NULL;
+	store_hold(transaction);
+	say("the changes are held: apply them with tbctl commit %s, or add --dry-run to list them "
+	    "or --discard to drop them", word);
+	free(word);
+	transaction->listing = (struct listing){ .fd = listing.fd, .quiet = true };
+	/* A conflict is no failure here: it is named now, and `tbctl commit` deals with it. */
+	return !listing.fd || run_as_owner(changes_list, transaction) <= EXIT_FAILURE;
+}
+
 /*
  * Blocks signals such as Ctrl-C, which would leave the commit half done without a message. They
  * stay pending until tbctl exits.

@@ -42,6 +42,11 @@ void transaction_prepare_check(const struct transaction *transaction);
 void transaction_mount_for_check(struct transaction *transaction);
 /* Commits the changes or leaves them held, and says which. */
 enum transaction_end transaction_commit(const struct transaction *transaction);
+/*
+ * Leaves the changes held for `tbctl commit`, and says so. The list of changes goes only to
+ * @listing's descriptor, if it has one. Returns false, having said why, if it failed.
+ */
+bool transaction_hold(struct transaction *transaction, struct listing listing);
 /* Drops the changes, and gives @reason. @leaky means that the command could also act elsewhere. */
 void transaction_discard(const struct transaction *transaction, const char *reason, bool leaky);
 
