@@ -4,9 +4,12 @@ TBCTL_OBJECTS := $(TBCTL_SOURCES:tools/%.c=build/obj/%.o)
 
 PRODUCTS += build/bin/tbctl
 
-build/obj/tbctl/%.o: tools/tbctl/%.c mk/tbctl.mk
+# The compiler does not list the files that common/embed.h brings in.
+TBCTL_TEXTS := $(wildcard tools/tbctl/*/*.policy tools/tbctl/*/*.py)
+
+build/obj/tbctl/%.o: tools/tbctl/%.c mk/tbctl.mk $(TBCTL_TEXTS)
 	mkdir -p $(@D)
-	$(CC) $(BASE_CFLAGS) $(CLIENT_CPPFLAGS) -iquote tools/tbctl $(CPPFLAGS) $(CFLAGS) \
+	$(CC) $(BASE_CFLAGS) $(CLIENT_CPPFLAGS) -iquote tools/tbctl -Wa,-Itools/tbctl $(CPPFLAGS) $(CFLAGS) \
 		-MMD -MP -c -o $@ $<
 
 # The library is linked in, because the shared one does not export threadbox_tool.h.

@@ -31,8 +31,9 @@ WITHOUT = "To install a threadbox that enforces nothing, set THREADBOX_MODE=off"
 
 
 def native_sources() -> list[Path]:
-    """The C files and headers of the library and of tbctl."""
-    return sorted(path for top in (LIBRARY, UAPI, TBCTL) for path in top.rglob("*.[ch]"))
+    """The C files and headers of the library and of tbctl, and the texts that tbctl embeds."""
+    texts = [*TBCTL.glob("*/*.policy"), *TBCTL.glob("*/*.py")]
+    return sorted(texts + [path for top in (LIBRARY, UAPI, TBCTL) for path in top.rglob("*.[ch]")])
 
 
 def compile_c(*arguments: str | Path, cwd: str) -> None:
@@ -49,7 +50,8 @@ def build_tbctl(target: Path) -> None:
     library = [f"-iquote{LIBRARY / 'src'}", f'-DTHREADBOX_VERSION="{VERSION}"']
     with tempfile.TemporaryDirectory() as scratch:
         compile_c(*library, "-r", "-nostdlib", "-olibrary.o", *LIBRARY.rglob("*.c"), cwd=scratch)
-        compile_c(f"-iquote{TBCTL}", f"-o{target}", *TBCTL.rglob("*.c"), "library.o", cwd=scratch)
+        tool = [f"-iquote{TBCTL}", "-Xassembler", f"-I{TBCTL}", f"-o{target}"]
+        compile_c(*tool, *TBCTL.rglob("*.c"), "library.o", cwd=scratch)
 
 
 def build_ffi(top: Path) -> None:

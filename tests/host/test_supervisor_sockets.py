@@ -284,8 +284,9 @@ sys.exit(subprocess.call(sys.argv[1:]))
 """
 
 
-@pytest.mark.parametrize("prefix", [[], ["refusing", "container"]], ids=["plain", "container"])
-def test_curl_resolves_names_and_reaches_only_what_is_not_blocked(user, prefix):
+@pytest.mark.parametrize("in_container", [False, True], ids=["plain", "container"])
+def test_curl_resolves_names_and_reaches_only_what_is_not_blocked(user, in_container):
+    prefix = user.refused("container").prefix if in_container else []
     user.make({"resolv.conf": "nameserver 127.0.0.53\n", "page": "served"})
     flags = "-p net,threading --on-violation deny --block private --connect 127.0.0.2:80"
     curl = "curl -s http://good.test/page http://bad.test/page"

@@ -249,15 +249,16 @@ static void take_environment(int fd)
 
 static struct threadbox_policy *starting_policy(const struct arguments *arguments)
 {
-	struct threadbox_policy *policy;
+	struct threadbox_policy *policy = threadbox_policy_new("", NULL);
+	const struct tb_policy_file *file;
 
 	if (arguments->policy_file)
 		return threadbox_policy_load(arguments->policy_file);
 	if (!arguments->policy_fd)
-		return threadbox_policy_new("", NULL);
-	policy = tb_policy_receive(atoi(arguments->policy_fd));
+		return policy;
+	file = tb_policy_file_received(atoi(arguments->policy_fd));
 	close(atoi(arguments->policy_fd));
-	return policy;
+	return file && tb_policy_add_file(policy, file) == 0 ? policy : NULL;
 }
 
 /*

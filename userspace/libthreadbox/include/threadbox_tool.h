@@ -6,6 +6,7 @@
 #ifndef THREADBOX_TOOL_H
 #define THREADBOX_TOOL_H
 
+#include <linux/limits.h>
 #include <linux/threadbox.h>
 #include <threadbox.h>
 
@@ -25,11 +26,33 @@ bool tb_is_within(const char *path, const char *directory);
  */
 const char *tb_numbered_in(const char *path);
 
+/* A policy file that has been read. Its paths are resolved when a policy takes it. */
+struct tb_policy_file;
+
+struct tb_policy_file *tb_policy_file_at(const char *path);
+/* Messages call the file @name. */
+struct tb_policy_file *tb_policy_file_of(const char *name, const char *text);
 /*
  * Reads to the end of @fd what threadbox_policy_text() returned in another process. The limits on
  * the size of a policy file do not apply.
  */
-struct threadbox_policy *tb_policy_receive(int fd);
+struct tb_policy_file *tb_policy_file_received(int fd);
+/* Adds the lines above the file's first section. After a failure the policy may hold some. */
+int tb_policy_add_file(struct threadbox_policy *policy, const struct tb_policy_file *file);
+
+/* Returns the name of the policy's @index-th option for a command, or NULL after the last. */
+const char *tb_policy_command_option(const struct threadbox_policy *policy, size_t index,
+				     const char **value);
+/* Steps through the paths that the rules name, other than hide rules. *@next starts at 0. */
+bool tb_policy_next_path(const struct threadbox_policy *policy, size_t *next, char path[PATH_MAX]);
+/*
+ * A rule is tied to a file and not to its path. After new mounts, this ties each rule to the file
+ * that has its path now, and drops a rule whose path is gone.
+ */
+int tb_policy_refresh(struct threadbox_policy *policy);
+/* Puts the net promise in the place of all rules on IP addresses, for a network of its own. */
+void tb_policy_allow_whole_network(struct threadbox_policy *policy);
+
 uint32_t tb_policy_promises(const struct threadbox_policy *policy);
 /* Returns a THREADBOX_MODE_*. */
 uint32_t tb_policy_mode(const struct threadbox_policy *policy);

@@ -11,6 +11,7 @@
 #include "choice.h"
 #include "common/error.h"
 #include "common/lock.h"
+#include "policy/command.h"
 #include "policy/registry.h"
 #include "worker.h"
 
@@ -41,9 +42,17 @@ int threadbox_policy_compile(struct threadbox_policy *policy)
 	return 0;
 }
 
+/* Entering a compiled policy must stay cheap, so it makes no call here. */
+static int prepare_for_thread(struct threadbox_policy *policy)
+{
+	if (policy && policy->backend && !policy->command_option_count)
+		return 0;
+	return threadbox_policy_compile(policy) ?: tb_check_for_thread(policy);
+}
+
 static int enter(struct threadbox_policy *policy, enum tb_extent extent, uint64_t *token)
 {
-	if ((!policy || !policy->backend) && threadbox_policy_compile(policy) < 0)
+	if (prepare_for_thread(policy) < 0)
 		return -1;
 	return policy->backend->enter(policy, extent, token);
 }
@@ -73,7 +82,7 @@ int threadbox_step_enter(struct threadbox_policy *policy, int64_t *began,
 			 struct threadbox_scope *scope)
 {
 	*scope = (struct threadbox_scope) { .forks = tb_forks };
-	if ((!policy || !policy->backend) && threadbox_policy_compile(policy) < 0)
+	if (prepare_for_thread(policy) < 0)
 		return -1;
 	if (!policy->backend->enter_step)
 		return tb_fail(EOPNOTSUPP, "steps need a kernel with the Threadbox module: boot "

@@ -7,6 +7,7 @@
 #include "baseline/baseline.h"
 #include "common/error.h"
 #include "policy/policy.h"
+#include "policy/command.h"
 #include "worker.h"
 
 struct threadbox_worker {
@@ -25,7 +26,8 @@ static int enter(struct threadbox_worker *worker, struct threadbox_policy *const
 		return tb_fail(count ? E2BIG : EINVAL, "a worker takes 1 to %d policies",
 			       THREADBOX_LAYERS_MAX);
 	for (size_t i = 0; i < count; i++)
-		if (threadbox_policy_compile(policies[i]) < 0)
+		if (threadbox_policy_compile(policies[i]) < 0 ||
+		    tb_check_for_thread(policies[i]) < 0)
 			return -1;
 	if (!policies[0]->backend->enter_worker)
 		return tb_fail(EOPNOTSUPP, "a kernel with the Threadbox module needs no workers: "

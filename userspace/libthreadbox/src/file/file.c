@@ -198,7 +198,7 @@ int tb_file_open(struct tb_policy_file *file, const char *path)
 
 int tb_file_receive(struct tb_policy_file *file, int fd)
 {
-	*file = (struct tb_policy_file) { .path = "the policy" };
+	*file = (struct tb_policy_file) { .path = "the policy", .is_received = true };
 	if (read_text(file, fd, SIZE_MAX) < 0)
 		return tb_fail_within("%s", file->path);
 	return parse(file, TB_LINE_SIZE - 1);
@@ -218,4 +218,38 @@ void tb_file_close(struct tb_policy_file *file)
 		free(file->parts[i].name);
 	free(file->parts);
 	free(file->text);
+}
+
+/* Moves a file that has been opened with @result to the heap, or closes it. */
+static struct tb_policy_file *kept(struct tb_policy_file *file, int result)
+{
+	struct tb_policy_file *copy = result < 0 ? NULL : malloc(sizeof(*copy));
+
+	if (copy)
+		return memcpy(copy, file, sizeof(*copy));
+	if (result == 0)
+		tb_fail_no_memory();
+	tb_file_close(file);
+	return NULL;
+}
+
+struct tb_policy_file *tb_policy_file_at(const char *path)
+{
+	struct tb_policy_file file;
+
+	return kept(&file, tb_file_open(&file, path));
+}
+
+struct tb_policy_file *tb_policy_file_of(const char *name, const char *text)
+{
+	struct tb_policy_file file;
+
+	return kept(&file, tb_file_from_text(&file, name, text));
+}
+
+struct tb_policy_file *tb_policy_file_received(int fd)
+{
+	struct tb_policy_file file;
+
+	return kept(&file, tb_file_receive(&file, fd));
 }

@@ -23,6 +23,8 @@ struct tb_policy_file {
 	unsigned int version_at;
 	struct tb_part *parts;
 	size_t part_count;
+	/* It came from another process, whose paths were canonical. */
+	bool is_received;
 };
 
 /* After each of these three, whether it succeeds or not, the caller calls tb_file_close(). */

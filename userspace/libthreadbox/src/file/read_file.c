@@ -124,23 +124,48 @@ static int load(struct loader *loader, const struct tb_policy_file *file,
 	return tb_policy_check(loader->policy);
 }
 
-struct threadbox_policy *tb_part_load(const struct tb_policy_file *file, const struct tb_part *part)
+/* The promises add up, and any other setting in @part replaces the policy's own. */
+static int add_part(struct threadbox_policy *policy, const struct tb_policy_file *file,
+		    const struct tb_part *part)
 {
-	struct threadbox_policy *policy = threadbox_policy_new("", NULL);
 	struct loader *loader = calloc(1, sizeof(*loader));
+	uint32_t promises = policy->promises;
 	int result;
 
-	if (policy && loader && (policy->file = strdup(file->path))) {
+	/* The lines of earlier rules are in another file. */
+	for (size_t i = 0; i < policy->rules.path_count; i++)
+		policy->rules.paths[i].source.line = 0;
+	for (size_t i = 0; i < policy->rules.address_count; i++)
+		policy->rules.addresses[i].source.line = 0;
+	free(policy->file);
+	policy->file = strdup(file->path);
+	if (loader && policy->file) {
 		loader->policy = policy;
 		result = load(loader, file, part);
 	} else {
 		result = tb_fail_no_memory();
 	}
 	free(loader);
-	if (result == 0)
+	policy->promises |= promises;
+	return result;
+}
+
+struct threadbox_policy *tb_part_load(const struct tb_policy_file *file, const struct tb_part *part)
+{
+	struct threadbox_policy *policy = threadbox_policy_new("", NULL);
+
+	if (!policy || add_part(policy, file, part) == 0)
 		return policy;
 	threadbox_policy_free(policy);
 	return NULL;
+}
+
+static int check_own_policy(const struct tb_policy_file *file)
+{
+	if (file->part_count == 1 || file->parts->first_option)
+		return 0;
+	return tb_fail(EINVAL, "%s has only sections, and no policy of its own: name a section, or "
+		       "apply them all with threadbox.install()", file->path);
 }
 
 struct threadbox_policy *threadbox_policy_load(const char *path)
@@ -148,13 +173,8 @@ struct threadbox_policy *threadbox_policy_load(const char *path)
 	struct threadbox_policy *policy = NULL;
 	struct tb_policy_file file;
 
-	if (tb_file_open(&file, path) == 0) {
-		if (file.part_count == 1 || file.parts->first_option)
-			policy = tb_part_load(&file, file.parts);
-		else
-			tb_fail(EINVAL, "%s has only sections, and no policy of its own: name a "
-				"section, or apply them all with threadbox.install()", path);
-	}
+	if (tb_file_open(&file, path) == 0 && check_own_policy(&file) == 0)
+		policy = tb_part_load(&file, file.parts);
 	tb_file_close(&file);
 	return policy;
 }
@@ -255,18 +275,14 @@ static int check_not_redirected(const struct tb_path_rule *rule)
 		       "added: make a new policy", sent);
 }
 
-struct threadbox_policy *tb_policy_receive(int fd)
+int tb_policy_add_file(struct threadbox_policy *policy, const struct tb_policy_file *file)
 {
-	struct tb_policy_file file;
-	struct threadbox_policy *policy =
-		tb_file_receive(&file, fd) < 0 ? NULL : tb_part_load(&file, file.parts);
+	size_t first = policy->rules.path_count;
 
-	tb_file_close(&file);
-	for (size_t i = 0; policy && i < policy->rules.path_count; i++) {
-		if (check_not_redirected(&policy->rules.paths[i]) < 0) {
-			threadbox_policy_free(policy);
-			return NULL;
-		}
-	}
-	return policy;
+	if (check_own_policy(file) < 0 || add_part(policy, file, file->parts) < 0)
+		return -1;
+	for (size_t i = first; file->is_received && i < policy->rules.path_count; i++)
+		if (check_not_redirected(&policy->rules.paths[i]) < 0)
+			return -1;
+	return 0;
 }

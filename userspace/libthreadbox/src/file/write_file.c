@@ -76,6 +76,9 @@ static void print_policy(FILE *out, const void *subject)
 	const struct threadbox_policy *policy = subject;
 
 	print_settings(out, policy);
+	for (size_t i = 0; i < policy->command_option_count; i++)
+		tb_print_entry(out, policy->command_options[i].option,
+			       policy->command_options[i].value);
 	for (size_t i = 0; i < policy->rules.path_count; i++)
 		print_path_rule(out, &policy->rules.paths[i]);
 	for (size_t i = 0; i < policy->rules.address_count; i++)

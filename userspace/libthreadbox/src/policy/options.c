@@ -3,10 +3,12 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <stdio.h>
 
 #include "address/address.h"
 #include "common/error.h"
 #include "common/text.h"
+#include "policy/command.h"
 #include "policy/hosts.h"
 #include "policy/options.h"
 #include "policy/paths.h"
@@ -17,14 +19,11 @@ static const struct tb_option options[] = {
 	{ "name", TB_NAME, 0, 0 },
 	{ "debug", TB_NAME, 0, 0 },
 	{ "on_violation", TB_ON_VIOLATION, 0, 0 },
-	{ "on-violation", TB_ON_VIOLATION, 0, 0 },
 	{ "complain", TB_COMPLAIN, 0, 0 },
 	{ "inherit", TB_INHERIT, 0, 0 },
 	{ "baseline", TB_BASELINE, 0, 0 },
 	{ "check_peers", TB_CHECK_PEERS, 0, 0 },
-	{ "check-peers", TB_CHECK_PEERS, 0, 0 },
 	{ "add_name_servers", TB_ADD_NAME_SERVERS, 0, 0 },
-	{ "add-name-servers", TB_ADD_NAME_SERVERS, 0, 0 },
 	{ "tmp", TB_TMP, 0, 0 },
 	{ "read", TB_PATH_RULE, THREADBOX_RULE_READ, 0 },
 	{ "write", TB_PATH_RULE, THREADBOX_RULE_WRITE, 0 },
@@ -33,6 +32,16 @@ static const struct tb_option options[] = {
 	{ "connect", TB_ADDRESS_RULE, THREADBOX_RULE_GRANT, THREADBOX_ACCESS_CONNECT },
 	{ "bind", TB_ADDRESS_RULE, THREADBOX_RULE_GRANT, THREADBOX_ACCESS_BIND },
 	{ "block", TB_ADDRESS_RULE, THREADBOX_RULE_BLOCK, THREADBOX_ACCESS_CONNECT },
+	{ "clear_env", TB_COMMAND_FLAG, 0, 0 },
+	{ "close_fds", TB_COMMAND_FLAG, 0, 0 },
+	{ "contain", TB_COMMAND_FLAG, 0, 0 },
+	{ "private_tmp", TB_COMMAND_FLAG, 0, 0 },
+	{ "git", TB_COMMAND_FLAG, 0, 0 },
+	{ "private_network", TB_COMMAND_TEXT, 0, 0 },
+	{ "env", TB_COMMAND_TEXT, 0, 0 },
+	{ "cache", TB_COMMAND_TEXT, 0, 0 },
+	{ "domain", TB_COMMAND_TEXT, 0, 0 },
+	{ "http", TB_COMMAND_TEXT, 0, 0 },
 };
 
 const char *tb_rule_option(uint32_t kind, uint32_t access)
@@ -45,12 +54,19 @@ const char *tb_rule_option(uint32_t kind, uint32_t access)
 
 const struct tb_option *tb_find_option(const char *name)
 {
+	char plain[32];
+
+	snprintf(plain, sizeof(plain), "%s", name);
+	for (char *dash = plain; (dash = strchr(dash, '-'));)
+		*dash = '_';
 	for (size_t i = 0; i < TB_COUNT(options); i++)
-		if (tb_is(name, options[i].name))
+		if (tb_is(plain, options[i].name))
 			return &options[i];
 	tb_fail(EINVAL, "unknown option \"%.64s\": the options are promises, name, on_violation, "
 		"complain, inherit, baseline, check_peers, add_name_servers, tmp, read, write, "
-		"execute, hide, connect, bind and block", name);
+		"execute, hide, connect, bind and block; and for a command clear_env, env, "
+		"close_fds, contain, private_tmp, private_network, cache, git, domain and http",
+		name);
 	return NULL;
 }
 
@@ -157,6 +173,20 @@ static int add_rule(struct threadbox_policy *policy, const struct tb_option *opt
 	return tb_fail_at(NULL, &rule.source);
 }
 
+/* A flag's value is checked and spelled out here, so that tbctl need only compare it. */
+static int add_command_option(struct threadbox_policy *policy, const struct tb_option *option,
+			      const char *value, unsigned int line)
+{
+	bool flag = false;
+
+	if (option->id == TB_COMMAND_FLAG) {
+		if (set_flag(&flag, option, value) < 0)
+			return -1;
+		value = flag ? "true" : "false";
+	}
+	return tb_add_command_option(policy, &(struct tb_source) { option->name, value, line });
+}
+
 static int set_value(struct threadbox_policy *policy, const struct tb_option *option,
 		     const char *value, unsigned int line)
 {
@@ -186,6 +216,9 @@ static int set_value(struct threadbox_policy *policy, const struct tb_option *op
 		return set_flag(&policy->add_name_servers, option, value);
 	case TB_TMP:
 		return set_tmp(&policy->rules, &(struct tb_source) { option->name, value, line });
+	case TB_COMMAND_FLAG:
+	case TB_COMMAND_TEXT:
+		return add_command_option(policy, option, value, line);
 	default:
 		return add_rule(policy, option, value, line);
 	}

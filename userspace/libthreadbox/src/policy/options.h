@@ -17,6 +17,8 @@ enum tb_option_id {
 	TB_TMP,
 	TB_PATH_RULE,
 	TB_ADDRESS_RULE,
+	TB_COMMAND_FLAG,
+	TB_COMMAND_TEXT,
 };
 
 struct tb_option {

@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 
 #include "common/error.h"
+#include "policy/command.h"
 #include "policy/islands.h"
 #include "policy/registry.h"
 
@@ -33,6 +34,15 @@ int tb_fail_no_policy(void)
 	return tb_fail(EINVAL, "the policy is NULL: check what made it for errors");
 }
 
+static int copy_lists(struct threadbox_policy *copy, const struct threadbox_policy *policy)
+{
+	for (size_t i = 0; i < policy->command_option_count; i++)
+		if (tb_add_command_option(copy, &policy->command_options[i]) < 0)
+			return -1;
+	return tb_rules_add_all(&copy->rules, &policy->rules) ?:
+		       tb_rules_add_all(&copy->name_servers, &policy->name_servers);
+}
+
 struct threadbox_policy *threadbox_policy_copy(const struct threadbox_policy *policy)
 {
 	struct threadbox_policy *copy;
@@ -55,8 +65,7 @@ struct threadbox_policy *threadbox_policy_copy(const struct threadbox_policy *po
 	copy->blocks = policy->blocks;
 	copy->connects = policy->connects;
 	copy->file = policy->file ? strdup(policy->file) : NULL;
-	if ((policy->file && !copy->file) || tb_rules_add_all(&copy->rules, &policy->rules) < 0 ||
-	    tb_rules_add_all(&copy->name_servers, &policy->name_servers) < 0) {
+	if ((policy->file && !copy->file) || copy_lists(copy, policy) < 0) {
 		threadbox_policy_free(copy);
 		tb_fail_no_memory();
 		return NULL;
@@ -80,6 +89,7 @@ void threadbox_policy_free(struct threadbox_policy *policy)
 		policy->backend->release(policy);
 	tb_rules_truncate(&policy->rules, 0, 0);
 	tb_rules_truncate(&policy->name_servers, 0, 0);
+	tb_free_command_options(policy);
 	free(policy->file);
 	free(policy);
 }

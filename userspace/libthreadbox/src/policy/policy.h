@@ -24,6 +24,9 @@ struct threadbox_policy {
 	uint32_t blocks, connects;
 	/* These grants are for the system's name servers. tb_unblocks() says which are in force. */
 	struct tb_rules name_servers;
+	/* These are for tbctl, in the order in which they were set. */
+	struct tb_source *command_options;
+	size_t command_option_count;
 	/* Mounts enforce its hide rules and islands, so Landlock need not. A copy lacks this. */
 	bool has_covers;
 	/* It came from threadbox_policy_for_work(). A copy lacks this. */
