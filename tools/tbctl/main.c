@@ -15,7 +15,8 @@ static const struct {
 } commands[] = {
 	{ "learn", cmd_learn, "run a command with nothing enforced, and report what it needs" },
 	{ "run", cmd_run, "run a command, and all that it starts, in a sandbox" },
-	{ "commit", cmd_commit, "finish or drop the changes that a transaction left held" },
+	{ "preset", cmd_preset, "print a preset of run, as a policy file to read or copy" },
+	{ "commit", cmd_commit, "list, apply or drop the changes that a transaction left held" },
 	{ "ps", cmd_ps, "list confined threads" },
 	{ "log", cmd_log, "show violations from the kernel's log" },
 	{ "doctor", cmd_doctor, "check that this machine can sandbox, and print the baseline" },

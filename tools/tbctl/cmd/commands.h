@@ -7,6 +7,7 @@ int cmd_commit(int argc, char **argv);
 int cmd_doctor(int argc, char **argv);
 int cmd_learn(int argc, char **argv);
 int cmd_log(int argc, char **argv);
+int cmd_preset(int argc, char **argv);
 int cmd_ps(int argc, char **argv);
 int cmd_run(int argc, char **argv);
 

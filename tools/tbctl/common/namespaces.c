@@ -6,6 +6,7 @@
 #include <linux/capability.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
@@ -15,17 +16,28 @@
 #include "common/namespaces.h"
 #include "common/output.h"
 
-static _Noreturn void die_of_namespaces(const char *step, bool as_root)
+static const char *explanation;
+
+void explain_namespaces_with(const char *text)
 {
-	if (as_root)
-		die("cannot %s: %s. Limits, --stats and transactions need namespaces: run tbctl "
-		    "outside any sandbox, with CAP_SYS_ADMIN or as an ordinary user",
-		    step, strerror(errno));
-	die("cannot %s: %s. Limits, --stats and transactions need user namespaces, which are "
-	    "turned off or forbidden here: see the sysctls user.max_user_namespaces, "
-	    "kernel.unprivileged_userns_clone and kernel.apparmor_restrict_unprivileged_userns, or "
-	    "run as root",
-	    step, strerror(errno));
+	explanation = text;
+}
+
+void die_of_namespaces(const char *step)
+{
+	/* A process whose ids are not mapped yet appears as nobody, and so is not taken for root. */
+	const char *cure = geteuid() ?
+		"user namespaces, which are turned off or forbidden here: see the sysctls "
+		"user.max_user_namespaces, kernel.unprivileged_userns_clone and "
+		"kernel.apparmor_restrict_unprivileged_userns, or run as root" :
+		"namespaces: run tbctl outside any sandbox, with CAP_SYS_ADMIN or as an ordinary "
+		"user";
+
+	say_error("cannot %s: %s. Limits, --stats and transactions need %s", step, strerror(errno),
+		  cure);
+	if (explanation)
+		say_error("  %s", explanation);
+	exit(EXIT_TBCTL_FAILED);
 }
 
 static bool write_id_file(const char *path, const char *format, unsigned int id)
@@ -76,15 +88,15 @@ pid_t fork_into_namespaces(int flags)
 	fflush(NULL);
 	pid = syscall(SYS_clone, flags | (user ? CLONE_NEWUSER : 0) | SIGCHLD, NULL, NULL, NULL, 0);
 	if (pid < 0)
-		die_of_namespaces("make namespaces", !user);
+		die_of_namespaces("make namespaces");
 	if (pid > 0) {
 		close(parent);
 		return pid;
 	}
 	die_with_parent(parent);
 	if (user && !map_own_ids(user, group))
-		die_of_namespaces("map the caller's ids", false);
+		die_of_namespaces("map the caller's ids");
 	if ((flags & CLONE_NEWNS) && mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
-		die_of_namespaces("make mounts private", !user);
+		die_of_namespaces("make mounts private");
 	return 0;
 }

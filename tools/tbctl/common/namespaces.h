@@ -14,6 +14,10 @@
  * parent. On failure it dies with a message that gives the cause and the cure.
  */
 pid_t fork_into_namespaces(int flags);
+/* Says that @step failed with errno, and what would let namespaces work, and exits. */
+_Noreturn void die_of_namespaces(const char *step);
+/* Makes die_of_namespaces() say @text as well. */
+void explain_namespaces_with(const char *text);
 /* Maps the ids that the caller had before it made its user namespace to themselves. */
 bool map_own_ids(uid_t user, gid_t group);
 /*

@@ -13,7 +13,7 @@
 
 static void (*print_message)(const char *line) = print_line;
 static int record = -1;
-static bool records_only;
+static bool records_only, only_errors;
 
 char *formatted(const char *format, ...)
 {
@@ -27,19 +27,32 @@ char *formatted(const char *format, ...)
 	return allocated(length < 0 ? NULL : text);
 }
 
+bool write_all(int fd, const char *bytes, size_t length)
+{
+	while (length) {
+		ssize_t written = write(fd, bytes, length);
+
+		if (written > 0) {
+			bytes += written;
+			length -= written;
+		/* The command shares the standard streams, and may have made them non-blocking. */
+		} else if (written < 0 && (errno == EAGAIN || errno == EINTR)) {
+			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
+		} else {
+			return false;
+		}
+	}
+	return true;
+}
+
 void print_line(const char *line)
 {
-	while (*line) {
-		ssize_t written = write(STDERR_FILENO, line, strlen(line));
+	write_all(STDERR_FILENO, line, strlen(line));
+}
 
-		if (written > 0)
-			line += written;
-		/* The command shares standard error, and may have made it non-blocking. */
-		else if (written < 0 && (errno == EAGAIN || errno == EINTR))
-			poll(&(struct pollfd){ .fd = STDERR_FILENO, .events = POLLOUT }, 1, -1);
-		else
-			return;
-	}
+void print_only_errors(void)
+{
+	only_errors = true;
 }
 
 void print_messages_with(void (*print)(const char *line))
@@ -53,13 +66,14 @@ void record_messages(int fd, bool quiet)
 	records_only = quiet;
 }
 
-static void say_list(const char *format, va_list arguments)
+static void say_list(bool is_error, const char *format, va_list arguments)
 {
 	char *raw, *text, *line;
 
 	text = as_text(allocated(vasprintf(&raw, format, arguments) < 0 ? NULL : raw));
 	line = formatted("tbctl: %s\n", text);
-	if (record < 0 || dprintf(record, "%s\n", text) < 0 || !records_only)
+	if ((record < 0 || dprintf(record, "%s\n", text) < 0 || !records_only) &&
+	    (is_error || !only_errors))
 		print_message(line);
 	free(line);
 	free(text);
@@ -71,7 +85,16 @@ void say(const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	say_list(format, arguments);
+	say_list(false, format, arguments);
+	va_end(arguments);
+}
+
+void say_error(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say_list(true, format, arguments);
 	va_end(arguments);
 }
 
@@ -80,7 +103,7 @@ void die(const char *format, ...)
 	va_list arguments;
 
 	va_start(arguments, format);
-	say_list(format, arguments);
+	say_list(true, format, arguments);
 	va_end(arguments);
 	exit(EXIT_TBCTL_FAILED);
 }

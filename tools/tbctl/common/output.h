@@ -15,8 +15,14 @@
 
 /* Prints "tbctl: ...\n" on standard error, with control characters escaped. */
 void say(const char *format, ...) __attribute__((format(printf, 1, 2)));
-/* Prints a message as say() does, and exits with EXIT_TBCTL_FAILED. */
+/* Works like say(), for the reason why tbctl fails. */
+void say_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* From now on say() prints nothing, though it still records. */
+void print_only_errors(void);
+/* Prints a message as say_error() does, and exits with EXIT_TBCTL_FAILED. */
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Waits for as long as it takes to write the bytes. Returns false if they cannot be written. */
+bool write_all(int fd, const char *bytes, size_t length);
 /* Writes @line to standard error, and waits for as long as that takes. */
 void print_line(const char *line);
 /* Makes say() and die() hand their lines to @print, in place of print_line(). */

@@ -15,8 +15,8 @@
 #include "common/namespaces.h"
 #include "common/output.h"
 #include "contain/contain.h"
-#include "contain/leaks.h"
 #include "contain/stats.h"
+#include "launch/terminal.h"
 
 /* timeout(1) uses the same exit status. */
 #define EXIT_LIMIT 124
@@ -68,9 +68,8 @@ static struct launch prepare_command(const struct stage *stage)
 
 	if (writable)
 		transaction_mount(resources.transaction);
-	run = containment->prepare(containment->context, writable);
+	run = containment->prepare(containment->context, writable, &stage->report->leaky);
 	stage->report->mode = tb_policy_mode(run.policy);
-	stage->report->leaky = writable && find_leaks(run.policy, writable, containment->dry_run);
 	if (containment->dry_run && containment->check)
 		say("warning: --check is not confined, so it can really change files outside %s",
 		    writable);
@@ -93,9 +92,8 @@ static _Noreturn void become_keeper(const struct stage *stage, struct keeper *ke
 	struct launch run;
 
 	if (mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
-		die("cannot mount a /proc for the command: %s. In a container, no part of /proc "
-		    "may be masked",
-		    strerror(errno));
+		die_of_namespaces("mount a /proc for the command (in a container, no part of /proc "
+				  "may be masked)");
 	if (keeper->cgroup)
 		cgroup_hide();
 	run = stage->prepare(stage);
@@ -132,6 +130,7 @@ static int run_keeper(const struct stage *stage)
 		.limits = &stage->limits,
 		.cgroup = resources.cgroup,
 		.measures = stage->stats,
+		.keeps_signals_inside = stage->containment->keeps_signals_inside,
 		.report = stage->report,
 		.relay = &relay,
 	};
@@ -237,14 +236,15 @@ static bool passes_check(const struct stage *command)
 	return succeeded(check.report);
 }
 
-static enum transaction_end end_transaction(const struct stage *command, bool *would_be_held)
+/* Sets *@is_stuck if the changes cannot be applied or held as asked, or in a dry run could not. */
+static enum transaction_end end_transaction(const struct stage *command, bool *is_stuck)
 {
 	const struct containment *containment = command->containment;
 	struct transaction *transaction = resources.transaction;
 	bool success = succeeded(command->report), vetoed;
 
 	if (containment->dry_run)
-		*would_be_held = !transaction_list(transaction, containment->listing);
+		*is_stuck = !transaction_list(transaction, containment->listing);
 	vetoed = success && containment->check && !passes_check(command);
 	resources.transaction = NULL;
 	if (vetoed) {
@@ -257,17 +257,25 @@ static enum transaction_end end_transaction(const struct stage *command, bool *w
 				    command->report->leaky);
 		return TRANSACTION_DRY_RUN;
 	}
-	if (success)
-		return transaction_commit(transaction);
+	if (success && containment->hold) {
+		*is_stuck = !transaction_hold(transaction, containment->listing);
+		return TRANSACTION_HELD;
+	}
+	if (success) {
+		enum transaction_end end = transaction_commit(transaction);
+
+		*is_stuck = end == TRANSACTION_HELD;
+		return end;
+	}
 	transaction_discard(transaction, "the changes were discarded", command->report->leaky);
 	return TRANSACTION_DISCARDED;
 }
 
 void contain(const struct containment *containment)
 {
-	struct stats_file *stats = containment->stats ? stats_open(containment->stats) : NULL;
+	struct stats_file *stats = containment->stats;
 	enum transaction_end end = TRANSACTION_COMMITTED;
-	bool would_be_held = false;
+	bool is_stuck = false;
 	struct report *report = shared_report();
 	struct stage command = {
 		.containment = containment,
@@ -284,20 +292,19 @@ void contain(const struct containment *containment)
 		resources.transaction = transaction_begin(containment->transaction);
 	run_stage(&command);
 	name_limit("command", &command);
+	terminal_reclaim(report->limit != LIMIT_NONE || report->was_killed);
 	if (containment->transaction)
-		end = end_transaction(&command, &would_be_held);
+		end = end_transaction(&command, &is_stuck);
 	if (stats)
 		stats_write(stats, report, command.in_cgroup,
 			    containment->transaction ? transaction_ends[end] : NULL);
 	if (report->limit != LIMIT_NONE)
 		exit(EXIT_LIMIT);
-	if (end == TRANSACTION_HELD)
-		exit(EXIT_TBCTL_FAILED);
 	/* A dry run exits with the status that a real run would have had. */
 	if (containment->transaction && !report->wait_status &&
 	    (end == TRANSACTION_VETOED || !succeeded(report)))
 		exit(EXIT_FAILURE);
-	if (would_be_held && !report->wait_status)
+	if (is_stuck && !report->wait_status)
 		exit(EXIT_TBCTL_FAILED);
 	exit_like(report->wait_status);
 }

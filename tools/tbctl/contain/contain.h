@@ -9,15 +9,16 @@
 
 struct containment {
 	struct limits limits;
-	const char *stats, *transaction, *check;
-	bool dry_run;
+	/* This is NULL without --stats. */
+	struct stats_file *stats;
+	const char *transaction, *check;
+	bool dry_run, hold, keeps_signals_inside;
 	struct listing listing;
 	/*
-	 * The keeper calls this after everything is mounted, because a rule is tied to a file and
-	 * not to its path, and the overlay's files are new ones. @writable is the transaction's
-	 * directory, or NULL.
+	 * The keeper calls this after its own mounts. @writable is the transaction's directory, or
+	 * NULL. With one, *@leaky is set if the command can also cause changes outside it.
 	 */
-	struct launch (*prepare)(void *context, const char *writable);
+	struct launch (*prepare)(void *context, const char *writable, bool *leaky);
 	void *context;
 };
 

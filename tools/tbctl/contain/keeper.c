@@ -11,7 +11,9 @@
 #include "common/backlog.h"
 #include "common/namespaces.h"
 #include "contain/keeper.h"
+#include "contain/meter.h"
 #include "contain/quantity.h"
+#include "contain/signals.h"
 
 /* These bound the pause between two samples of resource usage, in microseconds. */
 #define PAUSE_MIN 10000
@@ -38,6 +40,10 @@ static int enter_limits(void *context)
 		return -1;
 	if (limits_set_rlimits(keeper->limits, keeper->cgroup) < 0)
 		return -1;
+	if (keeper->meter && meter_enter(keeper->meter) < 0)
+		return -1;
+	if (keeper->keeps_signals_inside && keep_signals_inside() < 0)
+		return -1;
 	keeper->start_time = read_clock(CLOCK_MONOTONIC);
 	return geteuid() ? drop_capabilities() : 0;
 }
@@ -63,6 +69,8 @@ static void begin_run(void *context)
 	keeper->report->started = true;
 	backlog_start();
 	atexit(stop_and_print);
+	if (keeper->meter)
+		meter_start(keeper->meter);
 }
 
 static bool needs_sampling(const struct keeper *keeper)
@@ -119,6 +127,7 @@ static void finish_run(void *context)
 	kill_the_tree();
 	while (waitpid(-1, NULL, __WALL) > 0)
 		;
+	usage->out_of_output = keeper->meter && meter_finish(keeper->meter);
 	if (keeper->cgroup)
 		cgroup_usage(keeper->cgroup, usage);
 	else
@@ -154,6 +163,8 @@ void keeper_run(struct keeper *keeper, struct launch *run)
 	int status;
 
 	keeper->advice.policy = run->policy;
+	if (keeper->limits->value[LIMIT_OUTPUT_SIZE])
+		keeper->meter = meter_open(keeper->limits->value[LIMIT_OUTPUT_SIZE], kill_the_tree);
 	run->watch = &watch;
 	run->on_event = count_and_advise;
 	run->context = keeper;
@@ -163,6 +174,9 @@ void keeper_run(struct keeper *keeper, struct launch *run)
 	    ended_by(status, SIGXFSZ))
 		report->limit = LIMIT_FILE_SIZE;
 	report->interrupted = run->interrupted;
+	report->was_killed = run->was_killed || (WIFSIGNALED(status) && report->violations &&
+						 report->mode == THREADBOX_MODE_KILL);
+	report->violations += run->refused_requests;
 	report->wait_status = status;
 	report->finished = true;
 	if (run->policy) {

@@ -14,6 +14,8 @@ struct report {
 	bool started, finished;
 	/* The command was asked to stop, so it may not have finished even if it exited with 0. */
 	bool interrupted;
+	/* The command itself was killed for a violation. */
+	bool was_killed;
 	/* The policy let the command cause changes that the transaction does not hold. */
 	bool leaky;
 	int wait_status;
@@ -30,10 +32,13 @@ struct keeper {
 	const struct cgroup *cgroup;
 	/* The peak memory is wanted, even if it has no limit. */
 	bool measures;
+	bool keeps_signals_inside;
 	struct report *report;
 	struct relay *relay;
 
 	struct advice advice;
+	/* This is NULL unless the output has a limit. */
+	struct meter *meter;
 	uint64_t start_time, next_sample;
 };
 

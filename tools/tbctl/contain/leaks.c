@@ -5,18 +5,8 @@
 
 #include "common/escape.h"
 #include "common/output.h"
+#include "common/policies.h"
 #include "contain/leaks.h"
-
-static bool allows_sockets(const struct threadbox_policy *policy, uint32_t promise)
-{
-	const struct tb_use use = { .promise = promise, .operation = "socket" };
-	struct tb_answer answer;
-
-	if (tb_policy_ask(policy, &use, &answer) < 0)
-		die("%s", threadbox_error());
-	free(answer.value);
-	return answer.allowed;
-}
 
 /* Returns the widest way to write outside @directory, which the caller frees; or NULL. */
 static char *outside_writes(const struct threadbox_policy *policy, const char *directory)
@@ -39,11 +29,12 @@ static char *outside_writes(const struct threadbox_policy *policy, const char *d
 	return text;
 }
 
-bool find_leaks(const struct threadbox_policy *policy, const char *directory, bool warn)
+bool find_leaks(const struct threadbox_policy *policy, const char *directory, bool has_proxy,
+		bool warn)
 {
 	char *writes = outside_writes(policy, directory);
-	bool sends = allows_sockets(policy, THREADBOX_PROMISE_NET) ||
-		     allows_sockets(policy, THREADBOX_PROMISE_UNIX);
+	bool sends = has_proxy || policy_allows(policy, THREADBOX_PROMISE_NET, "socket", NULL) ||
+		     policy_allows(policy, THREADBOX_PROMISE_UNIX, "socket", NULL);
 	bool leaks = writes || sends;
 
 	if (warn && writes)

@@ -6,6 +6,7 @@
 #include <threadbox_tool.h>
 
 /* Returns whether @policy allows changes outside @directory, and says how if @warn is set. */
-bool find_leaks(const struct threadbox_policy *policy, const char *directory, bool warn);
+bool find_leaks(const struct threadbox_policy *policy, const char *directory, bool has_proxy,
+		bool warn);
 
 #endif

@@ -18,11 +18,23 @@ static const struct {
 	[LIMIT_MEMORY] = { "memory", QUANTITY_SIZE },
 	[LIMIT_PROCESSES] = { "processes", QUANTITY_COUNT },
 	[LIMIT_FILE_SIZE] = { "file-size", QUANTITY_SIZE },
+	[LIMIT_OUTPUT_SIZE] = { "output-size", QUANTITY_SIZE },
+	[LIMIT_STACK] = { "stack", QUANTITY_SIZE },
 };
 
 const char *limit_name(enum limit limit)
 {
 	return table[limit].name;
+}
+
+/* Unlike the other limits, this one is often a raise, which only the hard rlimit bounds. */
+static void check_stack(const struct limits *limits)
+{
+	struct rlimit stack;
+
+	if (getrlimit(RLIMIT_STACK, &stack) == 0 && limits->value[LIMIT_STACK] > stack.rlim_max)
+		die("--stack %s is above the hard limit of %juK: ask for less, or raise ulimit -Hs",
+		    limits->text[LIMIT_STACK], (uintmax_t)stack.rlim_max / 1024);
 }
 
 void limits_set(struct limits *limits, enum limit limit, const char *text)
@@ -32,6 +44,8 @@ void limits_set(struct limits *limits, enum limit limit, const char *text)
 	if (!limits->value[limit])
 		die("--%s cannot be \"%s\": give %s", limit_name(limit), text,
 		    quantity_hint(table[limit].kind));
+	if (limit == LIMIT_STACK)
+		check_stack(limits);
 }
 
 bool limits_want_cgroup(const struct limits *limits)
@@ -97,13 +111,18 @@ int limits_set_rlimits(const struct limits *limits, bool in_cgroup)
 
 	if (value[LIMIT_FILE_SIZE] && lower_rlimit(RLIMIT_FSIZE, value[LIMIT_FILE_SIZE]) < 0)
 		return -1;
+	if (value[LIMIT_STACK] &&
+	    setrlimit(RLIMIT_STACK, &(struct rlimit){ value[LIMIT_STACK], value[LIMIT_STACK] }) < 0)
+		return -1;
 	if (in_cgroup)
 		return 0;
 	if (value[LIMIT_CPU_TIME] &&
 	    lower_rlimit(RLIMIT_CPU, value[LIMIT_CPU_TIME] / MICROSECONDS + 2) < 0)
 		return -1;
-	/* The keeper's two threads count towards this rlimit. */
-	return value[LIMIT_PROCESSES] ? lower_rlimit(RLIMIT_NPROC, value[LIMIT_PROCESSES] + 3) : 0;
+	if (!value[LIMIT_PROCESSES])
+		return 0;
+	/* The keeper's two threads count towards this rlimit, and so does the meter's. */
+	return lower_rlimit(RLIMIT_NPROC, value[LIMIT_PROCESSES] + 3 + !!value[LIMIT_OUTPUT_SIZE]);
 }
 
 enum limit limits_exceeded(const struct limits *limits, const struct usage *usage)
@@ -114,6 +133,7 @@ enum limit limits_exceeded(const struct limits *limits, const struct usage *usag
 		[LIMIT_CPU_TIME] = usage->user_time + usage->system_time >= value[LIMIT_CPU_TIME],
 		[LIMIT_MEMORY] = usage->out_of_memory || usage->peak_memory > value[LIMIT_MEMORY],
 		[LIMIT_PROCESSES] = usage->out_of_tasks || usage->tasks > value[LIMIT_PROCESSES],
+		[LIMIT_OUTPUT_SIZE] = usage->out_of_output,
 	};
 
 	/*

@@ -19,6 +19,8 @@ struct usage {
 	uint64_t tasks, last_memory;
 	/* These come from a cgroup, and are set once the kernel has enforced that limit. */
 	bool out_of_memory, out_of_tasks;
+	/* This comes from the meter. */
+	bool out_of_output;
 };
 
 /* Measures every other process in /proc, and those already reaped. The caller is PID 1. */

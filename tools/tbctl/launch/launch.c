@@ -16,6 +16,7 @@
 #include "launch/launch.h"
 #include "launch/program.h"
 #include "launch/relay.h"
+#include "proxy/proxy.h"
 
 #define NOTE "threadbox: " TB_NOTE
 #define READ_SIZE (64 * 1024)
@@ -26,13 +27,11 @@
 #define LAST_BYTES_MAX (128 * 1024 * 1024)
 
 struct child {
-	const struct launch *launch;
+	struct launch *launch;
 	struct program program;
 	struct relay relay;
 	int events;
 	pid_t parent;
-	/* The command itself was killed for a violation. */
-	bool was_killed;
 	/* Set by the child, which shares this memory until its exec succeeds. */
 	volatile bool refused;
 	volatile int enter_error, exec_error;
@@ -106,7 +105,8 @@ static size_t deliver_events(struct child *child)
 			continue;
 		}
 		event_parse(line, &event);
-		child->was_killed |= event.kind == EVENT_KILLED && event.pid == child->relay.child;
+		child->launch->was_killed |=
+			event.kind == EVENT_KILLED && event.pid == child->relay.child;
 		child->launch->on_event(&event, child->launch->context);
 	}
 	return length;
@@ -117,8 +117,10 @@ static int supervise(struct child *child)
 	struct pollfd sources[] = {
 		{ .fd = child->events, .events = POLLIN },
 		{ .fd = child->relay.fd, .events = POLLIN },
+		{ .fd = -1, .events = POLLIN },
 	};
 	const struct watch *watch = child->launch->watch;
+	struct proxy *proxy = child->launch->proxy;
 	void *context = child->launch->context;
 	size_t total = 0, length;
 	int status;
@@ -128,15 +130,20 @@ static int supervise(struct child *child)
 	do {
 		int timeout = watch ? watch->check(context, false) : -1;
 
+		sources[2].fd = proxy ? proxy_fd(proxy) : -1;
 		if (poll(sources, COUNT_OF(sources), timeout) < 0 && errno != EINTR)
 			die("cannot wait for the command: %s", strerror(errno));
 		if (sources[0].revents)
 			deliver_events(child);
+		if (sources[2].revents)
+			child->launch->refused_requests += proxy_report(proxy);
 		if (sources[1].revents && watch)
 			watch->check(context, true);
 	} while (!sources[1].revents || !relay_step(&child->relay, &status));
 	if (watch)
 		watch->finish(context);
+	if (proxy)
+		child->launch->refused_requests += proxy_report(proxy);
 	if (child->launch->policy)
 		tb_end_run(child->launch->policy);
 	do {
@@ -144,7 +151,9 @@ static int supervise(struct child *child)
 		total += length;
 	} while (length && total < LAST_BYTES_MAX);
 	/* The supervisor needs SIGKILL for a command that handles SIGSYS, but the status is one. */
-	return child->was_killed && tb_backend_kind() == TB_COMPAT ? W_EXITCODE(0, SIGSYS) : status;
+	if (child->launch->was_killed && tb_backend_kind() == TB_COMPAT)
+		return W_EXITCODE(0, SIGSYS);
+	return status;
 }
 
 int launch(struct launch *launch)
@@ -154,7 +163,7 @@ int launch(struct launch *launch)
 
 	if (launch->policy) {
 		cover_guards(launch->policy);
-		program_find(launch->argv, &child.program);
+		program_find(launch->argv, launch->fallback_path, &child.program);
 		program_allow(&child.program, launch->policy);
 	} else {
 		child.program.path = launch->argv[0];

@@ -35,6 +35,10 @@ struct launch {
 	 * argv[0] must be its path.
 	 */
 	struct threadbox_policy *policy;
+	/* Unless this is NULL, the program is sought there if the environment has no PATH. */
+	const char *fallback_path;
+	/* This is NULL unless the command's requests go through a proxy. */
+	struct proxy *proxy;
 	/* THREADBOX_RUN_* bits. */
 	uint32_t flags;
 	/* The command's standard output goes to tbctl's standard error. */
@@ -47,6 +51,10 @@ struct launch {
 
 	/* launch() sets this if tbctl, and through it the command, got a signal to terminate. */
 	bool interrupted;
+	/* It sets this if the command itself was killed for a violation. */
+	bool was_killed;
+	/* It counts here the requests that the proxy refused. */
+	unsigned long refused_requests;
 };
 
 /*

@@ -32,13 +32,13 @@ static const struct {
 void die_of_exec(const char *name, int error)
 {
 	if (error != ENOENT)
-		say("cannot run %s: %s", name, strerror(error));
+		say_error("cannot run %s: %s", name, strerror(error));
 	else if (!strchr(name, '/'))
-		say("cannot run %s: command not found: check its spelling, and PATH", name);
+		say_error("cannot run %s: command not found: check its spelling, and PATH", name);
 	else if (access(name, F_OK) == 0)
-		say("cannot run %s: its interpreter or loader does not exist", name);
+		say_error("cannot run %s: its interpreter or loader does not exist", name);
 	else
-		say("cannot run %s: %s", name, strerror(error));
+		say_error("cannot run %s: %s", name, strerror(error));
 	exit(error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
@@ -70,9 +70,9 @@ static int why_not_runnable(const char *path)
 	return access(path, X_OK) < 0 ? errno : 0;
 }
 
-static char *search(const char *name)
+static char *search(const char *name, const char *fallback_path)
 {
-	const char *places = getenv("PATH") ?: _PATH_DEFPATH;
+	const char *places = getenv("PATH") ?: fallback_path ?: _PATH_DEFPATH;
 	int error = ENOENT;
 
 	if (!*name || strchr(name, '/')) {
@@ -156,11 +156,11 @@ static char *command_of_env(const char *interpreter, char *command)
 	return strpbrk(command, "\\'\"$#") ? NULL : command;
 }
 
-void program_find(char **argv, struct program *program)
+void program_find(char **argv, const char *fallback_path, struct program *program)
 {
 	char header[HEADER_SIZE], shell[] = _PATH_BSHELL;
 
-	*program = (struct program){ .path = search(argv[0]), .argv = argv };
+	*program = (struct program){ .path = search(argv[0], fallback_path), .argv = argv };
 	for (size_t i = 0; i < COUNT_OF(needed_to_start); i++)
 		allow(needed_to_start[i].action, needed_to_start[i].path,
 		      needed_to_start[i].pattern);
@@ -183,7 +183,7 @@ void program_find(char **argv, struct program *program)
 			die_of_exec(argv[0], ELOOP);
 		/* env's own exec would need the proc promise, so its work is done here. */
 		program->argv = interpreted_by(command, program);
-		program->path = search(program->argv[0]);
+		program->path = search(program->argv[0], fallback_path);
 	}
 	prepare_to_start(program->path);
 }

@@ -16,9 +16,9 @@ struct program {
 
 /*
  * Finds the program, and adds the files that it needs to start to the baseline. Exits with 125 to
- * 127 if it cannot.
+ * 127 if it cannot. @fallback_path is searched if PATH is not set, and may be NULL.
  */
-void program_find(char **argv, struct program *program);
+void program_find(char **argv, const char *fallback_path, struct program *program);
 /* Execute rules do not bind the command itself, but Landlock is in force before it starts. */
 void program_allow(const struct program *program, struct threadbox_policy *policy);
 

@@ -6,6 +6,7 @@
 #include <threadbox_tool.h>
 #include <time.h>
 
+#include "common/strings.h"
 #include "events/event.h"
 #include "learn/language.h"
 
@@ -37,11 +38,6 @@ struct use {
 struct uses {
 	void *index;
 	struct use *first;
-};
-
-struct strings {
-	char **items;
-	size_t count;
 };
 
 enum rule_kind { RULE_READ, RULE_WRITE, RULE_CONNECT, RULE_BIND, RULE_KINDS };
@@ -83,11 +79,6 @@ struct findings {
 };
 
 extern const char *const rule_names[RULE_KINDS];
-
-/* Takes ownership of @item. */
-void strings_add(struct strings *strings, char *item);
-void strings_sort_unique(struct strings *strings);
-void strings_clear(struct strings *strings);
 
 /* Returns how @target was used, as enum use_kind bits. */
 unsigned int uses_of(const struct uses *uses, const char *target);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "common/output.h"
-#include "learn/profile.h"
+#include "common/strings.h"
 
 void strings_add(struct strings *strings, char *item)
 {
