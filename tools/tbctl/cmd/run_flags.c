@@ -91,6 +91,7 @@ enum {
 	ENVIRONMENT_FD,
 	NOTES_FD,
 	CHANGES_FD,
+	STARTED_FD,
 	STATS,
 	TRANSACTION,
 	DRY_RUN,
@@ -148,6 +149,7 @@ static const struct option flags[] = {
 	{ "internal-environment-fd", required_argument, NULL, ENVIRONMENT_FD },
 	{ "internal-notes-fd", required_argument, NULL, NOTES_FD },
 	{ "internal-changes-fd", required_argument, NULL, CHANGES_FD },
+	{ "internal-started-fd", required_argument, NULL, STARTED_FD },
 	{ "help", no_argument, NULL, 'h' },
 	{ 0 },
 };
@@ -161,18 +163,24 @@ static void set_once(const char **setting, const char *flag)
 	*setting = optarg;
 }
 
-/*
- * Reads "FD" or "FD,quiet", which names a file to record something in, as well as or instead of
- * printing it. The command does not inherit the descriptor.
- */
-static int read_record_flag(const char *text, bool *quiet)
+/* The command does not inherit a descriptor that is meant for tbctl. */
+static int take_descriptor(const char *text)
 {
 	int fd = atoi(text);
 
 	if (fd <= STDERR_FILENO || fcntl(fd, F_SETFD, FD_CLOEXEC) < 0)
-		die("%s is not a descriptor to record in", text);
-	*quiet = strstr(text, ",quiet");
+		die("%s is not an open descriptor above 2", text);
 	return fd;
+}
+
+/*
+ * Reads "FD" or "FD,quiet", which names a file to record something in, as well as or instead of
+ * printing it.
+ */
+static int read_record_flag(const char *text, bool *quiet)
+{
+	*quiet = strstr(text, ",quiet");
+	return take_descriptor(text);
 }
 
 static void record_notes(const char *text)
@@ -194,13 +202,15 @@ static void read_flag(struct run_flags *run, int flag)
 	else if (flag == CWD)
 		set_once(&run->cwd, "cwd");
 	else if (flag == POLICY_FD)
-		run->policy_fd = atoi(optarg);
+		run->policy_fd = take_descriptor(optarg);
 	else if (flag == ENVIRONMENT_FD)
-		run->environment_fd = atoi(optarg);
+		run->environment_fd = take_descriptor(optarg);
 	else if (flag == NOTES_FD)
 		record_notes(optarg);
 	else if (flag == CHANGES_FD)
 		containment->listing.fd = read_record_flag(optarg, &containment->listing.quiet);
+	else if (flag == STARTED_FD)
+		containment->started_fd = take_descriptor(optarg);
 	else if (flag == STATS)
 		set_once(&run->stats, "stats");
 	else if (flag == TRANSACTION)

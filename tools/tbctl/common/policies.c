@@ -31,12 +31,3 @@ void policy_allow_writing(struct threadbox_policy *policy, const char *path)
 	else if (!(tb_policy_promises(policy) & THREADBOX_PROMISE_RPATH))
 		check_library(threadbox_policy_set(policy, "read", path));
 }
-
-void policy_add_socket_rule(struct threadbox_policy *policy, const char *option,
-			    const char *directory)
-{
-	char *address = formatted("unix:%s", directory);
-
-	check_library(threadbox_policy_set(policy, option, address));
-	free(address);
-}

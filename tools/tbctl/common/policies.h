@@ -12,8 +12,5 @@ bool policy_allows(const struct threadbox_policy *policy, uint32_t promise, cons
 		   const char *path);
 /* Lets the policy read and write beneath @path, by whichever rule its promises leave room for. */
 void policy_allow_writing(struct threadbox_policy *policy, const char *path);
-/* Adds a connect, bind or block rule on the unix sockets beneath @directory. */
-void policy_add_socket_rule(struct threadbox_policy *policy, const char *option,
-			    const char *directory);
 
 #endif

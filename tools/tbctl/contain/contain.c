@@ -131,6 +131,7 @@ static int run_keeper(const struct stage *stage)
 		.cgroup = resources.cgroup,
 		.measures = stage->stats,
 		.keeps_signals_inside = stage->containment->keeps_signals_inside,
+		.started_fd = stage->prepare == prepare_check ? 0 : stage->containment->started_fd,
 		.report = stage->report,
 		.relay = &relay,
 	};

@@ -14,6 +14,8 @@ struct containment {
 	const char *transaction, *check;
 	bool dry_run, hold, keeps_signals_inside;
 	struct listing listing;
+	/* Unless this is 0, it gets a byte once the command has started. */
+	int started_fd;
 	/*
 	 * The keeper calls this after its own mounts. @writable is the transaction's directory, or
 	 * NULL. With one, *@leaky is set if the command can also cause changes outside it.

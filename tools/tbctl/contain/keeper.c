@@ -10,6 +10,7 @@
 
 #include "common/backlog.h"
 #include "common/namespaces.h"
+#include "common/output.h"
 #include "contain/keeper.h"
 #include "contain/meter.h"
 #include "contain/quantity.h"
@@ -67,6 +68,8 @@ static void begin_run(void *context)
 	const struct keeper *keeper = context;
 
 	keeper->report->started = true;
+	if (keeper->started_fd)
+		write_all(keeper->started_fd, "\n", 1);
 	backlog_start();
 	atexit(stop_and_print);
 	if (keeper->meter)

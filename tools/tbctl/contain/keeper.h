@@ -33,6 +33,8 @@ struct keeper {
 	/* The peak memory is wanted, even if it has no limit. */
 	bool measures;
 	bool keeps_signals_inside;
+	/* Unless this is 0, it gets a byte once the command has started. */
+	int started_fd;
 	struct report *report;
 	struct relay *relay;
 

@@ -238,22 +238,16 @@ static void mount_regions(struct layout *layout, const char *directory)
 	close(layout->store);
 }
 
-/* Programs meet through sockets in their temporary directory, as multiprocessing and tmux do. */
-static void allow_sockets(struct threadbox_policy *policy, const struct layout *layout)
+static void allow_using(struct threadbox_policy *policy, const struct region *place)
 {
-	if (tb_policy_promises(policy) & THREADBOX_PROMISE_UNIX)
-		return;
-	for (size_t i = layout->count; i--;) {
-		const struct region *region = &layout->regions[i];
+	policy_allow_writing(policy, place->path);
+	/* Programs meet through sockets in their temporary directory, as multiprocessing does. */
+	if (place->view == EMPTY && !(tb_policy_promises(policy) & THREADBOX_PROMISE_UNIX)) {
+		char *sockets = formatted("unix:%s", place->path);
 
-		/* A real directory beneath it may hold the socket of an agent or a server. */
-		if (!is_private(region) &&
-		    !policy_allows(policy, THREADBOX_PROMISE_UNIX, "connect", region->path))
-			policy_add_socket_rule(policy, "block", region->path);
-		if (region->view != EMPTY)
-			continue;
-		policy_add_socket_rule(policy, "connect", region->path);
-		policy_add_socket_rule(policy, "bind", region->path);
+		check_library(threadbox_policy_set(policy, "connect", sockets));
+		check_library(threadbox_policy_set(policy, "bind", sockets));
+		free(sockets);
 	}
 }
 
@@ -267,10 +261,9 @@ void mount_private_places(struct threadbox_policy *policy, const struct strings 
 	mount_regions(&layout, directory);
 	mount_private_terminals(&writable);
 	check_library(tb_policy_refresh(policy));
-	allow_sockets(policy, &layout);
 	for (size_t i = 0; i < layout.count; i++) {
 		if (is_private(&layout.regions[i])) {
-			policy_allow_writing(policy, layout.regions[i].path);
+			allow_using(policy, &layout.regions[i]);
 			close(layout.regions[i].original);
 		}
 		free(layout.regions[i].path);

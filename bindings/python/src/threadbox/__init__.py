@@ -54,7 +54,7 @@ else:
 if TYPE_CHECKING:
     from ._confine import asgi, confine, trusted, wsgi
     from ._install import install
-    from ._run import Change, CompletedRun, Stats, run
+    from ._run import Change, CompletedRun, Popen, Stats, run
 
 __all__ = [
     "ArgumentError",
@@ -62,6 +62,7 @@ __all__ = [
     "CompletedRun",
     "Policy",
     "PolicyError",
+    "Popen",
     "Sandbox",
     "Scope",
     "Stats",
@@ -96,7 +97,7 @@ if not TYPE_CHECKING:
             from importlib.metadata import version
 
             return version(__name__)
-        elif name in ("Change", "CompletedRun", "Stats", "run"):
+        elif name in ("Change", "CompletedRun", "Popen", "Stats", "run"):
             from . import _run as part
         else:
             raise AttributeError(f"module 'threadbox' has no attribute {name!r}")

@@ -3,5 +3,6 @@
 
 from .cache import cached
 from .policy import Entry, Name, Options, Policy, as_policy, is_off
+from .policy import _settings as settings_of
 
-__all__ = ["Entry", "Name", "Options", "Policy", "as_policy", "cached", "is_off"]
+__all__ = ["Entry", "Name", "Options", "Policy", "as_policy", "cached", "is_off", "settings_of"]

@@ -25,7 +25,7 @@ class Stats(NamedTuple):
 
 
 class Change(NamedTuple):
-    """One line of a dry run's list. `path` starts at the transaction's directory."""
+    """One change that a dry run listed, or a run holds. `path` starts at the transaction's directory."""
 
     action: str
     path: str
@@ -33,7 +33,7 @@ class Change(NamedTuple):
 
 
 class CompletedRun(subprocess.CompletedProcess[Any]):
-    """A CompletedProcess that has `stats`, tbctl's `notes`, and a dry run's `changes` too."""
+    """A CompletedProcess that has `stats`, tbctl's `notes`, and a transaction's `changes` too."""
 
     __module__ = "threadbox"
 
