@@ -7,7 +7,8 @@ import threadbox
 
 from .guest import run
 from .markdown import render
-from .plan import MANY, WITHOUT_THREADBOX, Figures, jobs_by_table
+from .plan import MANY, WITHOUT_THREADBOX, Figures, Job, jobs_by_table
+from .plan import python as workload
 from .tables import Row, Table, Target, at_most_times, slows_by_at_most
 
 
@@ -45,17 +46,34 @@ def command(f: Figures) -> list[Row]:
     return [row("`tbctl run`", ours, bare, target), row("bubblewrap", theirs, bare)]
 
 
-ROWS = {"python": python, "flask": flask, "fastapi": fastapi, "run": command}
+def workspace(f: Figures) -> list[Row]:
+    ours, theirs, bare = (f[f"spawn.{name}"] for name in ("tbctl", "bubblewrap", "bare"))
+    target = Target("at most 1.5x bubblewrap", ours <= 1.5 * theirs)
+    return [
+        row("`tbctl run --preset workspace`", ours, bare, target),
+        row("bubblewrap, with that isolation", theirs, bare),
+    ]
+
+
+ROWS = {
+    "python": python,
+    "flask": flask,
+    "fastapi": fastapi,
+    "run": command,
+    "workspace": workspace,
+}
+# The guest counts no instructions for these.
+ONLY_TIMED = {"workspace": [Job("workspace", WITHOUT_THREADBOX, workload("start_workspace"))]}
 
 
 def main() -> None:
     if threadbox.backend() != "compat":
         sys.exit("this measures the compat backend: run it on a kernel without the module")
-    rows = []
+    jobs, rows = jobs_by_table() | ONLY_TIMED, []
     for name in sys.argv[1:] or ROWS:
         if name not in ROWS:
             sys.exit(f"no table is named {name}: choose among {', '.join(ROWS)}")
-        [job] = (job for job in jobs_by_table()[name] if job.boot == WITHOUT_THREADBOX)
+        [job] = (job for job in jobs[name] if job.boot == WITHOUT_THREADBOX)
         figures = run(job._replace(command=[*job.command, "--wall"]))
         rows += ROWS[name]({key.removeprefix(f"{job.label}."): n for key, n in figures.items()})
     print("Microseconds of wall time. A Python call is compared with starting a thread.\n")

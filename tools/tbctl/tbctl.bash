@@ -10,12 +10,14 @@ _tbctl_flags() {
 			--block --check-peers --tmp --explain \
 			--on-violation --complain --after-read --name --no-baseline --timeout \
 			--cpu-time --memory --processes --file-size --stats --transaction \
-			--dry-run --check --help
+			--dry-run --check --hold --preset --ignore-missing --domain --http \
+			--clear-env --env --close-fds --cwd --quiet --contain --private-tmp \
+			--private-network --output-size --stack --help
 		;;
 	commit) echo --dry-run --force --discard --help ;;
 	ps) echo --json --help ;;
 	log) echo --follow --json --help ;;
-	doctor) echo --help ;;
+	doctor | preset) echo --help ;;
 	esac
 }
 
@@ -25,10 +27,12 @@ _tbctl_value_kind() {
 	-p | --promises) echo promise ;;
 	--on-violation) echo verdict ;;
 	--connect | --bind) echo address ;;
+	--preset) echo preset ;;
 	--block) echo blocked ;;
 	-o | --output | --from-log | --policy | --read | --write | --execute | --hide) echo file ;;
-	--merge | --after-read | --stats | --transaction | --check) echo file ;;
+	--merge | --after-read | --stats | --transaction | --check | --cwd) echo file ;;
 	--name | --timeout | --cpu-time | --memory | --processes | --file-size) echo text ;;
+	--domain | --http | --env | --output-size | --stack) echo text ;;
 	*) return 1 ;;
 	esac
 }
@@ -47,6 +51,7 @@ _tbctl_offer_value() {
 
 	case $1 in
 	promise) _tbctl_offer -P "${2%"$last"}" -W 'rpath wpath net unix proc threading id' -- "$last" ;;
+	preset) _tbctl_offer -W workspace -- "$2" ;;
 	blocked) _tbctl_offer -W private -- "$2" ;;
 	verdict) _tbctl_offer -W 'kill deny' -- "$2" ;;
 	file) _tbctl_offer_files "$2" ;;
@@ -69,7 +74,7 @@ _tbctl() {
 
 	COMPREPLY=()
 	if ((COMP_CWORD == 1)); then
-		_tbctl_offer -W 'learn run commit ps log doctor --help --version' -- "$current"
+		_tbctl_offer -W 'learn run preset commit ps log doctor --help --version' -- "$current"
 		return
 	fi
 	if [[ $subcommand != run && $subcommand != learn ]]; then
