@@ -10,6 +10,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "asking.h"
 #include "events.h"
 
 /* A hook never waits for the reader: past this, lines are counted instead. */
@@ -162,11 +163,15 @@ struct tb_events *tb_events_claim(int fd, u32 flags)
 		return ERR_PTR(-EEXIST);
 	events->flags = flags;
 	refcount_inc(&events->usage);
+	tb_asking_hold();
 	return events;
 }
 
 void tb_events_put(struct tb_events *events)
 {
-	if (events && refcount_dec_and_test(&events->usage))
-		kfree(events);
+	if (!events || !refcount_dec_and_test(&events->usage))
+		return;
+	if (atomic_read(&events->claimed))
+		tb_asking_release();
+	kfree(events);
 }

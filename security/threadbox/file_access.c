@@ -8,6 +8,7 @@
 #include "file_access.h"
 #include "mounts.h"
 #include "path_names.h"
+#include "path_patterns.h"
 #include "taint.h"
 
 /* Only a baseline has rules by name, and they are asked last because they cost the most. */
@@ -136,6 +137,25 @@ enum tb_answer tb_ask_interpreter(const struct tb_layer *layer, struct tb_reques
 	return match == TB_MATCH_HIDE ? TB_REFUSED : TB_EXEMPT;
 }
 
+/* Through a link, a name that a pattern spells out would lead to a directory without that rule. */
+enum tb_answer tb_ask_symlink(const struct tb_layer *layer, struct tb_request *request)
+{
+	if (tb_patterns_lead_through(&layer->policy->paths, request->path))
+		return TB_REFUSED;
+	return tb_ask_file(layer, request);
+}
+
+/* A pattern follows its directory, and would not hold in a new one with the same path. */
+enum tb_answer tb_ask_rmdir(const struct tb_layer *layer, struct tb_request *request)
+{
+	const struct tb_paths *paths = &layer->policy->paths;
+
+	if (paths->has_patterns &&
+	    tb_patterns_guard(paths, tb_paths_slot(paths, d_backing_inode(request->path->dentry))))
+		return TB_REFUSED;
+	return tb_ask_file(layer, request);
+}
+
 static bool allows(const struct tb_layer *layer, u32 promise, u32 access, const struct path *path)
 {
 	struct tb_request request = { .promise = promise, .access = access, .path = path };
@@ -188,11 +208,21 @@ static bool gains_connecting(const struct tb_layer *layer, const struct path *fr
 	       allows(layer, TB_UNIX, TB_CONNECT, to) && !allows(layer, TB_UNIX, TB_CONNECT, from);
 }
 
+/* A directory brings names with it that no hook has judged. */
+static bool evades_patterns(const struct tb_paths *paths, const struct path *from,
+			    const struct path *to)
+{
+	if (d_is_symlink(from->dentry))
+		return tb_patterns_lead_through(paths, to);
+	return d_is_dir(from->dentry) && tb_patterns_differ(paths, from, to);
+}
+
 /* EXDEV makes mv and its like copy instead, which takes the right to read. */
 static enum tb_answer ask_gain(const struct tb_layer *layer, struct tb_request *request)
 {
 	if (!gains_reading(layer, request->path, request->new_path) &&
-	    !gains_connecting(layer, request->path, request->new_path))
+	    !gains_connecting(layer, request->path, request->new_path) &&
+	    !evades_patterns(&layer->policy->paths, request->path, request->new_path))
 		return TB_EXEMPT;
 	request->quiet_error = EXDEV;
 	return TB_QUIET;

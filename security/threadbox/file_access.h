@@ -12,6 +12,8 @@ enum tb_answer tb_ask_baseline(const struct tb_layer *layer, struct tb_request *
 enum tb_answer tb_ask_file(const struct tb_layer *layer, struct tb_request *request);
 enum tb_answer tb_ask_program(const struct tb_layer *layer, struct tb_request *request);
 enum tb_answer tb_ask_interpreter(const struct tb_layer *layer, struct tb_request *request);
+enum tb_answer tb_ask_symlink(const struct tb_layer *layer, struct tb_request *request);
+enum tb_answer tb_ask_rmdir(const struct tb_layer *layer, struct tb_request *request);
 int tb_check_link(const struct path *from, const struct path *to);
 int tb_check_rename(const struct path *from, const struct path *to, bool exchange);
 

@@ -227,6 +227,16 @@ static int hook_path_mknod(const struct path *dir, struct dentry *dentry, umode_
 	return check_uncached_create(dir->mnt, dentry);
 }
 
+static int check_entry(const char *operation, tb_ask_t *ask, const struct path *dir,
+		       struct dentry *dentry)
+{
+	const struct path path = { .mnt = dir->mnt, .dentry = dentry };
+	struct tb_request request = request_for(TB_WPATH, operation, &path);
+
+	request.ask = ask;
+	return is_exempt(dentry) ? 0 : tb_check(&request);
+}
+
 static int hook_path_mkdir(const struct path *dir, struct dentry *dentry, umode_t mode)
 {
 	return require(TB_WPATH, "mkdir", dir->mnt, dentry);
@@ -234,7 +244,7 @@ static int hook_path_mkdir(const struct path *dir, struct dentry *dentry, umode_
 
 static int hook_path_symlink(const struct path *dir, struct dentry *dentry, const char *target)
 {
-	return require(TB_WPATH, "symlink", dir->mnt, dentry);
+	return tb_watched(TB_WPATH) ? check_entry("symlink", tb_ask_symlink, dir, dentry) : 0;
 }
 
 static int hook_path_unlink(const struct path *dir, struct dentry *dentry)
@@ -244,7 +254,7 @@ static int hook_path_unlink(const struct path *dir, struct dentry *dentry)
 
 static int hook_path_rmdir(const struct path *dir, struct dentry *dentry)
 {
-	return require(TB_WPATH, "rmdir", dir->mnt, dentry);
+	return tb_watched(TB_WPATH) ? check_entry("rmdir", tb_ask_rmdir, dir, dentry) : 0;
 }
 
 /* A new name can bring a file under a rule that reads it, or connects to it. */

@@ -14,6 +14,7 @@
 
 #include "compat.h"
 #include "mounts.h"
+#include "path_patterns.h"
 
 struct search {
 	const struct tb_paths *paths;
@@ -28,6 +29,7 @@ static int try_mount(struct vfsmount *mnt, void *argument)
 	const struct path path = { .mnt = mnt, .dentry = query.path->dentry };
 
 	query.path = &path;
+	query.mount_is_a_copy = true;
 	if (mnt->mnt_sb != path.dentry->d_sb || !is_subdir(path.dentry, mnt->mnt_root) ||
 	    tb_paths_match(search->paths, &query) != search->sought)
 		return false;
@@ -66,11 +68,14 @@ static bool could_answer(const struct tb_node *node, const struct search *search
 		return false;
 	/* On the rule's own filesystem, the walk has seen where the file really lies. */
 	if (search->sought == TB_MATCH_HIDE)
-		return node->kind == THREADBOX_RULE_HIDE &&
+		return (node->kind == THREADBOX_RULE_HIDE ||
+			tb_patterns_have(node, THREADBOX_RULE_HIDE)) &&
 		       node->inode->i_sb != search->query->path->dentry->d_sb;
 	if (search->query->access == TB_TAINT)
 		return node->grants;
 	if (node->grants && search->paths->granted & search->query->access)
+		return true;
+	if (search->query->access == TB_READ && tb_patterns_have(node, THREADBOX_RULE_READ))
 		return true;
 	return node->kind == THREADBOX_RULE_WRITE ||
 	       (node->kind == THREADBOX_RULE_READ && search->query->access == TB_READ);

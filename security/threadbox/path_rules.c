@@ -11,6 +11,7 @@
 #include <linux/uaccess.h>
 
 #include "path_names.h"
+#include "path_patterns.h"
 #include "path_rules.h"
 #include "path_walk.h"
 
@@ -23,6 +24,10 @@
 
 static bool is_valid(const struct threadbox_path_rule *rule)
 {
+	if (rule->flags & THREADBOX_PATH_NAMES)
+		return (rule->kind == THREADBOX_RULE_READ || rule->kind == THREADBOX_RULE_HIDE) &&
+		       rule->flags == THREADBOX_PATH_NAMES && rule->pattern &&
+		       !(rule->access || rule->when || rule->error || rule->reserved);
 	if (rule->reserved || rule->flags & ~ALL_FLAGS || rule->access & ~ALL_ACCESS ||
 	    rule->when & ~ALL_CONDITIONS)
 		return false;
@@ -107,16 +112,19 @@ static int add_rule(struct tb_paths *paths, const struct threadbox_path_rule *ru
 		return may_pass_over(rule, err) ? 0 : err;
 	node = tb_paths_slot(paths, d_backing_inode(path.dentry));
 	if (node->inode) {
-		bool hidden = node->kind == THREADBOX_RULE_HIDE;
-
 		path_put(&path);
-		if (rule->kind == THREADBOX_RULE_HIDE ? !hidden : hidden)
-			return -EEXIST;
 	} else {
 		node->inode = d_backing_inode(path.dentry);
 		node->path = path;
 		paths->count++;
 	}
+	if (rule->flags & THREADBOX_PATH_NAMES) {
+		paths->has_patterns = true;
+		return tb_patterns_add(node, rule);
+	}
+	if ((node->kind || node->grants) &&
+	    (node->kind == THREADBOX_RULE_HIDE) != (rule->kind == THREADBOX_RULE_HIDE))
+		return -EEXIST;
 	if (rule->kind > THREADBOX_RULE_HIDE)
 		return add_grant(paths, node, rule);
 	/* WRITE includes READ. */
@@ -133,7 +141,7 @@ static int list_guards(struct tb_paths *paths)
 
 		node->guard = node->kind == THREADBOX_RULE_HIDE || node->blocks ||
 			      (node->kind == THREADBOX_RULE_READ && tb_is_island(paths, node));
-		paths->guard_count += node->guard;
+		paths->guard_count += node->guard || tb_patterns_guard(paths, node);
 		cond_resched();
 	}
 	if (!paths->guard_count)
@@ -143,7 +151,7 @@ static int list_guards(struct tb_paths *paths)
 		return -ENOMEM;
 	next = paths->guards;
 	for (size_t i = 0; i < tb_slot_count(paths); i++)
-		if (paths->nodes[i].guard)
+		if (paths->nodes[i].guard || tb_patterns_guard(paths, &paths->nodes[i]))
 			*next++ = &paths->nodes[i];
 	return 0;
 }
@@ -187,6 +195,7 @@ void tb_paths_free(struct tb_paths *paths)
 			node->grants = grant->next;
 			kfree(grant);
 		}
+		tb_patterns_free(node);
 		path_put(&node->path);
 	}
 	tb_names_free(paths);
@@ -214,7 +223,8 @@ bool tb_paths_equal(const struct tb_paths *a, const struct tb_paths *b)
 		if (!node->inode)
 			continue;
 		twin = tb_paths_slot(b, node->inode);
-		if (twin->kind != node->kind || !grants_equal(node->grants, twin->grants))
+		if (twin->kind != node->kind || !grants_equal(node->grants, twin->grants) ||
+		    !tb_patterns_equal(node, twin))
 			return false;
 	}
 	return true;

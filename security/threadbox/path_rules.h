@@ -36,6 +36,7 @@ struct tb_grant {
  * @inode: The key, which every bind mount and hard link shares. NULL in a free slot.
  * @path: Keeps @inode alive.
  * @grants: Newest first.
+ * @patterns: The rules on names beneath it, newest first.
  * @kind: THREADBOX_RULE_READ, WRITE or HIDE, or 0.
  * @guard: It takes away what an outer rule or a promise gives.
  * @blocks: One of @grants is a BLOCK rule.
@@ -45,6 +46,7 @@ struct tb_node {
 	const struct inode *inode;
 	struct path path;
 	struct tb_grant *grants;
+	struct tb_pattern *patterns;
 	u8 kind;
 	bool guard;
 	bool blocks;
@@ -59,8 +61,9 @@ struct tb_node {
  * @kinds: A bit for each THREADBOX_RULE_* that it has.
  * @granted: Every access that some GRANT rule names.
  * @losable: Every promise that some TAINT rule names.
- * @guards: The nodes that are guards.
+ * @guards: The nodes that are guards, or have patterns that are.
  * @guard_count: Entries at @guards.
+ * @has_patterns: Some node has patterns.
  * @names: The paths that the nodes with BY_NAME rules had at first.
  */
 struct tb_paths {
@@ -72,6 +75,7 @@ struct tb_paths {
 	u32 losable;
 	struct tb_node **guards;
 	u32 guard_count;
+	bool has_patterns;
 	struct tb_name *names;
 };
 

@@ -14,6 +14,7 @@
 #include <linux/mount.h>
 #include <linux/namei.h>
 
+#include "path_patterns.h"
 #include "path_walk.h"
 
 /* A walk cannot be preempted, so it gives up on patterns that would take longer than this. */
@@ -322,6 +323,8 @@ enum tb_match tb_paths_match(const struct tb_paths *paths, struct tb_query *quer
 	/* A walk cannot sleep, so it takes the file for new, and that is checked now. */
 	if (query->grant && query->grant->flags & THREADBOX_PATH_NEWER && !is_newer(query))
 		match = run_slowly(paths, query, (struct walk) { .skip_newer = true });
+	if (unlikely(paths->has_patterns) && query->access != TB_TAINT)
+		return tb_patterns_match(paths, query, match);
 	return match;
 }
 

@@ -22,6 +22,7 @@ enum tb_match {
  * @conditions: What a rule's "when" is tested against.
  * @since: When the thread entered the policy, in nanoseconds of the real-time clock.
  * @for_contents: Ask about files of any name beneath @path instead.
+ * @mount_is_a_copy: The mount of @path may lack those that lie above the real one.
  * @grant: Out: the GRANT or QUIET rule that matched, if it was one of those.
  * @depth: Out: how many steps the file lies beneath @grant.
  */
@@ -31,6 +32,7 @@ struct tb_query {
 	u32 conditions;
 	s64 since;
 	bool for_contents;
+	bool mount_is_a_copy;
 	const struct tb_grant *grant;
 	unsigned int depth;
 };

@@ -6,6 +6,7 @@
 #include <linux/init.h>
 #include <uapi/linux/lsm.h>
 
+#include "asking.h"
 #include "compat.h"
 #include "log.h"
 #include "securityfs.h"
@@ -35,6 +36,7 @@ static int __init tb_init(void)
 	tb_add_id_hooks();
 	tb_add_owner_hooks();
 	tb_add_file_hooks();
+	tb_add_asking_hooks();
 	tb_add_ioctl_hooks();
 	tb_add_socket_hooks();
 	tb_add_ipc_hooks();
@@ -52,6 +54,7 @@ static int __init tb_init_files(void)
 	if (!enabled)
 		return 0;
 	tb_log_init();
+	tb_asking_init();
 	return tb_securityfs_init();
 }
 fs_initcall(tb_init_files);

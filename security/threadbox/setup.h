@@ -10,6 +10,7 @@
 extern struct lsm_blob_sizes tb_blob_sizes;
 
 void tb_add_hooks(struct security_hook_list *hooks, int count);
+void tb_add_asking_hooks(void);
 void tb_add_file_hooks(void);
 void tb_add_id_hooks(void);
 void tb_add_ioctl_hooks(void);

@@ -22,6 +22,10 @@ int main(int argc, char **argv)
 		return leave(strtoull(argv[2], NULL, 10));
 	if (argc == 3 && !strcmp(argv[1], "read"))
 		return error_of(open(argv[2], O_RDONLY));
+	if (argc == 3 && !strcmp(argv[1], "ask_to_write"))
+		return error_of(access(argv[2], W_OK));
+	if (argc == 3 && !strcmp(argv[1], "ask_to_read"))
+		return error_of(access(argv[2], R_OK));
 	if (argc == 3 && !strcmp(argv[1], "is_refused"))
 		return error_of(open(argv[2], O_RDONLY)) != EPERM;
 	if (argc == 3 && !strcmp(argv[1], "read_in_sandbox"))

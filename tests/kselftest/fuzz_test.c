@@ -91,6 +91,7 @@ static void read_file(void)
 static struct threadbox_path_rule some_path_rule(void)
 {
 	static const char *const patterns[] = { NULL, NULL, "*", "f*e", "[a-", "\\", "*?*?*[!x]" };
+	static const char *const deep_patterns[] = { "**/*", "**/file", "a/b/**/[", "a/b", "**/" };
 	struct threadbox_path_rule rule = {
 		.path = (uintptr_t)PICK(paths), .kind = 1 + below(7), .flags = below(2),
 	};
@@ -109,6 +110,9 @@ static struct threadbox_path_rule some_path_rule(void)
 		rule.access = 1 + below(63);
 		rule.when = one_in(2) ? 0 : random() & ALL;
 		rule.error = rule.kind == THREADBOX_RULE_QUIET ? 1 + below(140) : 0;
+	} else if (one_in(3)) {
+		rule.flags = THREADBOX_PATH_NAMES;
+		rule.pattern = (uintptr_t)(one_in(2) ? PICK(patterns) : PICK(deep_patterns));
 	}
 	damage(&rule, sizeof(rule), 30);
 	return rule;

@@ -72,6 +72,12 @@
  * directory, on the same mount, and every directory between them must be newer as well.
  */
 #define THREADBOX_PATH_SCRATCH		(1U << 4)
+/*
+ * For READ and HIDE: the rule is on each file beneath its directory that the pattern names, now or
+ * later. The pattern is a relative path: plain names, then perhaps "**" for any number of
+ * directories, and a last name that is a glob if it holds "*", "?" or "[".
+ */
+#define THREADBOX_PATH_NAMES		(1U << 5)
 
 /* A condition, beside the promises: see THREADBOX_SET_COLLECTING. */
 #define THREADBOX_WHEN_COLLECTING	(1U << 31)
@@ -79,7 +85,8 @@
 /**
  * struct threadbox_path_rule - a rule on a file, or on all beneath a directory
  * @path: Pointer to its path. It is resolved once: the rule follows the object.
- * @pattern: Pointer to a glob that the file's own name must match, or 0.
+ * @pattern: Pointer to a glob that the file's own name must match, or 0. For READ and HIDE,
+ *	see THREADBOX_PATH_NAMES.
  * @kind: THREADBOX_RULE_*. @pattern and the fields that follow are for GRANT and QUIET,
  *	but that TAINT needs @when. Where both match, GRANT beats QUIET. BLOCK takes @pattern,
  *	needs an @access of CONNECT, and beats a GRANT on the same object.
