@@ -218,7 +218,7 @@ def test_too_many_rules(option, entry):
         Policy("", **{option: [entry] * (RULES_MAX + 1)})
 
 
-@pytest.mark.parametrize("path", ["~/.ssh", "/etc/*.conf"])
-def test_a_shells_shorthand_is_named_as_the_cause(path):
+@pytest.mark.parametrize("rule", [{"read": "~/.ssh"}, {"write": "/etc/*.conf"}])
+def test_a_shells_shorthand_is_named_as_the_cause(rule):
     with pytest.raises(PolicyError, match="are not expanded"):
-        Policy("", read=path)
+        Policy("", **rule)

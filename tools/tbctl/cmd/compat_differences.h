@@ -25,11 +25,13 @@ static const struct {
 	  "code starts. A forked child ends when its confined function returns." },
 	{ "One supervisor",
 	  "A ceiling, a second sandbox on one thread and any sandbox inside tbctl run have no "
-	  "supervisor. There, tmp, complain and address rules other than *:PORT are an error, "
-	  "modes and times need wpath, and a kill is not named." },
+	  "supervisor. There, tmp, complain, read by name beneath write and address rules "
+	  "other than *:PORT are an error, modes and times need wpath, and a kill is not named." },
 	{ "hide and islands",
 	  "A command sees a hidden directory as empty. In a process, or without a mount "
-	  "namespace, nothing can be made, moved or removed in the directories above them." },
+	  "namespace, nothing can be made, moved or removed in the directories above them. "
+	  "Patterns and missing paths are expanded at the start, so a match that others make "
+	  "later is not covered." },
 	{ "Programs",
 	  "Running one needs read access, which proc grants in the system's directories. Under "
 	  "execute, the dynamic loader can still start any readable program." },

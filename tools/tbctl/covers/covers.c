@@ -143,6 +143,9 @@ void cover_guards(struct threadbox_policy *policy)
 		if (failure)
 			die("cannot %s: %s; try again", failure, strerror(errno));
 		tb_policy_set_covered(policy);
+	} else if (!sites.count) {
+		/* This saves searching again for what the patterns match. */
+		tb_policy_set_covered(policy);
 	}
 	while (sites.count)
 		free(sites.list[--sites.count].path);

@@ -31,6 +31,7 @@ struct region {
 };
 
 struct original {
+	/* This is AT_FDCWD if the site's path will still lead to the file when its turn comes. */
 	int fd;
 	struct stat status;
 };
@@ -39,6 +40,8 @@ struct job {
 	const struct tb_sites *sites;
 	/* These are the sites' files, as they were before any mount. */
 	struct original *originals;
+	/* These are the indexes of the sites that have write rules. */
+	size_t *writable, writable_count;
 	int null_device;
 	bool writes_anywhere;
 	const char *cwd;
@@ -108,11 +111,12 @@ static int make_way(const struct region *region, const char *path, bool is_direc
 
 static bool has_write_rule(const struct job *job, const struct stat *status)
 {
-	for (size_t i = 0; i < job->sites->count; i++)
-		if (job->sites->list[i].kind == TB_WRITABLE &&
-		    job->originals[i].status.st_ino == status->st_ino &&
-		    job->originals[i].status.st_dev == status->st_dev)
+	for (size_t i = 0; i < job->writable_count; i++) {
+		const struct stat *writable = &job->originals[job->writable[i]].status;
+
+		if (writable->st_ino == status->st_ino && writable->st_dev == status->st_dev)
 			return true;
+	}
 	return false;
 }
 
@@ -216,18 +220,34 @@ static int compare_sites(const void *left, const void *right)
 	return (*x == '/' ? 1 : 2 * *x) - (*y == '/' ? 1 : 2 * *y);
 }
 
+/* A pattern can match more files than may be open, so only those beneath a guard are held. */
+static const char *note_originals(struct job *job)
+{
+	const struct tb_site *list = job->sites->list;
+	const char *guard = NULL;
+
+	for (size_t i = 0; i < job->sites->count; i++) {
+		struct original *original = &job->originals[i];
+		bool is_beneath_guard = guard && tb_is_within(list[i].path, guard);
+
+		original->fd = AT_FDCWD;
+		if (stat(list[i].path, &original->status) < 0 ||
+		    (is_beneath_guard && list[i].kind != TB_HIDDEN &&
+		     (original->fd = open(list[i].path, O_PATH | O_CLOEXEC)) < 0))
+			return formatted("open %s", list[i].path);
+		if (list[i].kind == TB_WRITABLE)
+			job->writable[job->writable_count++] = i;
+		if (!is_beneath_guard && (list[i].kind == TB_HIDDEN || list[i].kind == TB_ISLAND))
+			guard = list[i].path;
+	}
+	return NULL;
+}
+
 static const char *mount_all(struct job *job)
 {
 	const struct region whole = { "/", AS_IT_IS };
 	const struct tb_site *list = job->sites->list;
 
-	for (size_t i = 0; i < job->sites->count; i++) {
-		struct original *original = &job->originals[i];
-
-		original->fd = open(list[i].path, O_PATH | O_CLOEXEC);
-		if (original->fd < 0 || fstat(original->fd, &original->status) < 0)
-			return formatted("open %s", list[i].path);
-	}
 	if (mount_region(job, &whole) < 0)
 		return formatted("mount over %s", list[job->next - 1].path);
 	/* The old working directory would lead beneath the mounts. */
@@ -249,11 +269,14 @@ const char *mount_covers(struct tb_sites *sites, bool writes_anywhere)
 		return "open /dev/null";
 	job.null_device = null_device;
 	job.originals = allocated(calloc(sites->count, sizeof(*job.originals)));
+	job.writable = allocated(calloc(sites->count, sizeof(*job.writable)));
 	qsort(sites->list, sites->count, sizeof(*sites->list), compare_sites);
-	failure = mount_all(&job);
+	failure = note_originals(&job) ?: mount_all(&job);
 	for (size_t i = 0; !failure && i < sites->count; i++)
-		close(job.originals[i].fd);
+		if (job.originals[i].fd >= 0)
+			close(job.originals[i].fd);
 	close(null_device);
 	free(job.originals);
+	free(job.writable);
 	return failure;
 }

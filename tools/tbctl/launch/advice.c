@@ -101,8 +101,12 @@ void advise(const struct event *event, void *context)
 
 void advise_on_policy(const struct threadbox_policy *policy)
 {
-	const char *path;
+	const char *path, *line = threadbox_policy_warnings(policy);
 
+	for (size_t length; *line; line += length + 1) {
+		length = strcspn(line, "\n");
+		say("warning: %.*s", (int)length, line);
+	}
 	if (tb_policy_overruled_read(policy, &path) < 0)
 		die("%s", threadbox_error());
 	if (path)

@@ -106,6 +106,10 @@ static void explain(const struct threadbox_policy *policy, const struct tb_use *
 			      answer->hidden_by);
 	} else if (answer->blocked_by) {
 		explain_block(use, answer, promised);
+	} else if (answer->is_pinned_by_name) {
+		say("  a rule keeps that name from being made or changed, and the directories "
+		    "above it in place");
+		say_with_flag("to allow it, drop ", answer->pinned_by, answer->pinned_path);
 	} else if (answer->pinned_by) {
 		say("  what is read-only or hidden cannot be moved or removed, nor can a directory "
 		    "above it");

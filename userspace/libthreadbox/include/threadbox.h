@@ -82,8 +82,12 @@ const char *threadbox_policy_name(const struct threadbox_policy *policy);
  *   check_peers                   "true": a connection made earlier is judged by its far end
  *   tmp                           "true" for $TMPDIR or /tmp, an absolute directory, or "false"
  *   add_name_servers              "false": block adds no name servers to the connect rules
+ *   ignore_missing                "true": later rules pass over a path that does not exist
  * or adds a rule:
- *   read, write, execute, hide    a file or directory that exists
+ *   write, execute                a file or directory that exists
+ *   read, hide                    the same, or a name that may hold *, ? and [] or be missing,
+ *                                 in a directory or, after a directory called **, at any depth.
+ *                                 Add a write rule before a missing read path that lies beneath it
  *   connect, bind                 HOST:PORT, CIDR:PORT, [V6]:PORT, unix:PATH or unix:@NAME
  *   block                         the same with the port optional, or "private"
  * A PORT is a number, a range such as 8000-8010, a list of those such as 80,443, or *.
@@ -92,10 +96,16 @@ int threadbox_policy_set(struct threadbox_policy *policy, const char *option, co
 
 /*
  * Works like threadbox_policy_set(), but fails with EINVAL for a setting that could make the
- * policy allow more. It takes name, hide, block, on_violation=kill, true for inherit and
- * check_peers, and false for baseline, tmp and add_name_servers.
+ * policy allow more. It takes name, hide, block, ignore_missing, on_violation=kill, true for
+ * inherit and check_peers, and false for baseline, tmp and add_name_servers.
  */
 int threadbox_policy_narrow(struct threadbox_policy *policy, const char *option, const char *value);
+
+/*
+ * Returns a line for each rule that may be a mistake, such as a missing hide path, or "". The text
+ * is valid until the policy is changed or freed. A copy starts with none.
+ */
+const char *threadbox_policy_warnings(const struct threadbox_policy *policy);
 
 /*
  * For a language binding that takes a rule's values as a list: fails with EINVAL if an empty list

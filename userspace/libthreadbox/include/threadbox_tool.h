@@ -139,6 +139,8 @@ struct tb_answer {
 	const char *blocked_by;
 	/* The option and path of a hide rule or an island that the use would move, or NULL. */
 	const char *pinned_by, *pinned_path;
+	/* That is a rule by name, which also keeps a name from being made or changed. */
+	bool is_pinned_by_name;
 	/* The path of an after-read rule that can take the promise away, or NULL. */
 	const char *lost_after;
 	/* The use looks like that of a temporary file: name tmp=true as its cure, before @rule. */

@@ -7,6 +7,7 @@
 #include "common/error.h"
 #include "common/text.h"
 #include "policy/islands.h"
+#include "policy/names.h"
 #include "policy/paths.h"
 #include "policy/policy.h"
 #include "policy/tmp.h"
@@ -163,6 +164,38 @@ static const struct tb_path_rule *pinning_rule(const struct tb_rules *rules,
 	return island;
 }
 
+/* Returns the rule by name that refuses a change which a write rule would allow, or NULL. */
+static const struct tb_path_rule *guarding_name(const struct threadbox_policy *policy,
+						const struct tb_use *use,
+						const struct tb_path_rule *nearest)
+{
+	const struct tb_path_rule *outer;
+
+	if (!use->path || use->promise != THREADBOX_PROMISE_WPATH)
+		return NULL;
+	outer = tb_nearest_object_rule(&policy->rules, use->path);
+	if (nearest && nearest->pattern && nearest->kind == THREADBOX_RULE_READ)
+		return outer && outer->kind == THREADBOX_RULE_WRITE ? nearest : NULL;
+	for (size_t i = 0; i < policy->names.path_count; i++) {
+		const struct tb_path_rule *rule = &policy->names.paths[i];
+
+		if (tb_is_idle(rule) || (rule->kind == THREADBOX_RULE_READ &&
+					 (!outer || outer->kind != THREADBOX_RULE_WRITE)))
+			continue;
+		if (is_among(use, " symlink ") ? tb_fit_name_rule(rule, use->path).is_on_way :
+		    is_among(use, " rmdir ")   ? !strcmp(rule->path, use->path) :
+		    is_among(use, " rename ") && tb_is_within(rule->path, use->path))
+			return rule;
+	}
+	return NULL;
+}
+
+/* A rule by name is known by its text, as its path is only the directory that it starts in. */
+static const char *value_of(const struct tb_path_rule *rule)
+{
+	return rule->pattern ? rule->source.value : rule->path;
+}
+
 /* Compares the suggested rule with those that the policy has. */
 static void compare_rule(const struct tb_rules *rules, const struct tb_use *use,
 			 struct tb_answer *answer)
@@ -173,7 +206,7 @@ static void compare_rule(const struct tb_rules *rules, const struct tb_use *use,
 	if (!answer->rule || use->promise != THREADBOX_PROMISE_WPATH)
 		return;
 	/* The suggestion may be for the directory, which a rule on the file does not cover. */
-	nearest = tb_nearest_rule(rules, answer->value);
+	nearest = tb_nearest_object_rule(rules, answer->value);
 	answer->rule_is_given = nearest && nearest->kind == THREADBOX_RULE_WRITE;
 	answer->rule_replaces_read = nearest && nearest->kind == THREADBOX_RULE_READ &&
 				     !strcmp(nearest->path, answer->value);
@@ -205,17 +238,20 @@ int tb_policy_ask(const struct threadbox_policy *policy, const struct tb_use *us
 		  struct tb_answer *answer)
 {
 	const struct tb_path_rule *nearest =
-		use->path ? tb_nearest_rule(&policy->rules, use->path) : NULL;
-	const struct tb_path_rule *pinning = pinning_rule(&policy->rules, use);
+		use->path ? tb_nearest_rule(policy, use->path) : NULL;
+	const struct tb_path_rule *pinning =
+		pinning_rule(&policy->rules, use) ?: guarding_name(policy, use, nearest);
+	bool is_hidden = nearest && nearest->kind == THREADBOX_RULE_HIDE;
 
 	*answer = (struct tb_answer) {
-		.hidden_by = nearest && nearest->kind == THREADBOX_RULE_HIDE ? nearest->path : NULL,
+		.hidden_by = is_hidden ? value_of(nearest) : NULL,
 		.pinned_by = pinning ? pinning->source.option : NULL,
-		.pinned_path = pinning ? pinning->path : NULL,
+		.pinned_path = pinning ? value_of(pinning) : NULL,
+		.is_pinned_by_name = pinning && pinning->pattern,
 		.lost_after = lost_after(&policy->rules, use->promise),
 		.promise_replaces_rules = tb_policy_has_rules_against(policy, use->promise),
 		.promise_drops_island = use->promise == THREADBOX_PROMISE_RPATH &&
-					tb_find_island(&policy->rules, "/"),
+					tb_find_any_island(policy),
 	};
 	if (suggest_rule(use, answer) < 0)
 		return -1;

@@ -8,9 +8,10 @@
 #include "address/match.h"
 #include "ask/grants.h"
 #include "policy/hosts.h"
+#include "policy/names.h"
 #include "policy/paths.h"
 
-const struct tb_path_rule *tb_nearest_rule(const struct tb_rules *rules, const char *path)
+const struct tb_path_rule *tb_nearest_object_rule(const struct tb_rules *rules, const char *path)
 {
 	const struct tb_path_rule *nearest = NULL;
 
@@ -22,6 +23,43 @@ const struct tb_path_rule *tb_nearest_rule(const struct tb_rules *rules, const c
 		if (!nearest || strlen(rule->path) > strlen(nearest->path) ||
 		    (strlen(rule->path) == strlen(nearest->path) && rule->kind > nearest->kind))
 			nearest = rule;
+	}
+	return nearest;
+}
+
+struct tb_fit tb_fit_name_rule(const struct tb_path_rule *rule, const char *path)
+{
+	size_t start = strlen(rule->path);
+	struct tb_fit fit = { 0 };
+
+	if (tb_is_idle(rule) || !tb_is_within(path, rule->path))
+		return fit;
+	start += path[start] == '/';
+	fit = tb_fit_pattern(rule->pattern, path + start);
+	fit.length += fit.length ? start : 0;
+	return fit;
+}
+
+const struct tb_path_rule *tb_nearest_rule(const struct threadbox_policy *policy, const char *path)
+{
+	static const uint32_t kinds[] = { THREADBOX_RULE_HIDE, THREADBOX_RULE_READ };
+	const struct tb_path_rule *nearest = tb_nearest_object_rule(&policy->rules, path);
+	size_t length = nearest ? strlen(nearest->path) : 0;
+
+	for (size_t k = 0; k < TB_COUNT(kinds); k++) {
+		for (size_t i = 0; i < policy->names.path_count; i++) {
+			const struct tb_path_rule *rule = &policy->names.paths[i];
+			size_t fit =
+				rule->kind == kinds[k] ? tb_fit_name_rule(rule, path).length : 0;
+
+			/* A pattern uncovers only what is hidden from its own directory up. */
+			if (fit <= length ||
+			    (rule->kind == THREADBOX_RULE_READ && nearest &&
+			     nearest->kind == THREADBOX_RULE_HIDE && length > strlen(rule->path)))
+				continue;
+			nearest = rule;
+			length = fit;
+		}
 	}
 	return nearest;
 }

@@ -3,6 +3,7 @@
 #ifndef THREADBOX_GRANTS_H
 #define THREADBOX_GRANTS_H
 
+#include "common/pattern.h"
 #include "policy/policy.h"
 
 /* The block rule that refuses a use. */
@@ -29,8 +30,13 @@ struct tb_block tb_find_host_block(const struct threadbox_policy *policy,
 				   const struct threadbox_address_rule *address);
 /*
  * Returns the read, write or hide rule nearest above @path, which is the one that decides. If one
- * path has both, write wins over read.
+ * path has both, write wins over read. A rule by name counts from the name that it matches, and
+ * loses a tie with a rule on that very file.
  */
-const struct tb_path_rule *tb_nearest_rule(const struct tb_rules *rules, const char *path);
+const struct tb_path_rule *tb_nearest_rule(const struct threadbox_policy *policy, const char *path);
+/* This leaves the rules by name aside. */
+const struct tb_path_rule *tb_nearest_object_rule(const struct tb_rules *rules, const char *path);
+/* The length in the result counts from the start of the canonical @path. */
+struct tb_fit tb_fit_name_rule(const struct tb_path_rule *rule, const char *path);
 
 #endif

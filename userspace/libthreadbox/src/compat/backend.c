@@ -10,6 +10,7 @@
 #include "compat/confine.h"
 #include "compat/support.h"
 #include "landlock/landlock.h"
+#include "policy/islands.h"
 #include "violations/inbox.h"
 
 static int confine_supervised(const struct tb_supervision *plan,
@@ -65,7 +66,8 @@ static int confine(struct threadbox_policy *const *policies, size_t count, enum 
 
 	if (!reason)
 		plan.duties = tb_choose_duties(&plan, 0);
-	if (plan.duties & TB_DUTY_ENTRIES && before.ceilings && !can_read_status()) {
+	if (plan.duties & (TB_DUTY_ENTRIES | TB_DUTY_NAMES) && before.ceilings &&
+	    !can_read_status()) {
 		reason = "the ceiling over this process keeps it from reading /proc";
 		plan.duties = 0;
 	}
@@ -84,12 +86,20 @@ static int confine(struct threadbox_policy *const *policies, size_t count, enum 
 
 static int compile(struct threadbox_policy *policy)
 {
+	static const uint32_t kinds[] = { THREADBOX_RULE_READ, THREADBOX_RULE_HIDE };
 	static _Atomic uint64_t last_id;
 
 	/* A ruleset is made on entry, so a policy that has passed once needs no more work. */
 	if (policy->backend)
 		return 0;
 	policy->id = ++last_id;
+	for (size_t i = 0; i < TB_COUNT(kinds); i++) {
+		const struct tb_path_rule *name;
+
+		if (tb_find_guarding_name(policy, kinds[i], &name) < 0)
+			return -1;
+		policy->guarding_kinds |= name ? 1U << kinds[i] : 0;
+	}
 	return tb_compat_check_policy(policy);
 }
 

@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "common/text.h"
 #include "compat/calls.h"
@@ -36,7 +37,7 @@
 
 /* The kernel's generic table of calls has newer forms in place of these. */
 #define OLD_CALLS " chmod chown lchown utime utimes futimesat open fork vfork creat mkdir " \
-	"mknod symlink unlink rmdir rename link renameat "
+	"mknod symlink unlink rmdir rename link renameat access "
 
 #define VIOLATIONS TB_DUTY_VIOLATIONS
 #define SOCKET_TYPE 0xf
@@ -190,11 +191,16 @@ const struct tb_refusal tb_handovers[] = {
 	ROUTING(SOL_IPV6, IPV6_2292RTHDR), ROUTING(SOL_IPV6, IPV6_2292PKTOPTIONS),
 	OPENING(TB_DUTY_READS, O_WRONLY, 0),
 	OPENING(TB_DUTY_WRITES, O_WRONLY, O_WRONLY), OPENING(TB_DUTY_WRITES, O_RDWR, O_RDWR),
-	OPENING(TB_DUTY_WRITES, O_CREAT, O_CREAT), OPENING(TB_DUTY_WRITES, O_TRUNC, O_TRUNC),
-	HAND_OVER(TB_DUTY_WRITES, "creat", { 0 }),
-	HAND_OVER(TB_DUTY_ENTRIES,
-		  "truncate mkdir mkdirat mknod mknodat symlink symlinkat unlink unlinkat rmdir "
-		  "rename renameat renameat2 link linkat execveat", { 0 }),
+	OPENING(TB_DUTY_WRITES | TB_DUTY_NAMES, O_CREAT, O_CREAT),
+	OPENING(TB_DUTY_WRITES, O_TRUNC, O_TRUNC),
+	HAND_OVER(TB_DUTY_WRITES | TB_DUTY_NAMES, "creat", { 0 }),
+	HAND_OVER(TB_DUTY_ENTRIES | TB_DUTY_NAMES,
+		  "mkdir mkdirat mknod mknodat symlink symlinkat rename renameat renameat2 link "
+		  "linkat", { 0 }),
+	HAND_OVER(TB_DUTY_ENTRIES, "truncate unlink unlinkat rmdir execveat", { 0 }),
+	HAND_OVER(TB_DUTY_NAMES, "landlock_restrict_self=446", { 0 }),
+	HAND_OVER(TB_DUTY_ACCESS, "access", HAS(1, W_OK)),
+	HAND_OVER(TB_DUTY_ACCESS, "faccessat faccessat2=439", HAS(2, W_OK)),
 	HAND_OVER(TB_DUTY_ENTRIES, "execve", NOT(3, TB_EXEC_KEY)),
 	/* glibc makes the second call in the child of each fork(). */
 	HAND_OVER(TB_DUTY_WATCH, "inotify_add_watch set_robust_list", { 0 }),

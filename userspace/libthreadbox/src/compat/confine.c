@@ -24,7 +24,8 @@ static int take_rulesets(const struct tb_supervision *plan, const struct threadb
 			 struct rulesets *rulesets)
 {
 	unsigned int flags = (plan->extent == TB_THREAD ? TB_RULESET_KEEP : 0) |
-			     ((plan->duties & TB_DUTY_SOCKETS) ? TB_RULESET_SUPERVISED : 0);
+			     ((plan->duties & TB_DUTY_SOCKETS) ? TB_RULESET_SUPERVISED : 0) |
+			     ((plan->duties & TB_DUTY_NAMES) ? TB_RULESET_NAMES : 0);
 
 	for (size_t i = 0; i < plan->count; i++) {
 		int fd;

@@ -68,6 +68,11 @@ static uint32_t duties_for(const struct threadbox_policy *policy, enum tb_extent
 		duties |= TB_DUTY_SOCKETS;
 	if (tb_needs_supervised_tmp(policy))
 		duties |= FILE_DUTIES;
+	/* A hide rule can do without, and then holds only for what it matches at the start. */
+	if (tb_needs_supervised_names(policy) || (policy->guarding_kinds && !may_outlive))
+		duties |= TB_DUTY_NAMES;
+	if (extent == TB_NEXT_PROGRAM && !changes_any_file(policy))
+		duties |= TB_DUTY_ACCESS;
 	if (explains)
 		duties |= duties_on_opens(policy) | TB_DUTY_ENTRIES;
 	/*
@@ -97,7 +102,7 @@ uint32_t tb_choose_duties(const struct tb_supervision *plan, uint32_t run_flags)
 	 * Such a thread often becomes another program, whose violations only a filter can kill for.
 	 */
 	if (plan->extent == TB_THREAD && first->promises & PROC && gettid() == getpid() &&
-	    !(duties & (TB_DUTY_SOCKETS | FILE_DUTIES)))
+	    !(duties & (TB_DUTY_SOCKETS | TB_DUTY_NAMES | FILE_DUTIES)))
 		return (tb_policy_reach(first) & WPATH) ? duties & TB_DUTY_METADATA : 0;
 	return duties;
 }
@@ -122,6 +127,18 @@ static uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size)
 	return hash;
 }
 
+static uint64_t mix_paths(uint64_t hash, const struct tb_rules *rules)
+{
+	for (size_t i = 0; i < rules->path_count; i++) {
+		const struct tb_path_rule *rule = &rules->paths[i];
+
+		hash = tb_mix(hash, (uint64_t)rule->access << 32 | rule->kind);
+		hash = tb_mix(tb_mix(hash, rule->device), rule->inode);
+		hash = mix_bytes(hash, rule->pattern, rule->pattern ? strlen(rule->pattern) : 0);
+	}
+	return hash;
+}
+
 uint64_t tb_identity_of(const struct threadbox_policy *policy, bool ceiling)
 {
 	bool denies = policy->deny || policy->is_spared;
@@ -129,13 +146,7 @@ uint64_t tb_identity_of(const struct threadbox_policy *policy, bool ceiling)
 		tb_mix(policy->promises, denies << 8 | policy->baseline << 9 | ceiling << 10 |
 						 1 << 11 | policy->complain << 12);
 
-	for (size_t i = 0; i < policy->rules.path_count; i++) {
-		const struct tb_path_rule *rule = &policy->rules.paths[i];
-
-		hash = tb_mix(hash, (uint64_t)rule->access << 32 | rule->kind);
-		hash = tb_mix(tb_mix(hash, rule->device), rule->inode);
-		hash = mix_bytes(hash, rule->pattern, rule->pattern ? strlen(rule->pattern) : 0);
-	}
+	hash = mix_paths(mix_paths(hash, &policy->rules), &policy->names);
 	for (size_t i = 0; i < policy->rules.address_count; i++)
 		hash = mix_bytes(hash, &policy->rules.addresses[i].match,
 				 sizeof(struct threadbox_address_rule));
@@ -181,6 +192,8 @@ struct tb_filter_key tb_key_for(const struct tb_supervision *plan, struct thread
 	for (size_t i = 0; plan->duties & TB_DUTY_WRITES && i < plan->count; i++)
 		if (writes_unread(plan->policies[i]))
 			key.allowed &= ~TB_CALLS_OWN_LANDLOCK;
+	if (plan->duties & TB_DUTY_NAMES)
+		key.allowed &= ~TB_CALLS_OWN_LANDLOCK;
 	if (judges)
 		key.allowed = (key.allowed | TB_CALLS_JUDGED) & ~TB_CALLS_OWN_LANDLOCK;
 	key.allowed |=

@@ -49,6 +49,12 @@ bool tb_needs_supervised_tmp(const struct threadbox_policy *policy)
 	       !promises_all(policy, THREADBOX_PROMISE_RPATH | THREADBOX_PROMISE_WPATH);
 }
 
+/* Landlock cannot keep one name from being made beside others. */
+bool tb_needs_supervised_names(const struct threadbox_policy *policy)
+{
+	return policy->guarding_kinds & 1U << THREADBOX_RULE_READ;
+}
+
 /* Landlock's rules on ports would not hold for the connections that an outer supervisor makes. */
 bool tb_needs_supervised_sockets(const struct threadbox_policy *policy)
 {
@@ -67,6 +73,8 @@ static const char *what_needs_supervisor(const struct threadbox_policy *policy)
 		return "complain mode";
 	if (tb_needs_supervised_tmp(policy))
 		return "tmp";
+	if (tb_needs_supervised_names(policy))
+		return "read on a pattern or a missing path beneath write";
 	if (!tb_needs_supervised_sockets(policy))
 		return NULL;
 	if (!tb_policy_has_socket_rules(policy))

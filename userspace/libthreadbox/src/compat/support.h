@@ -13,6 +13,7 @@ int tb_compat_check_policy(const struct threadbox_policy *policy);
 int tb_compat_check_unsupervised(const struct threadbox_policy *policy, const char *reason);
 /* Returns whether the supervisor has to serve the policy's tmp option. */
 bool tb_needs_supervised_tmp(const struct threadbox_policy *policy);
+bool tb_needs_supervised_names(const struct threadbox_policy *policy);
 /* Returns whether the policy has rules on sockets that Landlock cannot enforce here. */
 bool tb_needs_supervised_sockets(const struct threadbox_policy *policy);
 

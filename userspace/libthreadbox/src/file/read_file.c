@@ -8,9 +8,11 @@
 #include <sys/stat.h>
 
 #include "address/address.h"
+#include "common/arrays.h"
 #include "common/error.h"
 #include "common/text.h"
 #include "file/file.h"
+#include "policy/names.h"
 #include "policy/options.h"
 #include "policy/paths.h"
 
@@ -22,6 +24,9 @@ struct loader {
 	/* The line that set each single-valued option. */
 	unsigned int set_at[TB_PATH_RULE];
 	bool has_variables;
+	/* Each of these readers is just before a read rule that has failed once. */
+	struct tb_reader *put_off;
+	size_t put_off_count;
 };
 
 /* Returns the path within a rule's value, or NULL if it has none. */
@@ -109,6 +114,37 @@ static int apply_entry(struct loader *loader, unsigned int line)
 	return tb_set_option(loader->policy, option, path ? loader->value : value, line);
 }
 
+/* A missing path may be read if a write rule lies above it, and that rule may come later. */
+static int put_off(struct loader *loader, const struct tb_reader *before)
+{
+	struct tb_reader *list;
+
+	if (errno != EINVAL || tb_find_option(loader->entry.option)->kind != THREADBOX_RULE_READ)
+		return -1;
+	list = tb_with_room(loader->put_off, loader->put_off_count, sizeof(*list));
+	if (!list)
+		return tb_fail_no_memory();
+	loader->put_off = list;
+	list[loader->put_off_count++] = *before;
+	return 0;
+}
+
+/* Applies the line that sets ignore_missing if @is_early, and otherwise every other line. */
+static int apply_entries(struct loader *loader, const struct tb_policy_file *file,
+			 struct tb_reader reader, bool is_early)
+{
+	for (struct tb_reader before = reader;
+	     tb_reader_next(&reader, &loader->entry) > 0 && !loader->entry.is_heading;
+	     before = reader) {
+		if (reader.line == file->version_at ||
+		    is_early != (tb_find_option(loader->entry.option)->id == TB_IGNORE_MISSING))
+			continue;
+		if (apply_entry(loader, reader.line) < 0 && put_off(loader, &before) < 0)
+			return tb_fail_at_line(file, &reader);
+	}
+	return 0;
+}
+
 /* The file's syntax and the names of its options have been checked already. */
 static int load(struct loader *loader, const struct tb_policy_file *file,
 		const struct tb_part *part)
@@ -118,9 +154,15 @@ static int load(struct loader *loader, const struct tb_policy_file *file,
 	loader->has_variables = file->version >= TB_SECTIONS_VERSION;
 	if (part->name && threadbox_policy_set(loader->policy, "name", part->name) < 0)
 		return tb_fail_at_line(file, &reader);
-	while (tb_reader_next(&reader, &loader->entry) > 0 && !loader->entry.is_heading)
-		if (reader.line != file->version_at && apply_entry(loader, reader.line) < 0)
+	if (apply_entries(loader, file, reader, true) < 0 ||
+	    apply_entries(loader, file, reader, false) < 0)
+		return -1;
+	for (size_t i = 0; i < loader->put_off_count; i++) {
+		reader = loader->put_off[i];
+		tb_reader_next(&reader, &loader->entry);
+		if (apply_entry(loader, reader.line) < 0)
 			return tb_fail_at_line(file, &reader);
+	}
 	return tb_policy_check(loader->policy);
 }
 
@@ -135,6 +177,8 @@ static int add_part(struct threadbox_policy *policy, const struct tb_policy_file
 	/* The lines of earlier rules are in another file. */
 	for (size_t i = 0; i < policy->rules.path_count; i++)
 		policy->rules.paths[i].source.line = 0;
+	for (size_t i = 0; i < policy->names.path_count; i++)
+		policy->names.paths[i].source.line = 0;
 	for (size_t i = 0; i < policy->rules.address_count; i++)
 		policy->rules.addresses[i].source.line = 0;
 	free(policy->file);
@@ -142,6 +186,7 @@ static int add_part(struct threadbox_policy *policy, const struct tb_policy_file
 	if (loader && policy->file) {
 		loader->policy = policy;
 		result = load(loader, file, part);
+		free(loader->put_off);
 	} else {
 		result = tb_fail_no_memory();
 	}
@@ -268,8 +313,10 @@ struct threadbox_section *threadbox_sections_load(const char *path)
 static int check_not_redirected(const struct tb_path_rule *rule)
 {
 	const char *sent = strchr(rule->source.value, '/') ?: rule->source.value;
+	char text[TB_NAME_RULE_SIZE];
 
-	if (rule->pattern ? tb_is_within(sent, rule->path) : !strcmp(sent, rule->path))
+	if (rule->pattern && !rule->access ? !strcmp(sent, tb_spell_name_rule(rule, text)) :
+	    rule->pattern ? tb_is_within(sent, rule->path) : !strcmp(sent, rule->path))
 		return 0;
 	return tb_fail(EINVAL, "%.400s has been replaced by a symbolic link since the rule was "
 		       "added: make a new policy", sent);
@@ -277,12 +324,19 @@ static int check_not_redirected(const struct tb_path_rule *rule)
 
 int tb_policy_add_file(struct threadbox_policy *policy, const struct tb_policy_file *file)
 {
-	size_t first = policy->rules.path_count;
+	size_t first = policy->rules.path_count, first_name = policy->names.path_count;
+	size_t warned = strlen(threadbox_policy_warnings(policy));
 
 	if (check_own_policy(file) < 0 || add_part(policy, file, file->parts) < 0)
 		return -1;
 	for (size_t i = first; file->is_received && i < policy->rules.path_count; i++)
 		if (check_not_redirected(&policy->rules.paths[i]) < 0)
 			return -1;
+	for (size_t i = first_name; file->is_received && i < policy->names.path_count; i++)
+		if (check_not_redirected(&policy->names.paths[i]) < 0)
+			return -1;
+	/* The sender has given these warnings already. */
+	if (file->is_received && policy->warnings)
+		policy->warnings[warned] = '\0';
 	return 0;
 }

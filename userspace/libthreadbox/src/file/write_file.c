@@ -5,6 +5,7 @@
 #include "address/private.h"
 #include "common/text.h"
 #include "file/syntax.h"
+#include "policy/names.h"
 #include "policy/options.h"
 #include "policy/paths.h"
 #include "policy/tmp.h"
@@ -19,6 +20,14 @@ static void print_work_setting(FILE *out, const struct threadbox_policy *policy,
 		text = value ? "deny" : "kill";
 	if (value || tb_policy_names(policy, id))
 		tb_print_entry(out, option, text);
+}
+
+static bool ignores_missing(const struct threadbox_policy *policy)
+{
+	for (size_t i = 0; i < policy->names.path_count; i++)
+		if (tb_is_idle(&policy->names.paths[i]))
+			return true;
+	return policy->ignore_missing;
 }
 
 static void print_settings(FILE *out, const struct threadbox_policy *policy)
@@ -39,6 +48,8 @@ static void print_settings(FILE *out, const struct threadbox_policy *policy)
 	print_work_setting(out, policy, TB_CHECK_PEERS, "check_peers", policy->check_peers);
 	if (!policy->add_name_servers)
 		tb_print_entry(out, "add_name_servers", "false");
+	if (ignores_missing(policy))
+		tb_print_entry(out, "ignore_missing", "true");
 }
 
 static void print_path_rule(FILE *out, const struct tb_path_rule *rule)
@@ -81,6 +92,12 @@ static void print_policy(FILE *out, const void *subject)
 			       policy->command_options[i].value);
 	for (size_t i = 0; i < policy->rules.path_count; i++)
 		print_path_rule(out, &policy->rules.paths[i]);
+	for (size_t i = 0; i < policy->names.path_count; i++) {
+		const struct tb_path_rule *rule = &policy->names.paths[i];
+		char text[TB_NAME_RULE_SIZE];
+
+		tb_print_entry(out, rule->source.option, tb_spell_name_rule(rule, text));
+	}
 	for (size_t i = 0; i < policy->rules.address_count; i++)
 		print_address_rule(out, &policy->rules.addresses[i]);
 }

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "ask/matches.h"
 #include "common/arrays.h"
 #include "common/error.h"
 #include "landlock/abi.h"
@@ -128,19 +129,19 @@ static void merge_marks(struct tb_guards *guards)
 	}
 }
 
-int tb_find_guards(const struct threadbox_policy *policy, struct tb_guards *guards)
+static int add_guards(const struct threadbox_policy *policy, struct tb_guards *guards)
 {
+	const struct tb_rules *rules = &policy->rules, *matches = &guards->matches;
 	struct tb_mounts mounts = { 0 };
 	struct tb_writable writable;
 	int result = 0;
 
-	*guards = (struct tb_guards) { 0 };
-	if (policy->has_covers)
-		return 0;
-	if (tb_list_writable(&policy->rules, &writable) < 0)
+	if (tb_list_writable(rules, &writable) < 0)
 		return -1;
-	for (size_t i = 0; !result && i < policy->rules.path_count; i++) {
-		const struct tb_path_rule *rule = &policy->rules.paths[i];
+	for (size_t i = 0; !result && i < rules->path_count + matches->path_count; i++) {
+		const struct tb_path_rule *rule =
+			i < rules->path_count ? &rules->paths[i] :
+						&matches->paths[i - rules->path_count];
 		bool hides = rule->kind == THREADBOX_RULE_HIDE;
 		int is_guard = hides ? 1 : tb_is_island(&writable, rule);
 
@@ -149,11 +150,22 @@ int tb_find_guards(const struct threadbox_policy *policy, struct tb_guards *guar
 	}
 	free(writable.objects);
 	tb_mounts_clear(&mounts);
-	if (result < 0)
-		tb_guards_clear(guards);
-	else if (guards->mark_count)
-		merge_marks(guards);
 	return result;
+}
+
+int tb_find_guards(const struct threadbox_policy *policy, struct tb_guards *guards)
+{
+	*guards = (struct tb_guards) { 0 };
+	if (tb_find_matches(policy, policy->has_covers, &guards->matches) < 0 ||
+	    (!policy->has_covers && add_guards(policy, guards) < 0)) {
+		tb_guards_clear(guards);
+		return -1;
+	}
+	if (guards->mark_count)
+		merge_marks(guards);
+	for (size_t i = 0; i < guards->matches.path_count; i++)
+		guards->digest = tb_mix(guards->digest, guards->matches.paths[i].inode);
+	return 0;
 }
 
 void tb_guards_clear(struct tb_guards *guards)
@@ -162,6 +174,7 @@ void tb_guards_clear(struct tb_guards *guards)
 		free(guards->list[--guards->count].path);
 	free(guards->list);
 	free(guards->marks);
+	tb_rules_truncate(&guards->matches, 0, 0);
 	*guards = (struct tb_guards) { 0 };
 }
 

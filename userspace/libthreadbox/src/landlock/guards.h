@@ -22,11 +22,13 @@ struct tb_mark {
 };
 
 struct tb_guards {
+	/* These rules are on the files that the rules by name match. */
+	struct tb_rules matches;
 	struct tb_guard *list;
 	struct tb_mark *marks;
 	size_t count, mark_count;
 	bool hides;
-	/* This is a hash of the marks, and 0 if there are none. */
+	/* This is a hash of the marks and matches, and 0 if there are none. */
 	uint64_t digest;
 };
 

@@ -9,6 +9,8 @@
 #define TB_RULESET_KEEP (1U << 0)
 /* The supervisor judges sockets, so the ruleset leaves ports alone. */
 #define TB_RULESET_SUPERVISED (1U << 1)
+/* The supervisor makes names, so the write rules of a policy that guards some grant no making. */
+#define TB_RULESET_NAMES (1U << 2)
 
 /* As a fourth argument of landlock_create_ruleset(), this tells a filter that the call is ours. */
 #define TB_OWN_RULESET 0x7468726561646278UL

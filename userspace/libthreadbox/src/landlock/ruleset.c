@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <linux/major.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
@@ -120,15 +121,35 @@ static uint64_t access_of(const struct tb_path_rule *rule)
 	       ((rule->access & THREADBOX_ACCESS_WRITE) ? WRITING : 0);
 }
 
-static void grant_baseline_rule(struct tb_draft *draft, const struct tb_path_rule *rule)
+/* Returns the rights that only the supervisor may use in @directory, or anywhere if it is NULL. */
+static uint64_t withheld_in(const struct tb_order *order, const char *directory)
 {
+	const struct tb_rules *names = &order->policy->names;
 	char path[PATH_MAX];
 
+	if (!(order->flags & TB_RULESET_NAMES) || !order->policy->guarding_kinds)
+		return 0;
+	if (!directory || !realpath(directory, path))
+		return MAKING;
+	for (size_t i = 0; i < names->path_count; i++)
+		if (tb_is_within(names->paths[i].path, path))
+			return MAKING;
+	return 0;
+}
+
+static void grant_baseline_rule(struct tb_draft *draft, const struct tb_order *order,
+				const struct tb_path_rule *rule)
+{
+	uint64_t access = access_of(rule);
+	char path[PATH_MAX];
+
+	if (access & MAKING)
+		access &= ~withheld_in(order, rule->path);
 	if (tb_names_one_file(rule)) {
 		snprintf(path, sizeof(path), "%s/%s", rule->path, rule->pattern);
-		tb_grant_more(draft, path, access_of(rule) & USING, O_NOFOLLOW);
+		tb_grant_more(draft, path, access & USING, O_NOFOLLOW);
 	} else if (!rule->pattern || tb_is_system_library_path(rule->path)) {
-		tb_grant_more(draft, rule->path, access_of(rule), 0);
+		tb_grant_more(draft, rule->path, access, 0);
 	}
 }
 
@@ -173,7 +194,7 @@ static int grant_baseline(struct tb_draft *draft, const struct tb_order *order)
 
 		if (rule->kind == THREADBOX_RULE_GRANT && (!rule->when || rule->when & promises) &&
 		    !(i && grants_the_same(rule - 1, rule)))
-			grant_baseline_rule(draft, rule);
+			grant_baseline_rule(draft, order, rule);
 	}
 	if (promises & THREADBOX_PROMISE_RPATH || draft->error)
 		return 0;
@@ -184,15 +205,18 @@ static int grant_baseline(struct tb_draft *draft, const struct tb_order *order)
 	return 0;
 }
 
-static int grant_path_rules(struct tb_draft *draft, const struct threadbox_policy *policy)
+static int grant_path_rules(struct tb_draft *draft, const struct tb_order *order,
+			    const struct tb_rules *rules)
 {
-	for (size_t i = 0; i < policy->rules.path_count; i++) {
-		const struct tb_path_rule *rule = &policy->rules.paths[i];
+	uint64_t writing = WRITING & ~withheld_in(order, NULL);
+
+	for (size_t i = 0; i < rules->path_count; i++) {
+		const struct tb_path_rule *rule = &rules->paths[i];
 		bool writes = rule->kind == THREADBOX_RULE_WRITE;
 
 		if ((writes || rule->kind == THREADBOX_RULE_READ) &&
-		    tb_grant_rule(draft, rule, READING | (writes ? WRITING : 0)) < 0)
-			return tb_fail_at(policy->file, &rule->source);
+		    tb_grant_rule(draft, rule, READING | (writes ? writing : 0)) < 0)
+			return tb_fail_at(order->policy->file, &rule->source);
 	}
 	return 0;
 }
@@ -277,7 +301,8 @@ static int grant_all(struct tb_draft *draft, const struct tb_order *order, uint6
 	const struct threadbox_policy *policy = order->policy;
 
 	grant_promises(draft, policy->promises);
-	if (draft->error || grant_path_rules(draft, policy) < 0 ||
+	if (draft->error || grant_path_rules(draft, order, &policy->rules) < 0 ||
+	    grant_path_rules(draft, order, &order->guards.matches) < 0 ||
 	    tb_grant_programs(draft, policy) < 0 || draft->error ||
 	    (judges_ports(order) && grant_ports(draft->fd, ports, &policy->rules) < 0) ||
 	    (policy->baseline && grant_baseline(draft, order) < 0))

@@ -17,19 +17,11 @@ static int add_site(struct tb_sites *sites, const char *path, enum tb_site_kind 
 	return 0;
 }
 
-static int add_sites(struct tb_sites *sites, const struct tb_rules *rules,
+static int add_grants(struct tb_sites *sites, const struct tb_rules *rules,
 		      const struct tb_guards *guards)
 {
 	int result = 0;
 
-	sites->list = calloc(guards->count + rules->path_count, sizeof(*sites->list));
-	if (!sites->list)
-		return tb_fail_no_memory();
-	for (size_t i = 0; !result && i < guards->count; i++) {
-		bool hides = guards->list[i].rule->kind == THREADBOX_RULE_HIDE;
-
-		result = add_site(sites, guards->list[i].path, hides ? TB_HIDDEN : TB_ISLAND);
-	}
 	for (size_t i = 0; !result && i < rules->path_count; i++) {
 		const struct tb_path_rule *rule = &rules->paths[i];
 
@@ -40,6 +32,24 @@ static int add_sites(struct tb_sites *sites, const struct tb_rules *rules,
 			result = add_site(sites, rule->path, TB_READABLE);
 	}
 	return result;
+}
+
+static int add_sites(struct tb_sites *sites, const struct tb_rules *rules,
+		      const struct tb_guards *guards)
+{
+	int result = 0;
+
+	sites->list = calloc(guards->count + rules->path_count + guards->matches.path_count,
+			     sizeof(*sites->list));
+	if (!sites->list)
+		return tb_fail_no_memory();
+	for (size_t i = 0; !result && i < guards->count; i++) {
+		bool hides = guards->list[i].rule->kind == THREADBOX_RULE_HIDE;
+
+		result = add_site(sites, guards->list[i].path, hides ? TB_HIDDEN : TB_ISLAND);
+	}
+	return result ?: add_grants(sites, rules, guards) ?:
+			 add_grants(sites, &guards->matches, guards);
 }
 
 int tb_policy_sites(const struct threadbox_policy *policy, struct tb_sites *sites)

@@ -15,6 +15,7 @@
 #include "lsm/compile.h"
 #include "lsm/kernel.h"
 #include "policy/hosts.h"
+#include "policy/names.h"
 #include "policy/paths.h"
 #include "policy/tmp.h"
 
@@ -41,11 +42,11 @@ static int compile_baseline(void)
 	return 0;
 }
 
-static int check_objects(const struct threadbox_policy *policy)
+static int check_objects(const struct threadbox_policy *policy, const struct tb_rules *rules)
 {
-	for (size_t i = 0; i < policy->rules.path_count; i++)
-		if (tb_check_object(&policy->rules.paths[i]) < 0)
-			return tb_fail_at(policy->file, &policy->rules.paths[i].source);
+	for (size_t i = 0; i < rules->path_count; i++)
+		if (!tb_is_idle(&rules->paths[i]) && tb_check_object(&rules->paths[i]) < 0)
+			return tb_fail_at(policy->file, &rules->paths[i].source);
 	return 0;
 }
 
@@ -100,25 +101,16 @@ static int add_name_servers(struct tb_rules *rules, const struct threadbox_polic
 	return 0;
 }
 
-/* Compiles the policy's rules, followed by those that they imply. */
-static int compile_rules(struct tb_handle *handle, struct threadbox_policy_attr *attr,
-			 const struct threadbox_policy *policy)
+static int add_names(struct tb_rules *rules, const struct tb_rules *names)
 {
-	struct tb_rules rules = { 0 };
-	int result = -1, error;
+	for (size_t i = 0; i < names->path_count; i++) {
+		struct tb_path_rule rule = names->paths[i];
 
-	if (!policy->name_servers.address_count && !tb_policy_tmp(policy))
-		return tb_handle_compile(handle, attr, &policy->rules);
-	if (tb_rules_add_all(&rules, &policy->rules) == 0 &&
-	    add_name_servers(&rules, policy) == 0 && tb_add_second_tmp_rule(&rules) == 0)
-		result = tb_handle_compile(handle, attr, &rules);
-	error = errno;
-	tb_rules_truncate(&rules, 0, 0);
-	errno = error;
-	/* The only path rule that is added here comes from the tmp option. */
-	if (attr->failed_rule >= (int)policy->rules.path_count && tb_policy_tmp(policy))
-		attr->failed_rule = tb_find_tmp_rule(&policy->rules) - policy->rules.paths;
-	return result;
+		rule.flags = THREADBOX_PATH_NAMES;
+		if (!tb_is_idle(&names->paths[i]) && tb_rules_add_path(rules, &rule) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 /* Returns what the policy uses that the released module lacks, or NULL. */
@@ -147,16 +139,49 @@ static bool module_is_old(void)
 	return false;
 }
 
-static int explain_refusal(const struct threadbox_policy *policy, int failed_rule)
+static int explain_refusal(const struct threadbox_policy *policy, const struct tb_path_rule *failed)
 {
 	const char *feature = errno == EINVAL ? newer_feature(policy) : NULL;
+	/* The library has checked the pattern, so only the flag can be what is invalid. */
+	bool lacks_names = errno == EINVAL && failed && failed->flags & THREADBOX_PATH_NAMES;
 
-	if (feature && module_is_old())
+	if (lacks_names)
+		feature = "hide and read on a pattern or a missing path";
+	if (lacks_names || (feature && module_is_old()))
 		return tb_fail(EOPNOTSUPP, "this kernel's Threadbox module is too old for %s: boot "
 			       "a kernel with a newer one", feature);
 	if (feature)
 		errno = EINVAL;
-	return failed_rule < 0 ? -1 : explain_rule(policy, &policy->rules.paths[failed_rule]);
+	return failed ? explain_rule(policy, failed) : -1;
+}
+
+static int compile_list(struct tb_handle *handle, struct threadbox_policy_attr *attr,
+			const struct threadbox_policy *policy, const struct tb_rules *rules)
+{
+	if (tb_handle_compile(handle, attr, rules) == 0)
+		return 0;
+	return explain_refusal(policy,
+			       attr->failed_rule < 0 ? NULL : &rules->paths[attr->failed_rule]);
+}
+
+/* Compiles the policy's rules, followed by those by name and those that they imply. */
+static int compile_rules(struct tb_handle *handle, struct threadbox_policy_attr *attr,
+			 const struct threadbox_policy *policy)
+{
+	struct tb_rules rules = { 0 };
+	int result = -1, error;
+
+	if (!policy->name_servers.address_count && !policy->names.path_count &&
+	    !tb_policy_tmp(policy))
+		return compile_list(handle, attr, policy, &policy->rules);
+	if (tb_rules_add_all(&rules, &policy->rules) == 0 &&
+	    add_name_servers(&rules, policy) == 0 && tb_add_second_tmp_rule(&rules) == 0 &&
+	    add_names(&rules, &policy->names) == 0)
+		result = compile_list(handle, attr, policy, &rules);
+	error = errno;
+	tb_rules_truncate(&rules, 0, 0);
+	errno = error;
+	return result;
 }
 
 static int compile_policy(struct threadbox_policy *policy)
@@ -180,9 +205,10 @@ static int compile_policy(struct threadbox_policy *policy)
 		return -1;
 	memcpy(attr.name, policy->name, sizeof(attr.name));
 	if (compile_rules(&handle, &attr, policy) < 0)
-		return explain_refusal(policy, attr.failed_rule);
+		return -1;
 	/* The objects are checked once the kernel holds them, and before any thread can enter. */
-	if (check_objects(policy) < 0 ||
+	if (check_objects(policy, &policy->rules) < 0 ||
+	    check_objects(policy, &policy->names) < 0 ||
 	    !(published = published ?: calloc(1, sizeof(*published)))) {
 		tb_handle_close(&handle);
 		return errno == ENOMEM ? tb_fail_no_memory() : -1;

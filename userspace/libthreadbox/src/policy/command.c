@@ -10,7 +10,9 @@
 
 #include "common/arrays.h"
 #include "common/error.h"
+#include "common/pattern.h"
 #include "policy/command.h"
+#include "policy/names.h"
 #include "policy/paths.h"
 
 int tb_add_command_option(struct threadbox_policy *policy, const struct tb_source *option)
@@ -67,6 +69,15 @@ bool tb_policy_next_path(const struct threadbox_policy *policy, size_t *next, ch
 			 name);
 		return true;
 	}
+	while (*next < policy->rules.path_count + policy->names.path_count) {
+		const struct tb_path_rule *rule =
+			&policy->names.paths[(*next)++ - policy->rules.path_count];
+
+		if (rule->kind == THREADBOX_RULE_READ && strpbrk(rule->pattern, TB_WILDCARDS)) {
+			snprintf(path, PATH_MAX, "%s", rule->path);
+			return true;
+		}
+	}
 	return false;
 }
 
@@ -102,7 +113,7 @@ int tb_policy_refresh(struct threadbox_policy *policy)
 		if (!stays)
 			tb_rules_remove_path(&policy->rules, i);
 	}
-	return 0;
+	return tb_refresh_names(policy);
 }
 
 void tb_policy_allow_whole_network(struct threadbox_policy *policy)

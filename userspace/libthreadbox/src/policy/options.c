@@ -10,6 +10,7 @@
 #include "common/text.h"
 #include "policy/command.h"
 #include "policy/hosts.h"
+#include "policy/names.h"
 #include "policy/options.h"
 #include "policy/paths.h"
 #include "policy/tmp.h"
@@ -25,6 +26,7 @@ static const struct tb_option options[] = {
 	{ "check_peers", TB_CHECK_PEERS, 0, 0 },
 	{ "add_name_servers", TB_ADD_NAME_SERVERS, 0, 0 },
 	{ "tmp", TB_TMP, 0, 0 },
+	{ "ignore_missing", TB_IGNORE_MISSING, 0, 0 },
 	{ "read", TB_PATH_RULE, THREADBOX_RULE_READ, 0 },
 	{ "write", TB_PATH_RULE, THREADBOX_RULE_WRITE, 0 },
 	{ "hide", TB_PATH_RULE, THREADBOX_RULE_HIDE, 0 },
@@ -63,8 +65,9 @@ const struct tb_option *tb_find_option(const char *name)
 		if (tb_is(plain, options[i].name))
 			return &options[i];
 	tb_fail(EINVAL, "unknown option \"%.64s\": the options are promises, name, on_violation, "
-		"complain, inherit, baseline, check_peers, add_name_servers, tmp, read, write, "
-		"execute, hide, connect, bind and block; and for a command clear_env, env, "
+		"complain, inherit, baseline, check_peers, add_name_servers, tmp, ignore_missing, "
+		"read, write, execute, hide, connect, bind and block; and for a command "
+		"clear_env, env, "
 		"close_fds, contain, private_tmp, private_network, cache, git, domain and http",
 		name);
 	return NULL;
@@ -164,7 +167,7 @@ static int add_rule(struct threadbox_policy *policy, const struct tb_option *opt
 		.access = option->access,
 		.source = { option->name, value, line },
 	};
-	int result = option->id == TB_PATH_RULE ? tb_add_object(rules, &rule) :
+	int result = option->id == TB_PATH_RULE ? tb_add_path_rule(policy, &rule) :
 						  add_address(policy, option, &rule.source);
 
 	if (result == 0)
@@ -214,6 +217,8 @@ static int set_value(struct threadbox_policy *policy, const struct tb_option *op
 		return set_flag(&policy->check_peers, option, value);
 	case TB_ADD_NAME_SERVERS:
 		return set_flag(&policy->add_name_servers, option, value);
+	case TB_IGNORE_MISSING:
+		return set_flag(&policy->ignore_missing, option, value);
 	case TB_TMP:
 		return set_tmp(&policy->rules, &(struct tb_source) { option->name, value, line });
 	case TB_COMMAND_FLAG:
@@ -263,6 +268,7 @@ static bool cannot_widen(const struct tb_option *option, const char *value)
 {
 	switch (option->id) {
 	case TB_NAME:
+	case TB_IGNORE_MISSING:
 		return true;
 	case TB_ON_VIOLATION:
 		return tb_is(value, "kill");

@@ -40,14 +40,14 @@ const char *tb_numbered_in(const char *path)
 	return NULL;
 }
 
-static int fail_to_reach(const char *path, int error)
+int tb_fail_to_reach(const char *path, int error)
 {
 	if (!*path)
 		return tb_fail(EINVAL, "the path is empty: name a file or directory");
 	if (error == ENOMEM)
 		return tb_fail_no_memory();
 	if (error == ENOENT && strpbrk(path, "~*"))
-		return tb_fail(EINVAL, "%.400s does not exist, and ~ and * are not expanded: "
+		return tb_fail(EINVAL, "%.400s does not exist, and ~ and * are not expanded here: "
 			       "write the full path of a file or directory", path);
 	if (error == ENOENT)
 		return tb_fail(EINVAL,
@@ -64,7 +64,7 @@ int tb_add_object(struct tb_rules *rules, const struct tb_path_rule *rule)
 	struct stat status;
 
 	if (!realpath(rule->path, path) || stat(path, &status) < 0)
-		return fail_to_reach(rule->path, errno);
+		return tb_fail_to_reach(rule->path, errno);
 	found.path = path;
 	found.device = status.st_dev;
 	found.inode = status.st_ino;
@@ -79,7 +79,7 @@ int tb_add_name(struct tb_rules *rules, const struct tb_path_rule *rule)
 	struct tb_path_rule name_rule = *rule;
 
 	if (length >= PATH_MAX || strlen(name) > NAME_MAX)
-		return fail_to_reach(rule->path, ENAMETOOLONG);
+		return tb_fail_to_reach(rule->path, ENAMETOOLONG);
 	tb_copy(directory, rule->path, length > 1 ? length - 1 : 1);
 	for (; *name; name++) {
 		if (strchr(GLOB_SPECIALS, *name))
@@ -111,14 +111,14 @@ static int follow_links(const char *start, char path[PATH_MAX])
 	ssize_t length;
 
 	if (snprintf(path, PATH_MAX, "%s%s", *start == '/' ? "" : "./", start) >= PATH_MAX)
-		return fail_to_reach(start, ENAMETOOLONG);
+		return tb_fail_to_reach(start, ENAMETOOLONG);
 	for (int links = 0; (length = readlink(path, target, sizeof(target))) > 0; links++) {
 		char *place = *target == '/' ? path : strrchr(path, '/') + 1;
 
 		if (links == 40)
-			return fail_to_reach(start, ELOOP);
+			return tb_fail_to_reach(start, ELOOP);
 		if (place - path + length >= PATH_MAX)
-			return fail_to_reach(start, ENAMETOOLONG);
+			return tb_fail_to_reach(start, ENAMETOOLONG);
 		memcpy(place, target, length);
 		place[length] = '\0';
 	}
@@ -132,10 +132,10 @@ int tb_add_socket(struct tb_rules *rules, const struct tb_path_rule *rule)
 	struct stat status;
 
 	if (!*rule->path)
-		return fail_to_reach(rule->path, ENOENT);
+		return tb_fail_to_reach(rule->path, ENOENT);
 	if (stat(rule->path, &status) < 0) {
 		if (errno != ENOENT)
-			return fail_to_reach(rule->path, errno);
+			return tb_fail_to_reach(rule->path, errno);
 	} else if (S_ISDIR(status.st_mode)) {
 		return tb_add_object(rules, rule);
 	}
@@ -150,7 +150,7 @@ int tb_check_object(const struct tb_path_rule *rule)
 	struct stat status;
 
 	if (stat(rule->path, &status) < 0)
-		return fail_to_reach(rule->path, errno);
+		return tb_fail_to_reach(rule->path, errno);
 	if (status.st_dev != rule->device || status.st_ino != rule->inode)
 		return tb_fail(EINVAL, "%.400s has been replaced since the rule was added: make a "
 			       "new policy", rule->path);

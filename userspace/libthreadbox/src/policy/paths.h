@@ -7,6 +7,8 @@
 
 #include "policy/rules.h"
 
+/* Fails, and says what to do about a path whose look-up gave @error. */
+int tb_fail_to_reach(const char *path, int error);
 /* Makes @rule's path absolute, notes which object it means, and adds the rule. */
 int tb_add_object(struct tb_rules *rules, const struct tb_path_rule *rule);
 /*

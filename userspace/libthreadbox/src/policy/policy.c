@@ -9,6 +9,7 @@
 #include "common/error.h"
 #include "policy/command.h"
 #include "policy/islands.h"
+#include "policy/names.h"
 #include "policy/registry.h"
 
 struct threadbox_policy *threadbox_policy_new(const char *promises, const char *name)
@@ -40,6 +41,7 @@ static int copy_lists(struct threadbox_policy *copy, const struct threadbox_poli
 		if (tb_add_command_option(copy, &policy->command_options[i]) < 0)
 			return -1;
 	return tb_rules_add_all(&copy->rules, &policy->rules) ?:
+		       tb_rules_add_all(&copy->names, &policy->names) ?:
 		       tb_rules_add_all(&copy->name_servers, &policy->name_servers);
 }
 
@@ -61,6 +63,7 @@ struct threadbox_policy *threadbox_policy_copy(const struct threadbox_policy *po
 	copy->baseline = policy->baseline;
 	copy->check_peers = policy->check_peers;
 	copy->add_name_servers = policy->add_name_servers;
+	copy->ignore_missing = policy->ignore_missing;
 	copy->named = policy->named;
 	copy->blocks = policy->blocks;
 	copy->connects = policy->connects;
@@ -89,7 +92,9 @@ void threadbox_policy_free(struct threadbox_policy *policy)
 		policy->backend->release(policy);
 	tb_rules_truncate(&policy->rules, 0, 0);
 	tb_rules_truncate(&policy->name_servers, 0, 0);
+	tb_rules_truncate(&policy->names, 0, 0);
 	tb_free_command_options(policy);
+	free(policy->warnings);
 	free(policy->file);
 	free(policy);
 }
@@ -119,12 +124,24 @@ bool tb_policy_has_execute_rule(const struct threadbox_policy *policy)
 	return false;
 }
 
+static const struct tb_path_rule *find_kind(const struct tb_rules *rules, uint32_t kind)
+{
+	for (size_t i = 0; i < rules->path_count; i++)
+		if (rules->paths[i].kind == kind && !tb_is_idle(&rules->paths[i]))
+			return &rules->paths[i];
+	return NULL;
+}
+
 bool tb_policy_hides(const struct threadbox_policy *policy)
 {
-	for (size_t i = 0; i < policy->rules.path_count; i++)
-		if (policy->rules.paths[i].kind == THREADBOX_RULE_HIDE)
-			return true;
-	return false;
+	return find_kind(&policy->rules, THREADBOX_RULE_HIDE) ||
+	       find_kind(&policy->names, THREADBOX_RULE_HIDE);
+}
+
+/* Returns whether the policy has a rule by name that is the narrow form of @promise. */
+static bool has_names_for(const struct threadbox_policy *policy, uint32_t promise)
+{
+	return promise == THREADBOX_PROMISE_RPATH && find_kind(&policy->names, THREADBOX_RULE_READ);
 }
 
 int tb_fail_not_narrower(const struct threadbox_policy *policy,
@@ -210,7 +227,7 @@ bool tb_policy_has_rules_against(const struct threadbox_policy *policy, uint32_t
 	for (size_t i = 0; i < policy->rules.address_count; i++)
 		if (tb_promise_against_address(policy, &policy->rules.addresses[i]) == promise)
 			return true;
-	return false;
+	return has_names_for(policy, promise);
 }
 
 bool tb_policy_has_rules_for(const struct threadbox_policy *policy, uint32_t promise)
@@ -221,13 +238,15 @@ bool tb_policy_has_rules_for(const struct threadbox_policy *policy, uint32_t pro
 	for (size_t i = 0; i < policy->rules.address_count; i++)
 		if (promise_narrowed_by_address(&policy->rules.addresses[i]) == promise)
 			return true;
-	return false;
+	return has_names_for(policy, promise);
 }
 
 uint32_t tb_policy_reach(const struct threadbox_policy *policy)
 {
 	uint32_t reach = policy->promises;
 
+	if (has_names_for(policy, THREADBOX_PROMISE_RPATH))
+		reach |= THREADBOX_PROMISE_RPATH;
 	for (size_t i = 0; i < policy->rules.path_count; i++)
 		reach |= promise_narrowed_by_path(&policy->rules.paths[i]);
 	for (size_t i = 0; i < policy->rules.address_count; i++)
@@ -264,8 +283,8 @@ bool tb_policy_has_only_ports(const struct threadbox_policy *policy)
 /* Dropping an island would make it writable, so this case has a cure of its own. */
 static int check_islands(const struct threadbox_policy *policy)
 {
-	const struct tb_path_rule *island = (policy->promises & THREADBOX_PROMISE_RPATH) ?
-						    tb_find_island(&policy->rules, "/") : NULL;
+	const struct tb_path_rule *island =
+		(policy->promises & THREADBOX_PROMISE_RPATH) ? tb_find_any_island(policy) : NULL;
 
 	if (!island)
 		return 0;
@@ -277,7 +296,10 @@ static int check_islands(const struct threadbox_policy *policy)
 
 int tb_policy_check(const struct threadbox_policy *policy)
 {
-	if (check_islands(policy) < 0)
+	const struct tb_path_rule *name = find_kind(&policy->names, THREADBOX_RULE_READ);
+
+	if (check_islands(policy) < 0 ||
+	    (name && check_rule(policy, THREADBOX_PROMISE_RPATH, &name->source) < 0))
 		return -1;
 	for (size_t i = 0; i < policy->rules.path_count; i++) {
 		const struct tb_path_rule *rule = &policy->rules.paths[i];

@@ -16,10 +16,18 @@ struct threadbox_policy {
 	bool check_peers;
 	/* If this is false, block rules only spare the name servers that something else grants. */
 	bool add_name_servers;
+	/* This holds for the rules that are added while it is set. */
+	bool ignore_missing;
 	/* This has a bit for each enum tb_option_id that has been set, even to its default. */
 	uint32_t named;
 	char name[THREADBOX_NAME_SIZE];
 	struct tb_rules rules;
+	/* These are the hide and read rules by name: see policy/names.h. */
+	struct tb_rules names;
+	/* Compat sets a bit here for each kind of those that reaches beneath a write rule. */
+	uint32_t guarding_kinds;
+	/* This has a line for each rule that may be a mistake, or is NULL. A copy lacks this. */
+	char *warnings;
 	/* These hold net, unix or both: the families that have block rules, and connect rules. */
 	uint32_t blocks, connects;
 	/* These grants are for the system's name servers. tb_unblocks() says which are in force. */

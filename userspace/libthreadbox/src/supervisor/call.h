@@ -59,6 +59,8 @@ struct tb_sandbox {
 	bool is_counted;
 	/* A caller with more seccomp filters than this has narrowed its sandbox. */
 	long filters;
+	/* With TB_DUTY_NAMES: a caller has added Landlock rules, and a note has said so. */
+	bool has_inner_rules, has_told_of_inner_rules;
 	struct tb_sandbox *previous, *next;
 	struct tb_clocks clocks;
 	size_t count;
@@ -170,6 +172,8 @@ bool tb_can_take_descriptors(struct tb_call *call);
  */
 long tb_answer_with_descriptor(const struct tb_call *call, int fd, bool closes_on_exec,
 			       int *number);
+/* Gives the caller a copy of @fd and returns its number. The call is yet to be answered. */
+int tb_give_descriptor(const struct tb_call *call, int fd, bool closes_on_exec);
 void tb_answer(const struct tb_call *call, long result);
 /* Returns 0 if a slow call should go on waiting, or else the error that ends it. */
 int tb_interruption(struct tb_call *call);
@@ -183,8 +187,9 @@ void tb_set_capabilities(uint64_t effective);
 int tb_act_as_caller(struct tb_call *call);
 void tb_stop_acting(struct tb_call *call);
 
-/* These are the handlers. */
+/* These are the handlers. The first two are in file_calls/. */
 
+long tb_handle_access_call(struct tb_call *call);
 long tb_handle_file_call(struct tb_call *call);
 long tb_handle_metadata_call(struct tb_call *call);
 long tb_handle_socket_call(struct tb_call *call);

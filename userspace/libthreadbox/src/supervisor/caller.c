@@ -140,23 +140,34 @@ int tb_take_descriptor(struct tb_call *call, int fd)
 	return copy;
 }
 
-long tb_answer_with_descriptor(const struct tb_call *call, int fd, bool closes_on_exec, int *number)
+static int add_descriptor(const struct tb_call *call, int fd, bool closes_on_exec, uint32_t flags)
 {
 	struct seccomp_notif_addfd addition = {
 		.id = call->id,
-		.flags = ADD_AND_ANSWER,
+		.flags = flags,
 		.srcfd = fd,
 		.newfd_flags = closes_on_exec ? O_CLOEXEC : 0,
 	};
 	int added = ioctl(call->sandbox->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
 
-	if (added < 0 && errno == EINVAL) {
-		addition.flags = 0;
-		added = ioctl(call->sandbox->listener, SECCOMP_IOCTL_NOTIF_ADDFD, &addition);
-	}
+	return added < 0 ? -errno : added;
+}
+
+int tb_give_descriptor(const struct tb_call *call, int fd, bool closes_on_exec)
+{
+	return add_descriptor(call, fd, closes_on_exec, 0);
+}
+
+long tb_answer_with_descriptor(const struct tb_call *call, int fd, bool closes_on_exec, int *number)
+{
+	int added = add_descriptor(call, fd, closes_on_exec, ADD_AND_ANSWER);
+	bool has_answered = added >= 0;
+
+	if (added == -EINVAL)
+		added = tb_give_descriptor(call, fd, closes_on_exec);
 	if (number)
-		*number = added;
-	return added < 0 ? -errno : addition.flags ? TB_ANSWERED_ALREADY : added;
+		*number = added < 0 ? -1 : added;
+	return has_answered ? TB_ANSWERED_ALREADY : added;
 }
 
 void tb_answer(const struct tb_call *call, long result)

@@ -16,8 +16,9 @@ atomic_int tb_slow_calls;
 static long handle(struct tb_call *call)
 {
 	static long (*const handlers[])(struct tb_call *) = {
-		tb_follow_learned,     tb_handle_file_call, tb_handle_metadata_call,
-		tb_handle_socket_call, tb_handle_id_call,   tb_handle_task_call,
+		tb_follow_learned,	 tb_handle_file_call,	tb_handle_access_call,
+		tb_handle_metadata_call, tb_handle_socket_call, tb_handle_id_call,
+		tb_handle_task_call,
 	};
 	/* A slow call is always on a socket, and its layers have been found already. */
 	long result = call->may_block ? tb_handle_socket_call(call) : TB_NOT_HANDLED;

@@ -156,7 +156,7 @@ static enum tb_verdict ask_baseline(const struct tb_layer *layer, struct tb_requ
 
 static bool is_hidden(const struct tb_layer *layer, const struct tb_place *place)
 {
-	const struct tb_path_rule *nearest = tb_nearest_rule(&layer->policy->rules, place->path);
+	const struct tb_path_rule *nearest = tb_nearest_rule(layer->policy, place->path);
 
 	return nearest && nearest->kind == THREADBOX_RULE_HIDE;
 }
@@ -165,7 +165,7 @@ enum tb_verdict tb_ask_file(const struct tb_layer *layer, struct tb_request *req
 {
 	const struct tb_rules *rules = &layer->policy->rules;
 	const struct tb_place *place = request->place;
-	const struct tb_path_rule *nearest = tb_nearest_rule(rules, place->path);
+	const struct tb_path_rule *nearest = tb_nearest_rule(layer->policy, place->path);
 	bool granted = layer->policy->promises & request->promise;
 	bool writes = request->access == THREADBOX_ACCESS_WRITE;
 
@@ -178,7 +178,7 @@ enum tb_verdict tb_ask_file(const struct tb_layer *layer, struct tb_request *req
 	if (!granted && !writes && place->object >= 0 && S_ISREG(place->status.st_mode) &&
 	    place->status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH))
 		granted = tb_grants_path(rules, THREADBOX_ACCESS_EXECUTE, place->path);
-	if (!granted && tmp_grants(layer, place))
+	if (!granted && !(nearest && nearest->pattern) && tmp_grants(layer, place))
 		granted = request->is_beyond_landlock = true;
 	return ask_baseline(layer, request, granted);
 }

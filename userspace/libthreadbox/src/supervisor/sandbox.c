@@ -11,7 +11,8 @@
 #include "common/lock.h"
 #include "supervisor/call.h"
 
-#define FILE_DUTIES (TB_DUTY_READS | TB_DUTY_WRITES | TB_DUTY_ENTRIES | TB_DUTY_WATCH)
+#define FILE_DUTIES \
+	(TB_DUTY_READS | TB_DUTY_WRITES | TB_DUTY_ENTRIES | TB_DUTY_WATCH | TB_DUTY_NAMES)
 
 static void release_baseline(struct tb_baseline_copy *copy)
 {

@@ -27,6 +27,10 @@ enum tb_duty {
 	TB_DUTY_WATCH = 1 << 6,
 	/* The declarations of a program that is being learned. */
 	TB_DUTY_LEARN = 1 << 7,
+	/* Making names, which Landlock then refuses everywhere, so that a rule by name holds. */
+	TB_DUTY_NAMES = 1 << 8,
+	/* Asking whether a file may be written. */
+	TB_DUTY_ACCESS = 1 << 9,
 };
 
 /* This command of prctl() tells a learning supervisor of a sandbox. */

@@ -70,6 +70,7 @@ static void drop_reads_within(struct tb_changes *changes, const char *path)
 {
 	const struct tb_rules *rules = &changes->old->rules;
 
+	/* A rule by name stays, because it may be meant to keep a name from being made. */
 	for (size_t i = 0; i < rules->path_count; i++) {
 		const struct tb_path_rule *rule = &rules->paths[i];
 
@@ -81,7 +82,7 @@ static void drop_reads_within(struct tb_changes *changes, const char *path)
 
 static int add_file_rule(struct tb_changes *changes, const struct tb_path_rule *rule)
 {
-	const struct tb_path_rule *nearest = tb_nearest_rule(&changes->old->rules, rule->path);
+	const struct tb_path_rule *nearest = tb_nearest_rule(changes->old, rule->path);
 	const char *option = rule->source.option, *tmp = tb_policy_tmp(changes->old);
 	bool writes = rule->kind == THREADBOX_RULE_WRITE;
 
@@ -149,7 +150,7 @@ static int add_promises(struct tb_changes *changes)
 			       "make that change in the file, and merge again");
 	if (added & RPATH && tb_policy_has_rules_against(old, RPATH)) {
 		added &= ~RPATH;
-		if (!tb_nearest_rule(&old->rules, "/") && add_line(changes, "read", "/") < 0)
+		if (!tb_nearest_rule(old, "/") && add_line(changes, "read", "/") < 0)
 			return -1;
 	}
 	changes->promises = old->promises | added;

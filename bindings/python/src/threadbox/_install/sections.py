@@ -10,7 +10,7 @@ from typing import Any
 from .._confine.decorator import confine_function
 from .._native import ffi, is_in_force, lib
 from .._native.errors import last_error, to_c
-from .._policy import Entry, Policy
+from .._policy import Entry, Policy, give_warnings
 from .._portable.errors import PolicyError
 from .._violations import wording
 from .._work.policy import WorkPolicy
@@ -64,6 +64,7 @@ def load_sections(path: Entry) -> list[Section]:
         while each:
             name, policy = os.fsdecode(ffi.string(each.name)), Policy.__new__(Policy)
             policy._own(lib.threadbox_policy_copy(each.policy), f"Policy.load({file!r}, {name!r})")
+            give_warnings(each.policy)
             sections.append(Section(name, policy, file, each.line))
             each = each.next
     finally:

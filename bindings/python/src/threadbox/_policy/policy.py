@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import os
 import sys
+import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
@@ -32,6 +33,7 @@ class Options(TypedDict, total=False):
     check_peers: bool
     add_name_servers: bool
     tmp: bool | Entry
+    ignore_missing: bool
     read: Entries
     write: Entries
     execute: Entries
@@ -76,6 +78,7 @@ class Policy:
         else:
             handle = lib.threadbox_policy_load_section(file, to_c("the section", section))
             policy._own(handle, f"Policy.load({os.fsdecode(path)!r}, {section!r})")
+        give_warnings(policy._handle)
         policy._compile_early()
         return policy
 
@@ -132,10 +135,19 @@ class Policy:
             text = to_c("the promise string", promises)
             self._own(lib.threadbox_policy_new(text, ffi.NULL), repr(promises))
             apply = lib.threadbox_policy_set
-        for option, value in _settings(debug, complain, options):
-            if apply(self._handle, to_c("an option", option), value) < 0:
+        self._arguments = list(_settings(debug, complain, options))
+        put_off = []
+        for option, value in self._arguments:
+            if apply(self._handle, to_c("an option", option), value) == 0:
+                continue
+            if option.lower() != "read":
                 raise last_error()
-            self._arguments.append((option, value))
+            put_off.append(value)
+        # A missing path may be read if a write rule lies above it, and that rule may come later.
+        for value in put_off:
+            if apply(self._handle, b"read", value) < 0:
+                raise last_error()
+        give_warnings(self._handle)
 
     def _text(self) -> bytes:
         """The policy as the library writes it to a file."""
@@ -166,6 +178,18 @@ class Policy:
                 raise
 
 
+def give_warnings(handle: Any) -> None:
+    """Pass the library's warnings about a policy on, as from the application's own line."""
+    lines = ffi.string(lib.threadbox_policy_warnings(handle))
+    if not lines:
+        return
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").partition(".")[0] == "threadbox":
+        frame, level = frame.f_back, level + 1
+    for line in os.fsdecode(lines).splitlines():
+        warnings.warn(line, stacklevel=level)
+
+
 def is_off() -> bool:
     mode = lib.threadbox_mode()
     if not mode:
@@ -191,6 +215,9 @@ def _settings(debug: Name, complain: bool, options: Mapping[str, object]) -> Ite
         raise ArgumentError(f"debug must be a name or False, not {debug!r}")
     if complain is not False:
         options = {"complain": complain, **options}
+    # The library applies ignore_missing to the rules that follow it.
+    if "ignore_missing" in options:
+        options = {"ignore_missing": None, **options}
     for option, value in options.items():
         if option.lower() in RULES:
             entries = list(_entries(value))

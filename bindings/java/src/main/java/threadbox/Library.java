@@ -58,6 +58,8 @@ final class Library {
 
     static native Pointer policyName(Pointer policy);
 
+    static native Pointer policyWarnings(Pointer policy);
+
     static native int policySet(Pointer policy, byte[] option, byte[] value);
 
     static native int checkEmptyRule(byte[] option);

@@ -29,6 +29,8 @@ public final class Policy implements AutoCloseable {
         cleanable = Startup.cleaner().register(this, handle::close);
         try {
             describe.accept(pointer);
+            Library.fromC(Library.policyWarnings(pointer)).lines().forEach(
+                line -> Violations.logger().log(System.Logger.Level.WARNING, line));
             compile(pointer);
             name = Library.fromC(Library.policyName(pointer));
         } catch (RuntimeException error) {
@@ -189,6 +191,8 @@ public final class Policy implements AutoCloseable {
     /** Collects options and rules, which {@link #build} checks. */
     public static final class Builder {
         private final byte[] promises;
+        /** The library applies ignore_missing to the rules that follow it. */
+        private final List<Setting> earlySettings = new ArrayList<>();
         private final List<Setting> settings = new ArrayList<>();
 
         private Builder(String promises) {
@@ -278,9 +282,20 @@ public final class Policy implements AutoCloseable {
         }
 
         /**
-         * Allows reading only here.
+         * Passes over each path to read, write or execute that does not exist, and logs no warning
+         * for one to hide.
          *
-         * @param paths files or directories that exist
+         * @param on false by default
+         * @return this builder
+         */
+        public Builder ignoreMissing(boolean on) {
+            return set("ignore_missing", String.valueOf(on));
+        }
+
+        /**
+         * Allows reading only here. Beneath a write rule, it keeps a name from being made too.
+         *
+         * @param paths files or directories that exist, or names as for {@link #hide}
          * @return this builder
          */
         public Builder read(Path... paths) {
@@ -310,7 +325,8 @@ public final class Policy implements AutoCloseable {
         /**
          * Allows nothing here, whatever a promise or an outer rule grants.
          *
-         * @param paths files or directories that exist
+         * @param paths files or directories. The last name may be missing or hold *, ? and [], and
+         *     after a directory called ** it matches at any depth
          * @return this builder
          */
         public Builder hide(Path... paths) {
@@ -355,7 +371,11 @@ public final class Policy implements AutoCloseable {
          * @return this builder
          */
         public Builder set(String option, String value) {
-            settings.add(new Setting(Library.toC("an option", option), Library.toC(option, value)));
+            byte[] name = Library.toC("an option", option);
+            Setting setting = new Setting(name, Library.toC(option, value),
+                option.equalsIgnoreCase("read"));
+            boolean isEarly = option.replace('-', '_').equalsIgnoreCase("ignore_missing");
+            (isEarly ? earlySettings : settings).add(setting);
             return this;
         }
 
@@ -365,10 +385,19 @@ public final class Policy implements AutoCloseable {
             return new Policy(Library.policyNew(promises, null), this::describe);
         }
 
+        /** A missing path may be read if a write rule lies above it, which may come later. */
         private void describe(Pointer policy) {
+            List<Setting> putOff = new ArrayList<>();
+            earlySettings.forEach(setting -> Library.check(setting.applyTo(policy)));
             for (Setting setting : settings) {
-                Library.check(Library.policySet(policy, setting.option(), setting.value()));
+                int result = setting.applyTo(policy);
+                if (result < 0 && setting.isRead()) {
+                    putOff.add(setting);
+                } else {
+                    Library.check(result);
+                }
             }
+            putOff.forEach(setting -> Library.check(setting.applyTo(policy)));
         }
 
         private Builder each(String option, Object[] values) {
@@ -382,6 +411,10 @@ public final class Policy implements AutoCloseable {
             return this;
         }
 
-        private record Setting(byte[] option, byte[] value) { }
+        private record Setting(byte[] option, byte[] value, boolean isRead) {
+            int applyTo(Pointer policy) {
+                return Library.policySet(policy, option, value);
+            }
+        }
     }
 }

@@ -97,6 +97,21 @@ class OptionsTest {
             () -> Policy.builder("").tmp(work.resolve("missing")).build());
     }
 
+    @Test
+    void rulesByNameHoldInAnyOrder(@TempDir Path work) throws Exception {
+        Path key = Files.writeString(work.resolve("site.pem"), "");
+        Policy guarded = Policy.builder("").read(work.resolve(".envrc")).write(work).build();
+        Threadbox.confine(guarded, () -> {
+            Files.createFile(work.resolve("other"));
+            Support.assertRefused(() -> Files.createFile(work.resolve(".envrc")));
+        });
+        Policy hiding = Policy.builder("rpath").write(work.resolve("missing"))
+            .hide(work.resolve("**/*.pem")).ignoreMissing(true).build();
+        Threadbox.confine(hiding, () -> Support.assertRefused(() -> Files.readString(key)));
+        Support.assertFails(Support.EINVAL, "not closed",
+            () -> Policy.builder("").hide(work.resolve("[a")).build());
+    }
+
     private static ServerSocket listen(int port) throws IOException {
         return new ServerSocket(port, 10, LOOPBACK);
     }

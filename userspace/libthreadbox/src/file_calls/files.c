@@ -2,26 +2,22 @@
 /*
  * Opening files, and making, moving and removing names. Landlock decides on these calls, so the
  * supervisor only logs what it sees and lets the call continue. It makes the call itself where a
- * rule grants what Landlock cannot, as tmp does.
+ * rule grants what Landlock cannot, as tmp does, and beside a rule by name (see making.c).
  */
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/major.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/statfs.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "supervisor/verdict.h"
+#include "file_calls/file_call.h"
 
 #define NONE -1
+#define SYS_LANDLOCK_RESTRICT_SELF 446
 #define RPATH THREADBOX_PROMISE_RPATH
 #define WPATH THREADBOX_PROMISE_WPATH
-
-enum action { OPEN, CREAT, TRUNCATE, WATCH, MKDIR, MKNOD, SYMLINK, UNLINK, RMDIR, RENAME, LINK };
 
 /* Each field after the action is the index of an argument. */
 static const struct form {
@@ -56,17 +52,6 @@ static const struct form {
 	{ SYS_linkat, LINK, true, 1, 3, 4 },
 };
 
-struct file_call {
-	struct tb_call *call;
-	enum action action;
-	int flags;
-	/* This is the argument after the path and the flags: a mode or a length. */
-	uint64_t value;
-	struct tb_route routes[2];
-	struct tb_place places[2];
-	bool is_dry_run, is_refused, is_beyond_landlock;
-};
-
 static void judge(struct file_call *file, const struct tb_place *place, uint32_t promise,
 		  const char *operation)
 {
@@ -84,27 +69,6 @@ static void judge(struct file_call *file, const struct tb_place *place, uint32_t
 
 	file->is_refused = file->is_refused || tb_judge(file->call, &request) < 0;
 	file->is_beyond_landlock |= request.is_beyond_landlock;
-}
-
-/*
- * These are /dev/null, zero, random and urandom, the caller's standard streams, and threads' names.
- */
-static bool is_open_to_all(const struct tb_call *call, const struct tb_place *place)
-{
-	const struct stat *status = &place->status;
-	unsigned int minor = minor(status->st_rdev);
-	char path[TB_PROC_PATH_SIZE];
-	struct stat stream;
-
-	if (S_ISCHR(status->st_mode) && major(status->st_rdev) == MEM_MAJOR)
-		return minor == 3 || minor == 5 || minor == 8 || minor == 9;
-	if (tb_is_within(place->path, "/proc") && !strcmp(basename(place->path), "comm"))
-		return true;
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (stat(tb_callers_descriptor(call, fd, path), &stream) == 0 &&
-		    stream.st_dev == status->st_dev && stream.st_ino == status->st_ino)
-			return true;
-	return false;
 }
 
 static bool makes_unnamed_file(int flags)
@@ -146,15 +110,6 @@ static int find_for_open(struct file_call *file)
 	return 0;
 }
 
-/* O_TRUNC leaves the kernel's own files as they are, and their filesystems count no blocks. */
-static bool can_be_emptied(const struct tb_place *place)
-{
-	struct statfs filesystem;
-
-	return place->object < 0 ||
-	       (fstatfs(place->object, &filesystem) == 0 && filesystem.f_blocks);
-}
-
 static void judge_opening(struct file_call *file)
 {
 	const struct tb_place *place = &file->places[0];
@@ -171,7 +126,8 @@ static void judge_opening(struct file_call *file)
 	 */
 	if (place->object >= 0 && !(file->flags & O_TRUNC)) {
 		judge(file, place, RPATH, S_ISDIR(place->status.st_mode) ? "list" : "read");
-	} else if (!file->is_refused && can_be_emptied(place)) {
+	} else if (!file->is_refused && (place->object < 0 || tb_is_stored(place))) {
+		/* O_TRUNC leaves the kernel's own files as they are. */
 		judge(file, place, RPATH, NULL);
 		file->is_beyond_landlock |= file->is_refused;
 		file->is_refused = false;
@@ -193,7 +149,7 @@ static bool judge_open(struct file_call *file)
 	    !(file->call->sandbox->duties & TB_DUTY_WATCH))
 		return true;
 	if (place->object >= 0 &&
-	    (!would_open(place, file->flags) || is_open_to_all(file->call, place)))
+	    (!would_open(place, file->flags) || tb_is_open_to_all(file->call, place)))
 		return false;
 	file->is_refused = false;
 	judge_opening(file);
@@ -246,65 +202,6 @@ static bool find_and_judge(struct file_call *file)
 	return action == MKNOD ? S_ISFIFO(file->value) : action != WATCH;
 }
 
-static long open_for_caller(const struct file_call *file, mode_t mode)
-{
-	const struct tb_place *place = &file->places[0];
-	int flags = file->flags | O_CLOEXEC | O_NOCTTY, fd;
-	char path[TB_PROC_PATH_SIZE];
-	long result;
-
-	if (place->object >= 0)
-		fd = open(tb_own_descriptor(place->object, path), flags & ~(O_CREAT | O_NOFOLLOW),
-			  0);
-	else
-		fd = openat(place->parent, place->name,
-			    flags | (makes_unnamed_file(flags) ? 0 : O_EXCL), mode);
-	if (fd < 0)
-		return -errno;
-	/*
-	 * A thread of this process takes the descriptor itself, as a close() would drop its locks.
-	 */
-	if (tb_is_own_thread(file->call->thread)) {
-		fcntl(fd, F_SETFD, (file->flags & O_CLOEXEC) ? FD_CLOEXEC : 0);
-		return fd;
-	}
-	result = tb_answer_with_descriptor(file->call, fd, file->flags & O_CLOEXEC, NULL);
-	close(fd);
-	return result;
-}
-
-static int change_names(const struct file_call *file, mode_t mode, const char *link_text)
-{
-	const struct tb_place *place = &file->places[0], *to = &file->places[1];
-	char path[TB_PROC_PATH_SIZE];
-
-	tb_own_descriptor(place->object, path);
-	switch (file->action) {
-	case TRUNCATE:
-		return truncate(path, file->value);
-	case MKDIR:
-		return mkdirat(place->parent, place->name, mode);
-	case MKNOD:
-		return mkfifoat(place->parent, place->name, mode & ALLPERMS);
-	case SYMLINK:
-		return symlinkat(link_text, place->parent, place->name);
-	case RENAME:
-		return syscall(SYS_renameat2, place->parent, place->name, to->parent, to->name,
-			       file->flags);
-	case LINK:
-		return linkat(AT_FDCWD, path, to->parent, to->name, AT_SYMLINK_FOLLOW);
-	default:
-		return unlinkat(place->parent, place->name,
-				file->action == RMDIR ? AT_REMOVEDIR : 0);
-	}
-}
-
-static void leave_places(struct file_call *file)
-{
-	tb_leave_place(&file->places[0]);
-	tb_leave_place(&file->places[1]);
-}
-
 /* Everything is found and judged again with the caller's rights, and then used by descriptor. */
 static long act(struct file_call *file)
 {
@@ -320,14 +217,14 @@ static long act(struct file_call *file)
 	     tb_copy_string(call, link_text, call->arguments[0], sizeof(link_text)) < 0) ||
 	    tb_act_as_caller(call) < 0)
 		return TB_CONTINUE;
-	leave_places(file);
+	tb_leave_places(file);
 	file->is_dry_run = true;
 	if (!find_and_judge(file) || file->is_refused)
 		return TB_CONTINUE;
 	mode = file->value & ~call->status.umask;
 	if (file->action == OPEN)
-		return open_for_caller(file, mode);
-	return change_names(file, mode, link_text) < 0 ? -errno : 0;
+		return tb_open_for_caller(file, mode);
+	return tb_change_names(file, mode, link_text) < 0 ? -errno : 0;
 }
 
 static int take_route(struct file_call *file, const struct form *form, int index, int argument)
@@ -340,7 +237,20 @@ static int take_route(struct file_call *file, const struct form *form, int index
 		return 0;
 	directory = form->has_directories ? (int)arguments[argument - 1] : AT_FDCWD;
 	result = tb_take_route(file->call, directory, arguments[argument], route);
+	if (file->action == LINK && !index && file->flags & AT_EMPTY_PATH)
+		return result;
 	return result == 0 && !*route->path ? -ENOENT : result;
+}
+
+static long answer(struct file_call *file)
+{
+	bool guards_names = file->call->sandbox->duties & TB_DUTY_NAMES;
+	long result = guards_names ? tb_make_entry(file) : TB_NOT_HANDLED;
+
+	if (result != TB_NOT_HANDLED)
+		return result;
+	return find_and_judge(file) && !file->is_refused && file->is_beyond_landlock ? act(file) :
+										       TB_CONTINUE;
 }
 
 static long handle(struct tb_call *call, const struct form *form)
@@ -364,10 +274,9 @@ static long handle(struct tb_call *call, const struct form *form)
 		return tb_require(call, TB_FORBIDDEN, "mknod") ?: TB_CONTINUE;
 	}
 	if (take_route(&file, form, 0, form->path) == 0 &&
-	    take_route(&file, form, 1, form->second_path) == 0 && find_and_judge(&file) &&
-	    !file.is_refused && file.is_beyond_landlock)
-		result = act(&file);
-	leave_places(&file);
+	    take_route(&file, form, 1, form->second_path) == 0)
+		result = answer(&file);
+	tb_leave_places(&file);
 	tb_end_route(&file.routes[0]);
 	tb_end_route(&file.routes[1]);
 	return result;
@@ -375,6 +284,10 @@ static long handle(struct tb_call *call, const struct form *form)
 
 long tb_handle_file_call(struct tb_call *call)
 {
+	if (call->number == SYS_LANDLOCK_RESTRICT_SELF) {
+		call->sandbox->has_inner_rules = true;
+		return TB_CONTINUE;
+	}
 	for (size_t i = 0; i < TB_COUNT(forms); i++)
 		if (forms[i].number == call->number)
 			return handle(call, &forms[i]);
