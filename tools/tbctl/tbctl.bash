@@ -14,7 +14,7 @@ _tbctl_flags() {
 			--clear-env --env --close-fds --cwd --quiet --contain --private-tmp \
 			--private-network --output-size --stack --help
 		;;
-	commit) echo --dry-run --force --discard --help ;;
+	commit) echo --dry-run --json --force --discard --help ;;
 	ps) echo --json --help ;;
 	log) echo --follow --json --help ;;
 	doctor | preset) echo --help ;;

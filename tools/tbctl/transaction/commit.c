@@ -7,7 +7,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/escape.h"
 #include "common/output.h"
 #include "transaction/progress.h"
 #include "transaction/step.h"
@@ -44,7 +43,7 @@ static struct timespec journal_time(const struct transaction *transaction)
 	return stat_place((struct place){ transaction->store_fd, "journal" }).st_mtim;
 }
 
-static struct commit commit_open(const struct transaction *transaction)
+struct commit commit_open(const struct transaction *transaction)
 {
 	bool resumed = store_state(transaction) == STORE_COMMITTING;
 	struct commit commit = {
@@ -63,7 +62,7 @@ static struct commit commit_open(const struct transaction *transaction)
 	return commit;
 }
 
-static int commit_close(struct commit *commit, int status)
+int commit_close(struct commit *commit, int status)
 {
 	plan_free(&commit->plan);
 	close(commit->upper);
@@ -76,17 +75,11 @@ static void recover(const struct commit *commit)
 		step_recover(commit, &commit->plan.steps[i]);
 }
 
-/* Finds changes that were made to the directory after a commit was interrupted. */
-static void find_late_conflicts(struct commit *commit)
+void commit_find_late_conflicts(struct commit *commit)
 {
 	for (size_t i = 0; i < commit->plan.count; i++)
 		if (step_is_disputed(commit, &commit->plan.steps[i]))
 			plan_conflict(&commit->plan, commit->plan.steps[i].path);
-}
-
-static int by_text(const void *left, const void *right)
-{
-	return strcmp(left, right);
 }
 
 /* Returns whether @path, or a directory above it, is in the search tree @paths. */
@@ -165,7 +158,7 @@ static int apply(const struct transaction *transaction, bool force)
 	commit.force = force;
 	if (commit.resumed) {
 		recover(&commit);
-		find_late_conflicts(&commit);
+		commit_find_late_conflicts(&commit);
 	}
 	if (commit.plan.conflicts && !force)
 		return commit_close(&commit, EXIT_FAILURE);
@@ -232,52 +225,4 @@ int changes_abandon(const struct transaction *transaction)
 	if (wait_for_exit_status(-1) == KEEP_FILES)
 		keep_unapplied_files(transaction);
 	return store_remove(transaction);
-}
-
-/* Returns the word to list a step with, or NULL if a user would not call the step a change. */
-static const char *verb(const struct step *step)
-{
-	bool was_directory = S_ISDIR(step->before.st_mode);
-
-	switch (step->action) {
-	case REMOVE:
-		return "removed";
-	case MAKE_DIRECTORY:
-		return was_directory ? NULL : "added";
-	case PUT:
-		return step->before.st_mode && !was_directory ? "changed" : "added";
-	default:
-		return was_directory && !same_access(&step->before, &step->after) ? "changed"
-										  : NULL;
-	}
-}
-
-static void list_step(const struct listing *listing, const struct step *step)
-{
-	mode_t mode = step->action == REMOVE ? step->before.st_mode : step->after.st_mode;
-	const char *slash = S_ISDIR(mode) ? "/" : "";
-	char *path = as_text(step->path);
-
-	if (!listing->quiet)
-		printf("%-8s%s%s\n", verb(step), path, slash);
-	if (listing->fd)
-		or_die(dprintf(listing->fd, "%s %s%s%c", verb(step), step->path, slash, '\0'),
-		       "record", "the changes");
-	free(path);
-}
-
-int changes_list(const struct transaction *transaction)
-{
-	struct commit commit = commit_open(transaction);
-
-	if (commit.resumed)
-		find_late_conflicts(&commit);
-	for (size_t i = 0; i < commit.plan.count; i++) {
-		const struct step *step = &commit.plan.steps[i];
-
-		if (verb(step) && !(commit.resumed && step_is_done(&commit, step)))
-			list_step(&transaction->listing, step);
-	}
-	or_die(fflush(stdout), "write to", "standard output");
-	return commit_close(&commit, commit.plan.conflicts ? EXIT_FAILURE : EXIT_SUCCESS);
 }

@@ -101,10 +101,22 @@ static const struct stat *at_start(const struct planner *planner, const char *pa
 	return found ? &found->before : &absent;
 }
 
+int by_text(const void *left, const void *right)
+{
+	return strcmp(left, right);
+}
+
+bool plan_has_conflict(const struct plan *plan, const char *path)
+{
+	return tfind(path, &plan->conflicted, by_text);
+}
+
 void plan_conflict(struct plan *plan, const char *path)
 {
 	say("conflict: %s changed outside the transaction", path);
 	plan->conflicts++;
+	if (!plan_has_conflict(plan, path))
+		allocated(tsearch(allocated(strdup(path)), &plan->conflicted, by_text));
 }
 
 static void expect_untouched(struct planner *planner, const char *path, const struct stat *now)

@@ -31,6 +31,8 @@ struct plan {
 	struct step *steps;
 	size_t count, room;
 	size_t conflicts;
+	/* This search tree holds the path of each conflict. */
+	void *conflicted;
 };
 
 void plan_add(struct plan *plan, enum action action, const char *path, const struct stat *before,
@@ -45,6 +47,7 @@ void snapshot_take(const struct transaction *transaction);
 /* Compares the held changes with the directory as it is now. Names and counts the conflicts. */
 struct plan plan_make(const struct transaction *transaction);
 void plan_conflict(struct plan *plan, const char *path);
+bool plan_has_conflict(const struct plan *plan, const char *path);
 /*
  * Compares two files' status. It ignores the ctime, which the commit itself changes when it removes
  * one of several links.
@@ -53,6 +56,8 @@ bool same_metadata(const struct stat *left, const struct stat *right);
 /* Compares the inode number and the ctime too, unless the file is a directory. */
 bool is_untouched(const struct stat *then, const struct stat *now);
 bool same_access(const struct stat *left, const struct stat *right);
+/* Orders the keys of a search tree of strings. */
+int by_text(const void *left, const void *right);
 /* Lets tdestroy() free a search tree that does not own its keys. */
 void free_nothing(void *node);
 

@@ -2,6 +2,7 @@
 /* Reading and writing the snapshot and the journal. */
 
 #include <fcntl.h>
+#include <search.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,7 @@ void plan_free(struct plan *plan)
 	for (size_t i = 0; i < plan->count; i++)
 		free(plan->steps[i].path);
 	free(plan->steps);
+	tdestroy(plan->conflicted, free);
 }
 
 static void write_state(FILE *file, const struct stat *state)

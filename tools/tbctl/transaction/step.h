@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Taking one step of a commit. Any step may be repeated. These functions die if they fail. */
+/* A commit, and its steps. Any step may be repeated. These functions die if they fail. */
 #ifndef THREADBOX_TRANSACTION_STEP_H
 #define THREADBOX_TRANSACTION_STEP_H
 
@@ -14,6 +14,13 @@ struct commit {
 	struct timespec begun;
 	bool resumed, force;
 };
+
+/* Reads the journal if there is one, and otherwise makes a plan. */
+struct commit commit_open(const struct transaction *transaction);
+/* Finds changes that were made to the directory after a commit was interrupted. */
+void commit_find_late_conflicts(struct commit *commit);
+/* Returns @status. */
+int commit_close(struct commit *commit, int status);
 
 bool step_is_done(const struct commit *commit, const struct step *step);
 /* Returns whether the step would overwrite a change that was made outside the transaction. */

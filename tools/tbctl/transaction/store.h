@@ -39,10 +39,13 @@ int store_prepare(const struct transaction *transaction);
 int store_prepare_check(const struct transaction *transaction);
 int store_remove(const struct transaction *transaction);
 int changes_list(const struct transaction *transaction);
+int changes_list_json(const struct transaction *transaction);
 int changes_commit(const struct transaction *transaction);
 int changes_force(const struct transaction *transaction);
 int changes_abandon(const struct transaction *transaction);
 
+/* Prints what changes_list_json() would, for a store that has nothing to commit. */
+void print_json_without_changes(const struct transaction *transaction);
 /* Commits, and says how it went. Returns the exit status for `tbctl commit`. */
 int commit_and_advise(const struct transaction *transaction, bool force);
 
