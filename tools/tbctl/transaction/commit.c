@@ -10,6 +10,7 @@
 #include "common/output.h"
 #include "transaction/progress.h"
 #include "transaction/step.h"
+#include "tree/sync.h"
 
 /* This is the exit status by which a child tells changes_abandon() to keep what is unapplied. */
 #define KEEP_FILES 3
@@ -149,6 +150,24 @@ static void expect_in_place(const struct transaction *transaction)
 		die("%s was moved or replaced during the run", transaction->directory);
 }
 
+/* Each directory in which a step is taken has a step that sets its attributes. */
+static int sync_changes(const struct commit *commit)
+{
+	struct sync_set files = { 0 };
+
+	for (size_t i = 0; i < commit->plan.count && !files.needs_volume; i++) {
+		const struct step *step = &commit->plan.steps[i];
+		struct place place;
+
+		if (step->action != PUT && step->action != SET_ATTRIBUTES)
+			continue;
+		place = place_open(commit->directory, step->path);
+		sync_add(&files, place);
+		place_close(place);
+	}
+	return sync_finish(&files, commit->directory);
+}
+
 static int apply(const struct transaction *transaction, bool force)
 {
 	struct commit commit;
@@ -168,7 +187,7 @@ static int apply(const struct transaction *transaction, bool force)
 	commit.progress = progress_open(transaction, &commit.plan);
 	take_steps(&commit);
 	close(commit.progress);
-	or_die(syncfs(commit.directory), "sync", transaction->directory);
+	or_die(sync_changes(&commit), "sync", transaction->directory);
 	return commit_close(&commit,
 			    commit.plan.conflicts ? EXIT_FAILURE : store_remove(transaction));
 }

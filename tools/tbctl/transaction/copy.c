@@ -11,7 +11,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "transaction/files.h"
+#include "transaction/copy.h"
 #include "transaction/owner.h"
 
 #define PLACE_PATH_MAX (sizeof("/proc/self/fd/2147483647/") + NAME_MAX)

@@ -11,15 +11,16 @@
 #include <unistd.h>
 
 #include "common/output.h"
-#include "transaction/files.h"
 #include "transaction/store.h"
 #include "transaction/transaction.h"
+#include "tree/files.h"
 
 #define NOTHING_ALLOWED (MS_NOSUID | MS_NODEV | MS_NOEXEC)
 
 /*
  * Layers are opened anew, since they must belong to this mount namespace. They are named by
- * descriptor, so that no character of a path can be taken for the options' syntax.
+ * descriptor, so that no character of a path can be taken for the options' syntax. The
+ * overlay is volatile, since the changes need to reach the disk only once they are held.
  */
 static void mount_overlay(const struct transaction *transaction, bool for_check)
 {
@@ -29,7 +30,7 @@ static void mount_overlay(const struct transaction *transaction, bool for_check)
 		or_die(open_directory(AT_FDCWD, transaction->store), "open", transaction->store);
 	const char *prefix = for_check ? "check-" : "";
 	char *held = formatted("/proc/self/fd/%d/upper:", store);
-	char *options = formatted("userxattr,index=off,lowerdir=%s/proc/self/fd/%d,"
+	char *options = formatted("userxattr,volatile,index=off,lowerdir=%s/proc/self/fd/%d,"
 				  "upperdir=/proc/self/fd/%d/%supper,"
 				  "workdir=/proc/self/fd/%d/%swork",
 				  for_check ? held : "", lower, store, prefix, store, prefix);

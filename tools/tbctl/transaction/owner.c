@@ -15,9 +15,9 @@
 
 #include "common/namespaces.h"
 #include "common/output.h"
-#include "transaction/files.h"
 #include "transaction/owner.h"
 #include "transaction/store.h"
+#include "tree/files.h"
 
 /* A request, which comes with the file's descriptor, or its reply. */
 struct acl_call {
@@ -33,7 +33,7 @@ union one_descriptor {
 	char room[CMSG_SPACE(sizeof(int))];
 };
 
-/* In a job without root, this socket leads to the parent. */
+/* In a job, this socket leads to the parent. */
 static int parent = -1;
 
 static size_t length_of(const struct acl_call *call)
@@ -90,7 +90,8 @@ static bool answer_job(int job)
 
 static bool needs_parent(const char *name)
 {
-	return parent >= 0 && (!strcmp(name, ACCESS_ACL) || !strcmp(name, DEFAULT_ACL));
+	return parent >= 0 && geteuid() &&
+	       (!strcmp(name, ACCESS_ACL) || !strcmp(name, DEFAULT_ACL));
 }
 
 ssize_t get_xattr(const char *path, const char *name, char *value)
@@ -137,26 +138,39 @@ static void allow_more_files(void)
 	setrlimit(RLIMIT_NOFILE, &files);
 }
 
-int run_as_owner(int (*job)(const struct transaction *), const struct transaction *transaction)
+int start_as_owner(int (*job)(const struct transaction *), const struct transaction *transaction)
 {
-	struct sigaction saved;
-	int ends[2], status;
+	int ends[2];
 	pid_t child;
 
 	or_die(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends), "make", "a socket");
-	/* While SIGCHLD is ignored there is no status to wait for. */
-	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &saved);
-	child = fork_into_namespaces(CLONE_NEWNS);
+	child = fork_into_namespaces(0);
 	close(ends[child ? 1 : 0]);
 	if (!child) {
-		parent = geteuid() ? ends[1] : -1;
+		parent = ends[1];
 		allow_more_files();
 		_exit(job(transaction));
 	}
 	while (answer_job(ends[0]))
 		;
 	close(ends[0]);
-	status = wait_for_exit_status(child);
+	return child;
+}
+
+void let_parent_continue(void)
+{
+	close(parent);
+	parent = -1;
+}
+
+int run_as_owner(int (*job)(const struct transaction *), const struct transaction *transaction)
+{
+	struct sigaction saved;
+	int status;
+
+	/* While SIGCHLD is ignored there is no status to wait for. */
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL }, &saved);
+	status = wait_for_exit_status(start_as_owner(job, transaction));
 	sigaction(SIGCHLD, &saved, NULL);
 	return status;
 }

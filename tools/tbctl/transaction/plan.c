@@ -1,20 +1,18 @@
 // SPDX-License-Identifier: MIT
 /* Turning an overlay's upper layer into steps, and finding what changed outside meanwhile. */
 
-#include <errno.h>
-#include <fcntl.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/xattr.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "common/output.h"
+#include "transaction/copy.h"
 #include "transaction/plan.h"
 
 struct planner {
-	struct plan plan, snapshot;
+	struct plan plan, baseline;
 };
 
 static bool same_time(struct timespec left, struct timespec right)
@@ -43,62 +41,27 @@ bool is_untouched(const struct stat *then, const struct stat *now)
 		(then->st_ino == now->st_ino && same_time(then->st_ctim, now->st_ctim)));
 }
 
-static void snapshot_tree(struct plan *snapshot, struct place place, const char *path)
-{
-	struct stat state = stat_place(place);
-	int directory;
-	char **names;
-
-	plan_add(snapshot, SNAPSHOT, path, &state, NULL);
-	if (!S_ISDIR(state.st_mode))
-		return;
-	directory = open_directory(place.parent, place.name);
-	/* The command cannot look in there either. */
-	if (directory < 0 && (errno == EACCES || errno == ENOENT))
-		return;
-	or_die(directory, "open", path);
-	names = faccessat(directory, ".", X_OK, AT_EACCESS) ? allocated(calloc(1, sizeof(*names))) :
-							      list_names(directory, path);
-	for (char **name = names; *name; name++) {
-		char *child = path_join(path, *name);
-
-		snapshot_tree(snapshot, (struct place){ directory, *name }, child);
-		free(child);
-	}
-	names_free(names);
-	close(directory);
-}
-
-void snapshot_take(const struct transaction *transaction)
-{
-	struct plan snapshot = { 0 };
-	struct timespec tick;
-
-	snapshot_tree(&snapshot, (struct place){ transaction->directory_fd, "." }, ".");
-	/* Version 1 of the store calls the snapshot "baseline". */
-	plan_write(transaction, "baseline", &snapshot);
-	plan_free(&snapshot);
-	/*
-	 * File times advance in clock ticks. Waiting for one tick gives any later change a
-	 * different time from the snapshot's.
-	 */
-	if (!clock_getres(CLOCK_REALTIME_COARSE, &tick))
-		nanosleep(&tick, NULL);
-}
-
 static int by_path(const void *left, const void *right)
 {
 	return strcmp(((const struct step *)left)->path, ((const struct step *)right)->path);
 }
 
+static bool is_lost(const struct stat *state, enum lost_state why)
+{
+	return state->st_mode == S_IFMT && state->st_size == why;
+}
+
 static const struct stat *at_start(const struct planner *planner, const char *path)
 {
 	static const struct stat absent;
+	const struct stat *first = &planner->baseline.steps->before;
 	const struct step key = { .path = (char *)path };
-	const struct step *found = bsearch(&key, planner->snapshot.steps, planner->snapshot.count,
+	const struct step *found = bsearch(&key, planner->baseline.steps, planner->baseline.count,
 					   sizeof(key), by_path);
 
-	return found ? &found->before : &absent;
+	if (found)
+		return &found->before;
+	return is_lost(first, STATE_GIVEN_UP) ? first : &absent;
 }
 
 int by_text(const void *left, const void *right)
@@ -111,17 +74,26 @@ bool plan_has_conflict(const struct plan *plan, const char *path)
 	return tfind(path, &plan->conflicted, by_text);
 }
 
-void plan_conflict(struct plan *plan, const char *path)
+static void add_conflict(struct plan *plan, const char *path, const char *what)
 {
-	say("conflict: %s changed outside the transaction", path);
+	say("conflict: %s %s", path, what);
 	plan->conflicts++;
 	if (!plan_has_conflict(plan, path))
 		allocated(tsearch(allocated(strdup(path)), &plan->conflicted, by_text));
 }
 
+void plan_conflict(struct plan *plan, const char *path)
+{
+	add_conflict(plan, path, "changed outside the transaction");
+}
+
 static void expect_untouched(struct planner *planner, const char *path, const struct stat *now)
 {
-	if (!is_untouched(at_start(planner, path), now))
+	const struct stat *then = at_start(planner, path);
+
+	if (is_lost(then, STATE_UNKNOWN) || is_lost(then, STATE_GIVEN_UP))
+		add_conflict(&planner->plan, path, "may have changed outside the transaction");
+	else if (!is_untouched(then, now))
 		plan_conflict(&planner->plan, path);
 }
 
@@ -158,7 +130,7 @@ static void plan_removal(struct planner *planner, struct place place, const char
 	plan_add(&planner->plan, REMOVE, path, &now, NULL);
 }
 
-static bool is_opaque(int directory)
+bool is_opaque(int directory)
 {
 	char value;
 
@@ -189,7 +161,7 @@ static void merge_access(struct planner *planner, const char *path, const struct
 }
 
 /*
- * The snapshot does not record xattrs. If a directory's ctime has changed, a difference in its
+ * The baseline does not record xattrs. If a directory's ctime has changed, a difference in its
  * xattrs may therefore come from outside the transaction.
  */
 static bool has_disputed_xattrs(const struct planner *planner, struct place staged,
@@ -291,15 +263,15 @@ static void find_links(struct plan *plan)
 
 struct plan plan_make(const struct transaction *transaction)
 {
-	struct planner planner = { .snapshot = plan_read(transaction, "baseline") };
+	struct planner planner = { .baseline = plan_read(transaction, "baseline") };
 	struct place upper = { transaction->store_fd, "upper" };
 
-	if (!planner.snapshot.count || !S_ISDIR(stat_place(upper).st_mode))
+	if (!planner.baseline.count || !S_ISDIR(stat_place(upper).st_mode))
 		die("%s is damaged: it lacks the file \"baseline\" or the folder \"upper\"",
 		    transaction->store);
-	qsort(planner.snapshot.steps, planner.snapshot.count, sizeof(struct step), by_path);
+	qsort(planner.baseline.steps, planner.baseline.count, sizeof(struct step), by_path);
 	plan_entry(&planner, upper, (struct place){ transaction->directory_fd, "." }, ".", false);
-	plan_free(&planner.snapshot);
+	plan_free(&planner.baseline);
 	find_links(&planner.plan);
 	return planner.plan;
 }

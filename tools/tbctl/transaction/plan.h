@@ -3,8 +3,8 @@
 #ifndef THREADBOX_TRANSACTION_PLAN_H
 #define THREADBOX_TRANSACTION_PLAN_H
 
-#include "transaction/files.h"
 #include "transaction/store.h"
+#include "tree/survey.h"
 
 /* The letters are part of the store's format. */
 enum action {
@@ -13,6 +13,14 @@ enum action {
 	MAKE_DIRECTORY = 'd',
 	PUT = 'p',
 	SET_ATTRIBUTES = 'a',
+};
+
+/* A baseline's state with the mode S_IFMT matches no file. Its size is one of these reasons. */
+enum lost_state {
+	STATE_CHANGED,
+	STATE_UNKNOWN,
+	/* This is the only record, and stands for every path. */
+	STATE_GIVEN_UP,
 };
 
 struct step {
@@ -40,10 +48,23 @@ void plan_add(struct plan *plan, enum action action, const char *path, const str
 void plan_free(struct plan *plan);
 /* Writes @plan to the store atomically: the file appears whole or not at all. */
 void plan_write(const struct transaction *transaction, const char *name, const struct plan *plan);
+/* Works like plan_write(), but a power cut may lose the file. */
+void plan_write_unsynced(const struct transaction *transaction, const char *name,
+			 const struct plan *plan);
 struct plan plan_read(const struct transaction *transaction, const char *name);
 
-/* Notes the state of every file in the directory, to tell later what changed outside. */
-void snapshot_take(const struct transaction *transaction);
+/* Each of these writes the baseline, by which a plan tells what changed outside. */
+
+/* Covers the paths that the command changed. The command must have ended. */
+void baseline_work_out(const struct transaction *transaction, struct survey *survey,
+		       struct moment *start);
+/* Covers every file, and relies on no clock. The command must not have started. */
+void baseline_take_whole(const struct transaction *transaction);
+/* Makes every change a conflict. */
+void baseline_give_up(const struct transaction *transaction);
+
+/* Returns whether a directory of the upper layer hides the one beneath it. */
+bool is_opaque(int directory);
 /* Compares the held changes with the directory as it is now. Names and counts the conflicts. */
 struct plan plan_make(const struct transaction *transaction);
 void plan_conflict(struct plan *plan, const char *path);

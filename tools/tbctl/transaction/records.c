@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Reading and writing the snapshot and the journal. */
+/* Reading and writing the baseline and the journal. */
 
 #include <fcntl.h>
 #include <search.h>
@@ -63,7 +63,8 @@ static bool read_state(FILE *file, struct stat *state)
 	return true;
 }
 
-void plan_write(const struct transaction *transaction, const char *name, const struct plan *plan)
+static void write_plan(const struct transaction *transaction, const char *name,
+		       const struct plan *plan, bool syncs)
 {
 	int store = transaction->store_fd;
 	int fd = openat(store, "part", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
@@ -80,10 +81,21 @@ void plan_write(const struct transaction *transaction, const char *name, const s
 		}
 		fwrite(step->path, 1, strlen(step->path) + 1, file);
 	}
-	if (fflush(file) || ferror(file) || fsync(fd) || renameat(store, "part", store, name) ||
-	    fsync(store))
+	if (fflush(file) || ferror(file) || (syncs && fsync(fd)) ||
+	    renameat(store, "part", store, name) || (syncs && fsync(store)))
 		or_die(-1, "write in", transaction->store);
 	fclose(file);
+}
+
+void plan_write(const struct transaction *transaction, const char *name, const struct plan *plan)
+{
+	write_plan(transaction, name, plan, true);
+}
+
+void plan_write_unsynced(const struct transaction *transaction, const char *name,
+			 const struct plan *plan)
+{
+	write_plan(transaction, name, plan, false);
 }
 
 static bool stays_inside(const char *path)

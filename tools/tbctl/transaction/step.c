@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "transaction/copy.h"
 #include "transaction/progress.h"
 #include "transaction/step.h"
 #include "transaction/swap.h"

@@ -16,10 +16,13 @@
 #include <unistd.h>
 
 #include "common/output.h"
+#include "transaction/copy.h"
 #include "transaction/owner.h"
-#include "transaction/plan.h"
+#include "transaction/store.h"
+#include "tree/sync.h"
 
 #define STORE_VERSION "1\n"
+#define RESERVE_SIZE (32 * 1024)
 
 enum home { BESIDE, STATE_DIRECTORY, SHARED_MEMORY, HOMES };
 
@@ -54,7 +57,7 @@ static char *store_path(const char *directory, const char *home)
 	return formatted("%s/.tbctl-%u-%016" PRIx64, real[1] ? real : "", geteuid(), hash);
 }
 
-static bool store_has(const struct transaction *transaction, const char *name)
+bool store_has(const struct transaction *transaction, const char *name)
 {
 	return stat_place((struct place){ transaction->store_fd, name }).st_mode;
 }
@@ -262,22 +265,38 @@ int store_prepare_check(const struct transaction *transaction)
 	return EXIT_SUCCESS;
 }
 
-int store_prepare(const struct transaction *transaction)
+/* Sets room aside for the baseline, in case the command fills the volume. */
+static void reserve_room(const struct transaction *transaction)
+{
+	int fd = openat(transaction->store_fd, "reserve", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		return;
+	posix_fallocate(fd, 0, RESERVE_SIZE);
+	close(fd);
+}
+
+void store_prepare(const struct transaction *transaction)
 {
 	write_file(transaction, "version", STORE_VERSION);
 	write_file(transaction, "directory", transaction->directory);
 	add_layer(transaction, "upper", "work", transaction->directory_fd);
-	snapshot_take(transaction);
+	if (!store_has(transaction, "baseline"))
+		reserve_room(transaction);
 	write_file(transaction, "running", "");
-	return EXIT_SUCCESS;
 }
 
 /* Marks the store by a rename, which works even if the command has filled the disk. */
 void store_hold(const struct transaction *transaction)
 {
+	static const char *const names[] = { "version", "directory", "baseline", ".", ".." };
 	int store = transaction->store_fd;
+	struct sync_set files = { 0 };
 
-	or_die(syncfs(store), "sync", transaction->store);
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		sync_add(&files, (struct place){ store, names[i] });
+	sync_add_tree(&files, (struct place){ store, "upper" });
+	or_die(sync_finish(&files, store), "sync", transaction->store);
 	or_die(renameat(store, "running", store, "held"), "write in", transaction->store);
 	or_die(fsync(store), "sync", transaction->store);
 }
@@ -285,8 +304,10 @@ void store_hold(const struct transaction *transaction)
 int store_remove(const struct transaction *transaction)
 {
 	/* The marks go first, in this order, so that a partly removed store is never committed. */
-	static const char *const marks[] = { "running", "held", "journal", NULL };
+	static const char *const marks[] = { "held", "journal", NULL };
 
+	/* This mark needs no sync, because a store that has it is never committed either. */
+	unlinkat(transaction->store_fd, "running", 0);
 	for (const char *const *mark = marks; *mark; mark++) {
 		if (!store_has(transaction, *mark))
 			continue;

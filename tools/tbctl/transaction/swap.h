@@ -6,7 +6,7 @@
 #ifndef THREADBOX_TRANSACTION_SWAP_H
 #define THREADBOX_TRANSACTION_SWAP_H
 
-#include "transaction/files.h"
+#include "tree/files.h"
 
 /* The functions here return 0, or -1 with errno set, or this if they left the target as it was. */
 #define CHANGED_OUTSIDE 1

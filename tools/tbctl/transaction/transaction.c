@@ -11,9 +11,9 @@
 
 #include "common/escape.h"
 #include "common/output.h"
-#include "transaction/files.h"
 #include "transaction/store.h"
 #include "transaction/transaction.h"
+#include "tree/files.h"
 
 /* If this process exits now, the store of this transaction is useless and is removed. */
 static const struct transaction *unfinished;
@@ -24,8 +24,11 @@ static void discard_unfinished(void)
 	const struct transaction *transaction = unfinished;
 
 	unfinished = NULL;
+	if (!transaction || getpid() != owner)
+		return;
+	background_stop();
 	/* rmdir() comes first, so that an empty store is removed even if namespaces do not work. */
-	if (transaction && getpid() == owner && rmdir(transaction->store) < 0)
+	if (rmdir(transaction->store) < 0)
 		run_as_owner(store_remove, transaction);
 }
 
@@ -81,8 +84,7 @@ struct transaction *transaction_begin(const char *directory)
 	unfinished = transaction;
 	owner = getpid();
 	atexit(discard_unfinished);
-	if (run_as_owner(store_prepare, transaction))
-		exit(EXIT_TBCTL_FAILED);
+	background_start(transaction);
 	return transaction;
 }
 
@@ -95,6 +97,7 @@ bool transaction_list(struct transaction *transaction, struct listing listing)
 {
 	int status;
 
+	background_finish(transaction);
 	transaction->listing = listing;
 	status = run_as_owner(changes_list, transaction);
 	if (status > EXIT_FAILURE)
@@ -121,6 +124,7 @@ void transaction_discard(const struct transaction *transaction, const char *reas
 enum transaction_end transaction_commit(const struct transaction *transaction)
 {
 	unfinished = NULL;
+	background_finish(transaction);
 	store_hold(transaction);
 	return commit_and_advise(transaction, false) ? TRANSACTION_HELD : TRANSACTION_COMMITTED;
 }
@@ -130,6 +134,7 @@ bool transaction_hold(struct transaction *transaction, struct listing listing)
 	char *word = as_shell_word(transaction->directory);
 
 	unfinished = NULL;
+	background_finish(transaction);
 	store_hold(transaction);
 	say("the changes are held: apply them with tbctl commit %s, or add --dry-run to list them "
 	    "or --discard to drop them", word);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "common/output.h"
-#include "transaction/files.h"
+#include "tree/files.h"
 
 #define DEEPEST_REMOVAL 64
 
@@ -78,12 +78,17 @@ struct stat stat_place(struct place place)
 	return (struct stat){ 0 };
 }
 
-static int is_child(const struct dirent *entry)
+bool is_same_file(const struct stat *left, const struct stat *right)
+{
+	return left->st_dev == right->st_dev && left->st_ino == right->st_ino;
+}
+
+bool is_child(const struct dirent *entry)
 {
 	return strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..");
 }
 
-static int by_name(const void *left, const void *right)
+int by_name(const void *left, const void *right)
 {
 	return strcmp(*(char *const *)left, *(char *const *)right);
 }

@@ -1,13 +1,11 @@
 /* SPDX-License-Identifier: MIT */
 /* File operations through directory descriptors. None follows a symbolic link. */
-#ifndef THREADBOX_TRANSACTION_FILES_H
-#define THREADBOX_TRANSACTION_FILES_H
+#ifndef THREADBOX_TREE_FILES_H
+#define THREADBOX_TREE_FILES_H
 
 #include <dirent.h>
 #include <stdbool.h>
 #include <sys/stat.h>
-
-#define OVERLAY_XATTRS "user.overlay."
 
 struct place {
 	int parent;
@@ -28,23 +26,18 @@ struct place place_open(int top, const char *path);
 void place_close(struct place place);
 /* Returns the file's status, with an st_mode of 0 if it does not exist. Dies on other errors. */
 struct stat stat_place(struct place place);
+bool is_same_file(const struct stat *left, const struct stat *right);
+/* Returns false for "." and "..". */
+bool is_child(const struct dirent *entry);
+/* Orders an array of names. */
+int by_name(const void *left, const void *right);
 /* Returns the sorted names in @directory, without "." and "..", as a list that ends with NULL. */
 char **list_names(int directory, const char *path);
 void names_free(char **names);
 
-/* Returns whether copy_attributes() would change the xattrs of @to. */
-bool would_change_xattrs(struct place from, struct place to);
-/* Returns a negative number that changes when the file's xattrs do. */
-off_t xattrs_digest(struct place place);
-bool same_default_acl(struct place left, struct place right);
 /* Returns whether the errno value @error means that a volume or a quota is full. */
 bool is_out_of_room(int error);
-
-/* Each returns -1 with errno if it fails. */
+/* Returns -1 with errno if it fails. */
 int remove_tree(struct place place);
-int copy_object(struct place from, struct place to, const struct stat *state);
-int copy_attributes(struct place from, struct place to, const struct stat *state);
-int copy_times(struct place to, const struct stat *state);
-int strip_overlay_xattrs(struct place place);
 
 #endif
