@@ -184,3 +184,28 @@ def test_the_baseline_has_only_what_the_command_changed(caller):
     store = Path(refused.stderr.split("changes are held in ")[-1].splitlines()[0])
     records = (store / "baseline").read_text().split("\0")[:-1]
     assert (refused.returncode, [record.split()[-1] for record in records]) == (1, [".", "a"])
+
+
+def test_a_directory_that_was_there_is_renamed(user):
+    start = """mkdir -p d/s/t p/q empty x y; echo 1 | tee d/a d/gone d/s/t/b p/q/c x/x >y/y
+        ln -s a d/l; mkfifo d/p; chmod 4750 d/a; chmod 555 d/s/t; touch -d @1 d/a d/s
+        git init -q; git add d"""
+    script = """rm d/gone; git rm -q --cached d/gone; git mv d e; test ! -e d; ls -A e
+        perl -e 'rename "e/s", "s" and rename "p/q", "empty" and rename "p", "d" or die $!;
+            my @names = qw(x y); syscall(SYSCALL, -100, $names[0], -100, $names[1], 2) and die $!'
+        git ls-files; rm -r .git; stat -c %Y e/a s"""
+    script = script.replace("SYSCALL", "316" if os.uname().machine == "x86_64" else "276")
+    direct = shell(user, "direct", f"{start}; {script}")
+    check = "--check 'test $(ls e | wc -l) = 3'"
+    ours = shell(user, "ours", f'{start}; {RUN} --write /dev/null {check} sh -ec "$1"', script)
+    assert (ours.stdout, tree(user.home / "ours")) == (direct.stdout, tree(user.home / "direct"))
+
+
+def test_a_rename_that_fails_changes_and_reveals_nothing(user):
+    user.make({f"ours/{name}": "old" for name in ["d/secret", "d/a", "full/a", "e/a", "used/a"]})
+    script = """try() { perl -e 'print rename(shift, shift) ? "moved\\n" : "stays\\n"' "$@"; }
+        try d n; try e full; try e e/n; try e ../n; cat d/secret n/secret || :
+        cd used; try ../used ../n; cat a"""
+    done = shell(user, "ours", f'{RUN} --hide d/secret --dry-run sh -ec "$1"', script)
+    assert done.stdout == "stays\n" * 5 + "oldchanged used/a\n"
+    assert "used in one step: something in it is open, is a working directory" in done.stderr

@@ -16,6 +16,7 @@
 #include "common/output.h"
 #include "contain/contain.h"
 #include "contain/stats.h"
+#include "renames/renames.h"
 #include "launch/terminal.h"
 
 /* timeout(1) uses the same exit status. */
@@ -70,6 +71,8 @@ static struct launch prepare_command(const struct stage *stage)
 		transaction_mount(resources.transaction);
 	run = containment->prepare(containment->context, writable, &stage->report->leaky);
 	stage->report->mode = tb_policy_mode(run.policy);
+	if (writable)
+		renames_watch(writable, run.policy);
 	if (containment->dry_run && containment->check)
 		say("warning: --check is not confined, so it can really change files outside %s",
 		    writable);
@@ -119,6 +122,12 @@ static int wait_for_keeper(struct relay *relay, int stops)
 	return status;
 }
 
+static bool succeeded(const struct report *report)
+{
+	return report->finished && !report->wait_status && report->limit == LIMIT_NONE &&
+	       !report->interrupted && (report->mode == THREADBOX_MODE_DENY || !report->violations);
+}
+
 /*
  * Returns the keeper's wait status. The kernel reports it only when no process is left in the
  * keeper's pid namespace.
@@ -157,6 +166,9 @@ static int run_keeper(const struct stage *stage)
 	close(stops[0]);
 	close(stops[1]);
 	close(relay.fd);
+	if (resources.transaction)
+		transaction_end_run(resources.transaction,
+				    stage->containment->dry_run || succeeded(stage->report));
 	if (resources.cgroup)
 		cgroup_remove(resources.cgroup);
 	resources.cgroup = NULL;
@@ -167,12 +179,6 @@ static int run_keeper(const struct stage *stage)
 	if (resources.transaction)
 		sigprocmask(SIG_SETMASK, &relay.mask, NULL);
 	return status;
-}
-
-static bool succeeded(const struct report *report)
-{
-	return report->finished && !report->wait_status && report->limit == LIMIT_NONE &&
-	       !report->interrupted && (report->mode == THREADBOX_MODE_DENY || !report->violations);
 }
 
 static struct report *shared_report(void)
@@ -186,15 +192,18 @@ static struct report *shared_report(void)
 	return report;
 }
 
-/* Fills in the stage's report. If the stage's program cannot be started, tbctl exits. */
-static void run_stage(struct stage *stage)
+static void make_cgroup(struct stage *stage)
 {
-	int status;
-
 	if (stage->stats || limits_want_cgroup(&stage->limits))
 		resources.cgroup = cgroup_create(&stage->limits, &stage->stays_in_callers_cgroup);
 	stage->in_cgroup = resources.cgroup;
-	status = run_keeper(stage);
+}
+
+/* Fills in the stage's report. If the stage's program cannot be started, tbctl exits. */
+static void run_stage(struct stage *stage)
+{
+	int status = run_keeper(stage);
+
 	if (!stage->report->started)
 		exit_like(status);
 	if (!stage->report->finished)
@@ -223,6 +232,7 @@ static bool passes_check(const struct stage *command)
 
 	command->report->leaky = true;
 	transaction_prepare_check(resources.transaction);
+	make_cgroup(&check);
 	run_stage(&check);
 	name_limit("check", &check);
 	command->report->limit = check.report->limit;
@@ -289,6 +299,8 @@ void contain(const struct containment *containment)
 	resources.owner = getpid();
 	resources.report = report;
 	atexit(release_resources);
+	/* A transaction starts a process, and tbctl may need to be alone in its cgroup for this. */
+	make_cgroup(&command);
 	if (containment->transaction)
 		resources.transaction = transaction_begin(containment->transaction);
 	run_stage(&command);

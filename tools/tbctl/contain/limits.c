@@ -8,6 +8,7 @@
 #include "common/output.h"
 #include "contain/limits.h"
 #include "contain/quantity.h"
+#include "renames/renames.h"
 
 static const struct {
 	const char *name;
@@ -121,8 +122,9 @@ int limits_set_rlimits(const struct limits *limits, bool in_cgroup)
 		return -1;
 	if (!value[LIMIT_PROCESSES])
 		return 0;
-	/* The keeper's two threads count towards this rlimit, and so does the meter's. */
-	return lower_rlimit(RLIMIT_NPROC, value[LIMIT_PROCESSES] + 3 + !!value[LIMIT_OUTPUT_SIZE]);
+	/* The keeper's two threads count towards this rlimit, as do its optional ones. */
+	return lower_rlimit(RLIMIT_NPROC, value[LIMIT_PROCESSES] + 3 + !!value[LIMIT_OUTPUT_SIZE] +
+						  renames_have_thread());
 }
 
 enum limit limits_exceeded(const struct limits *limits, const struct usage *usage)

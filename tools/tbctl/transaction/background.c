@@ -2,6 +2,7 @@
 /*
  * The background process runs beside the command, outside its namespaces. It prepares the store,
  * surveys the directory while the command runs, and writes the baseline when that has ended.
+ * It also works on the layers for the keeper, whose descriptors the command could reach in /proc.
  */
 
 #include <errno.h>
@@ -13,21 +14,60 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "common/output.h"
-#include "transaction/owner.h"
+#include "transaction/copy.h"
 #include "transaction/plan.h"
 
 #define NAMES_BEFORE_START 1000
 #define NAMES_BETWEEN_POLLS 200
 
-/* A request is one of these letters. The process ends when the socket is shut down. */
-enum request { WRITE_BASELINE = 'b' };
+/* A request is one of these letters, and a path. The process ends when the socket is shut down. */
+enum request { WRITE_BASELINE = 'b', FIND_DIRECTORY = 'd', MAKE_OPAQUE = 'o' };
 
-/* tbctl has the first end of this socket, and the background process has the second. */
+/* tbctl and the keeper have the first end of this socket. The background process has the other. */
 static int ends[2];
 static pid_t process;
+
+static int open_beneath(int top, const char *path)
+{
+	struct place place = place_open(top, path);
+	int fd = place.parent < 0 ? -1 : open_directory(place.parent, place.name), error = errno;
+
+	place_close(place);
+	return fd < 0 ? -error : fd;
+}
+
+static int find_directory(const struct transaction *transaction, const char *path)
+{
+	int fd = open_beneath(transaction->directory_fd, path);
+
+	return fd < 0 ? fd : close(fd);
+}
+
+static int make_opaque(const struct transaction *transaction, const char *path)
+{
+	char *held = path_join("upper", path);
+	int fd = open_beneath(transaction->store_fd, held), result;
+	struct stat state;
+
+	free(held);
+	if (fd < 0)
+		return fd;
+	if (fsetxattr(fd, OVERLAY_XATTRS "opaque", "y", 1, 0) || fstat(fd, &state))
+		result = -errno;
+	else
+		result = state.st_nlink;
+	close(fd);
+	return result;
+}
+
+static void reply(int result)
+{
+	send(ends[1], &result, sizeof(result), MSG_NOSIGNAL);
+}
 
 /* @survey is NULL if the baseline was taken whole. */
 static void serve(const struct transaction *transaction, struct survey *survey,
@@ -57,6 +97,10 @@ static void serve(const struct transaction *transaction, struct survey *survey,
 		request[length] = '\0';
 		if (*request == WRITE_BASELINE && survey)
 			baseline_work_out(transaction, survey, start);
+		else if (*request == FIND_DIRECTORY)
+			reply(find_directory(transaction, request + 1));
+		else if (*request == MAKE_OPAQUE)
+			reply(make_opaque(transaction, request + 1));
 	}
 }
 
@@ -91,6 +135,30 @@ void background_start(const struct transaction *transaction)
 	close(ends[1]);
 	if (store_state(transaction) != STORE_RUNNING)
 		exit(EXIT_TBCTL_FAILED);
+}
+
+static int ask(enum request request, const char *path)
+{
+	char message[1 + PATH_MAX + 1];
+	size_t length = snprintf(message, sizeof(message), "%c%s", request, path);
+	int result;
+
+	if (length >= sizeof(message))
+		return -ENAMETOOLONG;
+	if (send(ends[0], message, length, MSG_NOSIGNAL) < 0 ||
+	    TEMP_FAILURE_RETRY(recv(ends[0], &result, sizeof(result), 0)) != sizeof(result))
+		return -EPIPE;
+	return result;
+}
+
+bool transaction_had_directory(const char *path)
+{
+	return !ask(FIND_DIRECTORY, path);
+}
+
+int transaction_make_opaque(const char *path)
+{
+	return ask(MAKE_OPAQUE, path);
 }
 
 void background_stop(void)

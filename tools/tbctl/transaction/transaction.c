@@ -93,11 +93,18 @@ const char *transaction_directory(const struct transaction *transaction)
 	return transaction->directory;
 }
 
+void transaction_end_run(const struct transaction *transaction, bool needs_changes)
+{
+	if (needs_changes)
+		background_finish(transaction);
+	else
+		background_stop();
+}
+
 bool transaction_list(struct transaction *transaction, struct listing listing)
 {
 	int status;
 
-	background_finish(transaction);
 	transaction->listing = listing;
 	status = run_as_owner(changes_list, transaction);
 	if (status > EXIT_FAILURE)
@@ -124,7 +131,6 @@ void transaction_discard(const struct transaction *transaction, const char *reas
 enum transaction_end transaction_commit(const struct transaction *transaction)
 {
 	unfinished = NULL;
-	background_finish(transaction);
 	store_hold(transaction);
 	return commit_and_advise(transaction, false) ? TRANSACTION_HELD : TRANSACTION_COMMITTED;
 }
@@ -134,7 +140,6 @@ bool transaction_hold(struct transaction *transaction, struct listing listing)
 	char *word = as_shell_word(transaction->directory);
 
 	unfinished = NULL;
-	background_finish(transaction);
 	store_hold(transaction);
 	say("the changes are held: apply them with tbctl commit %s, or add --dry-run to list them "
 	    "or --discard to drop them", word);

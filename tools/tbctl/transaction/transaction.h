@@ -32,8 +32,23 @@ const char *transaction_directory(const struct transaction *transaction);
  */
 void transaction_mount(struct transaction *transaction);
 
+/* The keeper may ask these while the command runs. A path is relative to the directory. */
+
+/* Returns whether the real tree, beneath the overlay, has a directory at @path. */
+bool transaction_had_directory(const char *path);
+/*
+ * Makes the upper layer's directory at @path hide the real one. Returns its link count, or a
+ * negative errno.
+ */
+int transaction_make_opaque(const char *path);
+
 /* tbctl calls the rest once every process of the command is dead. */
 
+/*
+ * Ends the process that transaction_begin() started. Unless @needs_changes is set, the changes can
+ * then only be discarded. This comes before the others, and a second call does nothing.
+ */
+void transaction_end_run(const struct transaction *transaction, bool needs_changes);
 /* Returns false if some of the changes conflict with changes from outside. */
 bool transaction_list(struct transaction *transaction, struct listing listing);
 /* Makes a layer for the check's own changes, or dies. */

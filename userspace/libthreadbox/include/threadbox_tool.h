@@ -8,6 +8,7 @@
 
 #include <linux/limits.h>
 #include <linux/threadbox.h>
+#include <sys/types.h>
 #include <threadbox.h>
 
 /* Promises are THREADBOX_PROMISE_* bits here. Their text always fits in this many bytes. */
@@ -189,6 +190,11 @@ int tb_module_open(const char *name, int flags);
 /* A line of a run that has this after its prefix is a message for the user. */
 #define TB_NOTE "note: "
 
+/*
+ * On compat, has the supervisor of the next run call @watcher before each rename goes on. It gets
+ * the caller, and the number and arguments of the system call.
+ */
+void tb_watch_renames(void (*watcher)(pid_t thread, int number, const uint64_t *arguments));
 /* Compiles @policy, and returns the descriptor from which the run's log lines will be read. */
 int tb_open_run(struct threadbox_policy *policy, uint32_t flags);
 /*

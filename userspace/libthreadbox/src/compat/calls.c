@@ -201,6 +201,7 @@ const struct tb_refusal tb_handovers[] = {
 	HAND_OVER(TB_DUTY_NAMES, "landlock_restrict_self=446", { 0 }),
 	HAND_OVER(TB_DUTY_ACCESS, "access", HAS(1, W_OK)),
 	HAND_OVER(TB_DUTY_ACCESS, "faccessat faccessat2=439", HAS(2, W_OK)),
+	HAND_OVER(TB_DUTY_RENAMES, "rename renameat renameat2", { 0 }),
 	HAND_OVER(TB_DUTY_ENTRIES, "execve", NOT(3, TB_EXEC_KEY)),
 	/* glibc makes the second call in the child of each fork(). */
 	HAND_OVER(TB_DUTY_WATCH, "inotify_add_watch set_robust_list", { 0 }),

@@ -175,7 +175,8 @@ struct tb_filter_key tb_key_for(const struct tb_supervision *plan, struct thread
 		.duties = plan->duties,
 		.mode = THREADBOX_MODE_COMPLAIN,
 		.pid = getpid(),
-		.supervision = plan->duties | (tb_compat_supervision() & ~TB_ONLY_COMPLAINS),
+		.supervision = (plan->duties & ~TB_DUTY_RENAMES) |
+			       (tb_compat_supervision() & ~TB_ONLY_COMPLAINS),
 	};
 
 	for (size_t i = 0; i < plan->count; i++) {

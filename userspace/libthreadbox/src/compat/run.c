@@ -63,6 +63,8 @@ int tb_compat_open_run(struct threadbox_policy *policy, uint32_t flags)
 	if (reason)
 		return ends[0];
 	run.plan.duties = tb_choose_duties(&run.plan, flags);
+	if (tb_rename_watcher)
+		run.plan.duties |= TB_DUTY_RENAMES;
 	run.sandbox = tb_sandbox_new(&run.plan);
 	if (run.sandbox)
 		return ends[0];

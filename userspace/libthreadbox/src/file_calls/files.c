@@ -272,6 +272,10 @@ static long handle(struct tb_call *call, const struct form *form)
 		file.action = RMDIR;
 	} else if (file.action == RENAME && file.flags & RENAME_WHITEOUT) {
 		return tb_require(call, TB_FORBIDDEN, "mknod") ?: TB_CONTINUE;
+	} else if (file.action == RENAME && call->sandbox->duties & TB_DUTY_RENAMES) {
+		tb_rename_watcher(call->thread, call->number, call->arguments);
+		if (!(call->sandbox->duties & (TB_DUTY_ENTRIES | TB_DUTY_NAMES)))
+			return TB_CONTINUE;
 	}
 	if (take_route(&file, form, 0, form->path) == 0 &&
 	    take_route(&file, form, 1, form->second_path) == 0)

@@ -12,6 +12,12 @@
 #define SLOW_CALLS_MAX 1024
 
 atomic_int tb_slow_calls;
+void (*tb_rename_watcher)(pid_t thread, int number, const uint64_t *arguments);
+
+void tb_watch_renames(void (*watcher)(pid_t thread, int number, const uint64_t *arguments))
+{
+	tb_rename_watcher = watcher;
+}
 
 static long handle(struct tb_call *call)
 {

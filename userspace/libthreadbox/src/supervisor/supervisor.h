@@ -31,6 +31,8 @@ enum tb_duty {
 	TB_DUTY_NAMES = 1 << 8,
 	/* Asking whether a file may be written. */
 	TB_DUTY_ACCESS = 1 << 9,
+	/* Renames, for tb_rename_watcher to see. A probe's answer has no room for this bit. */
+	TB_DUTY_RENAMES = 1 << 12,
 };
 
 /* This command of prctl() tells a learning supervisor of a sandbox. */
@@ -50,6 +52,9 @@ struct tb_supervision {
 
 /* Set once the supervisor's own threads are under a ceiling. They then serve only this process. */
 extern atomic_bool tb_supervisor_is_confined;
+
+/* This is NULL unless tb_watch_renames() has set it. */
+extern void (*tb_rename_watcher)(pid_t thread, int number, const uint64_t *arguments);
 
 struct tb_sandbox *tb_sandbox_new(const struct tb_supervision *supervision);
 struct tb_clocks *tb_sandbox_clocks(struct tb_sandbox *sandbox);
