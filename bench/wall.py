@@ -8,7 +8,6 @@ import threadbox
 from .guest import run
 from .markdown import render
 from .plan import MANY, WITHOUT_THREADBOX, Figures, Job, jobs_by_table
-from .plan import python as workload
 from .tables import Row, Table, Target, at_most_times, slows_by_at_most
 
 
@@ -62,8 +61,9 @@ ROWS = {
     "run": command,
     "workspace": workspace,
 }
+START_WORKSPACE = [sys.executable, "-m", "bench.workloads.start_workspace"]
 # The guest counts no instructions for these.
-ONLY_TIMED = {"workspace": [Job("workspace", WITHOUT_THREADBOX, workload("start_workspace"))]}
+ONLY_TIMED = {"workspace": [Job("workspace", WITHOUT_THREADBOX, START_WORKSPACE)]}
 
 
 def main() -> None:

@@ -141,6 +141,8 @@ def test_a_planted_install_script_gets_nothing(user):
 
 class Terminal:
     def __init__(self, user):
+        # The login shell of nobody runs nothing.
+        user.environment["SHELL"] = "/bin/sh"
         self.user = user
         self.tmux("-f", "/dev/null", "new-session", "-d", "-x", "200", "-y", "200", "bash --norc")
 
