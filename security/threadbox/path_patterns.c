@@ -314,15 +314,12 @@ static struct survey survey_of(const struct tb_paths *paths, const struct path *
 			lacks_mount = false;
 		}
 		is_covered = at.mnt && at.dentry == at.mnt->mnt_root;
-		if (is_covered) {
+		if (is_covered)
 			visit_unmounted_parents(&survey, at.dentry);
-			if (!follow_up(&at))
-				break;
-		} else if (IS_ROOT(at.dentry)) {
+		if (is_covered ? !follow_up(&at) : IS_ROOT(at.dentry))
 			break;
-		} else {
+		if (!is_covered)
 			at.dentry = step_up(&survey, at.dentry);
-		}
 	}
 	path_put(&at);
 	survey.names = NULL;

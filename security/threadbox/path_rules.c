@@ -98,6 +98,14 @@ static bool may_pass_over(const struct threadbox_path_rule *rule, int err)
 	       rule->kind == THREADBOX_RULE_WRITE || err == -ENOENT || err == -ENOTDIR;
 }
 
+/* HIDE cannot share its object with another kind of rule. */
+static bool contradicts(const struct tb_node *node, const struct threadbox_path_rule *rule)
+{
+	if (node->kind == THREADBOX_RULE_HIDE)
+		return rule->kind != THREADBOX_RULE_HIDE;
+	return rule->kind == THREADBOX_RULE_HIDE && (node->kind || node->grants);
+}
+
 static int add_rule(struct tb_paths *paths, const struct threadbox_path_rule *rule)
 {
 	struct tb_node *node;
@@ -122,8 +130,7 @@ static int add_rule(struct tb_paths *paths, const struct threadbox_path_rule *ru
 		paths->has_patterns = true;
 		return tb_patterns_add(node, rule);
 	}
-	if ((node->kind || node->grants) &&
-	    (node->kind == THREADBOX_RULE_HIDE) != (rule->kind == THREADBOX_RULE_HIDE))
+	if (contradicts(node, rule))
 		return -EEXIST;
 	if (rule->kind > THREADBOX_RULE_HIDE)
 		return add_grant(paths, node, rule);

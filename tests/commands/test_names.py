@@ -76,7 +76,7 @@ print(error(open, "c/f", "x"), error(os.mkdir, "c"), error(os.mkdir, "no/d"),
 def test_other_names_are_made_as_ever(user):
     (user.home / "build").mkdir()
     user.make({})
-    flags = "--read / --write . --write build --read .envrc".split()
+    flags = ["--read=/", "--write=.", "--write=build", "--read=.envrc"]
     result = user.run("tbctl", "run", *flags, "python3", "-SBc", MAKING)
     assert result.stderr == ""
     assert result.stdout.split() == [

@@ -14,6 +14,10 @@
 #include "policy/tmp.h"
 
 #define SYS_FACCESSAT2 439
+/* The newer architectures have only faccessat(). */
+#ifndef SYS_access
+#define SYS_access (-1)
+#endif
 
 static bool lies_in(const struct tb_place *place, const char *directory)
 {
@@ -80,11 +84,7 @@ long tb_handle_access_call(struct tb_call *call)
 	struct tb_route route;
 	struct tb_place place;
 
-#ifdef SYS_access
 	if (!has_directory && call->number != SYS_access)
-#else
-	if (!has_directory)
-#endif
 		return TB_NOT_HANDLED;
 	if (tb_take_route(call, has_directory ? (int)call->arguments[0] : AT_FDCWD,
 			  call->arguments[has_directory], &route) == 0 &&

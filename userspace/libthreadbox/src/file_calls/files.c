@@ -255,14 +255,11 @@ static long answer(struct file_call *file)
 
 static long handle(struct tb_call *call, const struct form *form)
 {
-	struct file_call file;
+	struct file_call file = { .call = call, .action = form->action };
 	long result = TB_CONTINUE;
 
-	file.call = call;
-	file.action = form->action;
 	file.flags = form->flags == NONE ? 0 : call->arguments[form->flags];
 	file.value = call->arguments[form->path + (form->action == OPEN ? 2 : 1)];
-	file.is_dry_run = false;
 	for (int i = 0; i < 2; i++)
 		file.routes[i].start = file.places[i].object = file.places[i].parent = -1;
 	if (file.action == CREAT) {

@@ -136,11 +136,13 @@ static bool is_beneath_write(const struct tb_rules *rules, const char *path)
 
 static int add_split(struct tb_rules *names, struct tb_path_rule rule, const struct split *split)
 {
+	if (tb_check_pattern(split->pattern) < 0)
+		return -1;
 	rule.path = split->directory;
 	rule.pattern = split->pattern;
 	rule.device = split->status.st_dev;
 	rule.inode = split->status.st_ino;
-	return tb_check_pattern(split->pattern) ?: tb_rules_add_path(names, &rule);
+	return tb_rules_add_path(names, &rule);
 }
 
 /* @error says why the rule's path does not exist. */
