@@ -88,6 +88,7 @@ def test_other_names_are_made_as_ever(user):
 def test_missing_paths(user):
     flags = f"{SHELL} --write . --hide .config/gcloud"
     assert "does not exist" in succeeding(user, flags, [])[1]
+    assert "wpath lets it be made" in succeeding(user, "-p wpath --read .envrc", [])[1]
     flags += " --read /absent --write /absent --execute /absent --read .envrc --ignore-missing"
     assert succeeding(user, flags, [])[1] == ""
     assert succeeding(user, flags, ["/bin/true", ": >.envrc", ": >new"])[0] == [": >new"]

@@ -139,7 +139,7 @@ def test_long_paths_leave_room_for_the_line_and_the_cure(letter, tmp_path):
     directory = tmp_path.joinpath(*[letter * 120] * 12)
     directory.mkdir(parents=True)
     for line, cure in [
-        ("read = missing", "create it first, or name its directory"),
+        ("execute = missing", "create it first, or name its directory"),
         ("write = .", "drop the promise, or the rule"),
         ("reed\xa0= x", "retype any that should be"),
     ]:

@@ -149,13 +149,14 @@ static int add_split(struct tb_rules *names, struct tb_path_rule rule, const str
 static int add_name_rule(struct threadbox_policy *policy, struct tb_path_rule rule, int error)
 {
 	struct split split;
-	bool is_plain;
+	bool is_plain, only_grants;
 
 	if (split_path(rule.path, &split) < 0)
 		return -1;
 	is_plain = !strpbrk(split.pattern, TB_WILDCARDS);
-	if (is_plain && rule.kind == THREADBOX_RULE_READ &&
-	    !is_beneath_write(&policy->rules, split.directory)) {
+	only_grants = rule.kind == THREADBOX_RULE_READ &&
+		      !is_beneath_write(&policy->rules, split.directory);
+	if (is_plain && only_grants) {
 		if (policy->ignore_missing)
 			rule.flags |= THREADBOX_PATH_OPTIONAL;
 		else if (!(policy->promises & THREADBOX_PROMISE_WPATH))
@@ -163,7 +164,12 @@ static int add_name_rule(struct threadbox_policy *policy, struct tb_path_rule ru
 	}
 	if (add_split(&policy->names, rule, &split) < 0)
 		return -1;
-	if (is_plain && rule.kind == THREADBOX_RULE_HIDE && !policy->ignore_missing)
+	if (!is_plain || policy->ignore_missing)
+		return 0;
+	if (only_grants)
+		warn(policy, &rule.source, "the path does not exist, and wpath lets it be made: to "
+		     "stop that, use write rules in place of the promise");
+	else if (rule.kind == THREADBOX_RULE_HIDE)
 		warn(policy, &rule.source, "the path does not exist: correct it or, if that is "
 		     "expected, set ignore_missing (--ignore-missing in tbctl)");
 	return 0;
