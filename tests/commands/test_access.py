@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: MIT
 """access() agrees with open() for a command."""
 
+from support.kernel_log import HAS_MODULE
+
 
 def writable(user, flags, paths):
+    flags += "" if HAS_MODULE else " --close-fds"
     script = "".join(f"test -w {path} && echo {path}\n" for path in paths)
     result = user.shell(flags, script + "exit 0")
     assert (result.returncode, result.stderr) == (0, "")

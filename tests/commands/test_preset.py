@@ -55,6 +55,19 @@ def test_a_planted_git_file_opens_no_other_directory(user):
     assert "git worktree repair" in result.stderr
 
 
+def test_odd_names_and_a_linked_hooks_directory(user):
+    user.make({"[a]*/.git/config": "", "[a]*/shared/hook": ""})
+    (user.home / "[a]*/.git/hooks").symlink_to("../shared")
+    commands = ["echo >.git/hooks/hook", "rm -f .git/hooks; mkdir .git/hooks"]
+    commands += ["echo >.git/commondir", "echo >.git/index"]
+    assert succeeding(user, "--preset workspace --cwd [a]*", commands) == commands[-1:]
+
+
+def test_a_name_is_guarded_in_a_transaction(user):
+    flags = "--on-violation deny --transaction work --read work/.envrc"
+    assert succeeding(user, f"-p proc {flags}", ["echo >work/.envrc"]) == []
+
+
 def test_it_warns_only_of_a_wide_workspace(user):
     assert user.shell(PRESET, "true").stderr == ""
     assert "home directory" in user.shell("--preset workspace", "true").stderr

@@ -75,7 +75,7 @@ def test_output_is_cut_at_its_limit(user):
 def test_cwd_stack_and_quiet(user):
     user.make({"work/file": "read\n"})
     script = 'cat file; echo "$PWD"; ulimit -s; echo >/dev/tcp/127.0.0.1/9'
-    flags = "-p proc --on-violation deny --read work --cwd work --stack 64M --explain".split()
+    flags = ["-pproc", "--on-violation=deny", "--read=work", "--cwd=work", "--stack=64M"]
     loud = user.run("tbctl", "run", *flags, "bash", "-c", script)
     quiet = user.run("tbctl", "run", "--quiet", *flags, "bash", "-c", script)
     assert loud.stdout.split() == quiet.stdout.split() == ["read", f"{user.home}/work", "65536"]

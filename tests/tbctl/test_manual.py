@@ -20,7 +20,7 @@ def completions(*words):
 
 
 @pytest.mark.parametrize(
-    "words", [[], *([name] for name in "learn run ps log doctor commit preset".split())], ids=str
+    "words", [[], ["learn"], ["run"], ["ps"], ["log"], ["doctor"], ["commit"], ["preset"]], ids=str
 )
 def test_every_flag_is_in_the_man_page_and_the_completion(words):
     flags = set(re.findall(r"--[a-z][a-z-]*", run(["tbctl", *words, "--help"]).stdout))

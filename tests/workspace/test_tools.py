@@ -56,7 +56,8 @@ JOBS = {
     "pip": (
         {"source/setup.py": SETUP_PY, "source/a.py": ""},
         "python3 -m pip wheel -q --no-index --no-build-isolation ./source",
-        "python3 -m venv venv && venv/bin/pip install -q a-1-*.whl && venv/bin/python -Ic 'import a'",
+        "python3 -m venv venv && venv/bin/pip install -q a-1-*.whl"
+        " && venv/bin/python -Ic 'import a'",
     ),
     "npm": (
         {"package/package.json": PACKAGE, "package/install.sh": "touch built"},

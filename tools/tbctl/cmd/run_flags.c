@@ -248,22 +248,28 @@ void read_run_flags(struct run_flags *run)
 /* What a missing path means depends on ignore_missing, and for read on the write rules too. */
 enum round { FIRST, MIDDLE, LAST, ROUNDS };
 
-static void set_in_round(struct threadbox_policy *policy, enum round round, const char *option,
-			 const char *value)
+static void set_in_round(const struct run_flags *run, struct threadbox_policy *policy,
+			 enum round round, const char *option, const char *value)
 {
+	const char *transaction = run->containment.transaction;
 	enum round own = !strncmp(option, "ignore", strlen("ignore")) ? FIRST :
 			 !strcmp(option, "read")		      ? LAST : MIDDLE;
 
-	if (round == own)
-		check_library(threadbox_policy_set(policy, option, value));
+	if (round != own)
+		return;
+	/* A transaction's own write rule comes later, too late for a name that it has to guard. */
+	if (own == LAST && transaction && access(value, F_OK) < 0 && !access(transaction, F_OK))
+		policy_allow_writing(policy, transaction);
+	check_library(threadbox_policy_set(policy, option, value));
 }
 
-static void set_named_option(struct threadbox_policy *policy, enum round round, const char *text)
+static void set_named_option(const struct run_flags *run, struct threadbox_policy *policy,
+			     enum round round, const char *text)
 {
 	char *option = allocated(strndup(text, strcspn(text, "=")));
 	const char *value = text + strlen(option);
 
-	set_in_round(policy, round, option, value + !!*value);
+	set_in_round(run, policy, round, option, value + !!*value);
 	free(option);
 }
 
@@ -279,11 +285,12 @@ void add_policy_flags(const struct run_flags *run, struct threadbox_policy *poli
 			else if (flag == AFTER_READ && round == MIDDLE)
 				check_library(tb_policy_after_read(policy, optarg));
 			else if (flag == NO_BASELINE)
-				set_in_round(policy, round, "baseline", "false");
+				set_in_round(run, policy, round, "baseline", "false");
 			else if (flag == NAMED_OPTION)
-				set_named_option(policy, round, optarg);
+				set_named_option(run, policy, round, optarg);
 			else if (flag >= POLICY_OPTION)
-				set_in_round(policy, round, flags[index].name, optarg ?: "true");
+				set_in_round(run, policy, round, flags[index].name,
+					     optarg ?: "true");
 		}
 	}
 }

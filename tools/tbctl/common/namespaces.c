@@ -25,7 +25,7 @@ void explain_namespaces_with(const char *text)
 
 void die_of_namespaces(const char *step)
 {
-	/* A process whose ids are not mapped yet appears as nobody, and so is not taken for root. */
+	/* A process whose ids are not mapped yet appears as nobody, and never as root. */
 	const char *cure = geteuid() ?
 		"user namespaces, which are turned off or forbidden here: see the sysctls "
 		"user.max_user_namespaces, kernel.unprivileged_userns_clone and "

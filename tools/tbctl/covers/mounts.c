@@ -11,12 +11,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "common/mounts.h"
 #include "common/output.h"
 #include "covers/mounts.h"
 
-#ifndef AT_RECURSIVE
-#define AT_RECURSIVE 0x8000
-#endif
 /* A read-only mount would still let its devices be written, so they are closed too. */
 #define READ_ONLY (MOUNT_ATTR_RDONLY | MOUNT_ATTR_NODEV)
 /* A cover's directories can be passed through, but not listed. */
@@ -50,34 +48,16 @@ struct job {
 	size_t next;
 };
 
-static int restrict_mount(int fd, const char *path, unsigned int flags, uint64_t attributes)
-{
-	struct mount_attr change = { .attr_set = attributes };
-
-	return syscall(SYS_mount_setattr, fd, path, flags | AT_EMPTY_PATH, &change, sizeof(change));
-}
-
-/* Takes over @mount, which may be the result of a failed call. */
 static int attach(struct job *job, int mount, const char *path)
 {
-	int result = mount < 0 ? -1 : syscall(SYS_move_mount, mount, "", AT_FDCWD, path,
-					      MOVE_MOUNT_F_EMPTY_PATH);
-
-	if (mount >= 0)
-		close(mount);
 	job->cwd_is_stale |= tb_is_within(job->cwd, path);
-	return result;
+	return attach_mount(mount, path);
 }
 
 /* Shows the file @source, or else the one at @path, with the mounts beneath it, at @path. */
 static int bind_mount(struct job *job, int source, const char *path, uint64_t attributes)
 {
-	int mount = syscall(SYS_open_tree, source, source == AT_FDCWD ? path : "",
-			    OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | AT_RECURSIVE);
-
-	if (mount >= 0 && attributes && restrict_mount(mount, "", AT_RECURSIVE, attributes) < 0)
-		return -1;
-	return attach(job, mount, path);
+	return attach(job, copy_mount(source, source == AT_FDCWD ? path : "", attributes), path);
 }
 
 static int empty_filesystem(void)
@@ -91,22 +71,6 @@ static int empty_filesystem(void)
 	mount = syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, 0);
 	close(context);
 	return mount;
-}
-
-/* Makes @path, and the directories that lead to it, in the cover of @region. */
-static int make_way(const struct region *region, const char *path, bool is_directory)
-{
-	char *copy = allocated(strdup(path)), *slash = copy + strlen(region->path);
-
-	while (*slash && (slash = strchrnul(slash + 1, '/'), *slash)) {
-		*slash = '\0';
-		mkdir(copy, PASSAGE);
-		*slash = '/';
-	}
-	free(copy);
-	if ((is_directory ? mkdir(path, PASSAGE) : mknod(path, S_IFREG, 0)) < 0 && errno != EEXIST)
-		return -1;
-	return 0;
 }
 
 static bool has_write_rule(const struct job *job, const struct stat *status)
@@ -172,7 +136,8 @@ static int mount_site(struct job *job, const struct region *outer, const struct 
 	}
 	if (outer->view == AS_IT_IS && pin_directories(job, outer, region->path) < 0)
 		return -1;
-	if (outer->view == COVERED && make_way(outer, region->path, is_directory) < 0)
+	if (outer->view == COVERED &&
+	    make_mount_point(outer->path, region->path, is_directory, PASSAGE) < 0)
 		return -1;
 	if (region->view != COVERED)
 		return bind_mount(job, original->fd, region->path,
@@ -202,7 +167,7 @@ static int mount_region(struct job *job, const struct region *outer)
 	if (outer->view != COVERED)
 		return 0;
 	if (tb_is_within(job->cwd, outer->path) && access(job->cwd, F_OK) < 0 &&
-	    make_way(outer, job->cwd, true) < 0)
+	    make_mount_point(outer->path, job->cwd, true, PASSAGE) < 0)
 		return -1;
 	return restrict_mount(AT_FDCWD, outer->path, 0, READ_ONLY);
 }

@@ -73,8 +73,8 @@ static void explain_block(const struct tb_use *use, const struct tb_answer *answ
 	char *flags = rule_flags(answer, promised);
 
 	if (use->needs_promise)
-		say("  under --block, net covers only TCP, MPTCP and UDP, without source routes: to "
-		    "allow it, drop every --block on IP addresses%s",
+		say("  under --block, net covers only TCP, MPTCP and UDP, without source routes: "
+		    "to allow it, drop every --block on IP addresses%s",
 		    promised ? "" : " and add -p net");
 	else if (flags)
 		say("  a block rule refuses that address: to allow it, add %s", flags);

@@ -31,10 +31,10 @@ static bool holds_a_home(const char *directory)
 void warn_of_wide_workspace(const char *directory)
 {
 	if (!strcmp(directory, "/"))
-		say("warning: the working directory is /, so the command can change every file that "
-		    "you can: change to a project's directory first");
+		say("warning: the working directory is /, so the command can change every file "
+		    "that you can: change to a project's directory first");
 	else if (holds_a_home(directory))
-		say("warning: the working directory %s is or holds a home directory, so the command "
-		    "can change the files that a shell runs when it starts: change to a project's "
-		    "directory first", directory);
+		say("warning: the working directory %s is or holds a home directory, so the "
+		    "command can change the files that a shell runs when it starts: change to a "
+		    "project's directory first", directory);
 }

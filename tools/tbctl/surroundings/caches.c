@@ -22,9 +22,10 @@ char *checked_cache_option(const char *value)
 	const char *path = default_path(value);
 	size_t name_length = strspn(value, NAME_BYTES);
 
-	if ((*path != '/' && strncmp(path, "~/", 2)) || (name_length && path == value + name_length))
-		die("cache is \"%s\": write a path that starts with / or ~/, after the variable that "
-		    "overrides it if there is one", value);
+	if ((*path != '/' && strncmp(path, "~/", 2)) ||
+	    (name_length && path == value + name_length))
+		die("cache is \"%s\": write a path that starts with / or ~/, after the variable "
+		    "that overrides it if there is one", value);
 	return allocated(strdup(value));
 }
 

@@ -73,6 +73,15 @@ static void keep_read_only(struct threadbox_policy *policy, const char *director
 	free(path);
 }
 
+/* A rule on a symbolic link stands for its target, so only a pattern can guard the link itself. */
+static void keep_link(struct threadbox_policy *policy, const char *directory, const char *name)
+{
+	char *pattern = formatted("[%c]%s", *name, name + 1);
+
+	keep_read_only(policy, directory, pattern);
+	free(pattern);
+}
+
 static void guard_submodules(struct threadbox_policy *policy, const char *parent, const char *name,
 			     int depth);
 
@@ -81,8 +90,11 @@ static void guard(struct threadbox_policy *policy, const char *repository, int d
 {
 	static const char *const names[] = { "hooks", "config", "config.worktree", "commondir" };
 
-	for (size_t i = 0; i < COUNT_OF(names); i++)
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
 		keep_read_only(policy, repository, names[i]);
+		if (S_ISLNK(type_of(repository, names[i])))
+			keep_link(policy, repository, names[i]);
+	}
 	if (S_ISDIR(type_of(repository, "worktrees")))
 		keep_read_only(policy, repository, "worktrees");
 	guard_submodules(policy, repository, "modules", depth + 1);
@@ -168,7 +180,7 @@ void allow_repository(struct threadbox_policy *policy, const char *directory)
 	else if (S_ISREG(type))
 		allow_linked(policy, directory, path);
 	else if (type)
-		say("warning: %s is a symbolic link or a special file, so the repository's hooks are "
-		    "not guarded: move the repository there, or use git worktree", path);
+		say("warning: %s is a symbolic link or a special file, so the repository's hooks "
+		    "are not guarded: move the repository there, or use git worktree", path);
 	free(path);
 }

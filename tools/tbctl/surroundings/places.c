@@ -188,8 +188,8 @@ static int mount_cache(const struct layout *layout, size_t index)
 			     options);
 
 	if (result < 0) {
-		say("warning: cannot overlay the cache %s: %s. The command finds it empty: to let it "
-		    "use and change the real one, add --write", region->path, strerror(errno));
+		say("warning: cannot overlay the cache %s: %s. The command finds it empty: to let "
+		    "it use and change the real one, add --write", region->path, strerror(errno));
 		result = mount_empty(layout, index);
 	}
 	free(options);

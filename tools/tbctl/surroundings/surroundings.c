@@ -76,7 +76,7 @@ void surroundings_plan(struct surroundings *surroundings, struct threadbox_polic
 	}
 	surroundings->private_network = wants_private_network(network, policy);
 	if (surroundings->caches.count && !surroundings->private_tmp)
-		die("a cache is kept in the private /tmp: add private_tmp = true, or drop the cache");
+		die("a cache is kept in the private /tmp: add private_tmp = true, or drop it");
 	if (surroundings->proxy && !surroundings->private_network &&
 	    tb_policy_promises(policy) & THREADBOX_PROMISE_NET)
 		die("the net promise lets the command go around the proxy, so --domain and --http "
@@ -124,7 +124,7 @@ void surroundings_enter(const struct surroundings *surroundings, struct launch *
 			plan_cache(surroundings->caches.items[i], run->policy, &caches, &variables);
 		mount_private_places(run->policy, &caches, surroundings->directory, run->argv[0]);
 		enter_directory(surroundings->directory);
-		/* The caller's own temporary directory is out of sight now, or closed to writing. */
+		/* The caller's own temporary directory is now out of sight or read-only. */
 		unsetenv("TMPDIR");
 	}
 	if (surroundings->private_network)

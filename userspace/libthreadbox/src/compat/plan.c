@@ -71,7 +71,8 @@ static uint32_t duties_for(const struct threadbox_policy *policy, enum tb_extent
 	/* A hide rule can do without, and then holds only for what it matches at the start. */
 	if (tb_needs_supervised_names(policy) || (policy->guarding_kinds && !may_outlive))
 		duties |= TB_DUTY_NAMES;
-	if (extent == TB_NEXT_PROGRAM && !changes_any_file(policy))
+	/* A signal can make a supervised call fail, so a plain run keeps the kernel's access(). */
+	if (extent == TB_NEXT_PROGRAM && policy->command_option_count && !changes_any_file(policy))
 		duties |= TB_DUTY_ACCESS;
 	if (explains)
 		duties |= duties_on_opens(policy) | TB_DUTY_ENTRIES;

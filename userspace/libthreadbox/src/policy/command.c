@@ -63,7 +63,8 @@ bool tb_policy_next_path(const struct threadbox_policy *policy, size_t *next, ch
 
 		if (rule->kind == THREADBOX_RULE_HIDE)
 			continue;
-		if (rule->pattern && rule->access & (THREADBOX_ACCESS_CONNECT | THREADBOX_ACCESS_BIND))
+		if (rule->pattern &&
+		    rule->access & (THREADBOX_ACCESS_CONNECT | THREADBOX_ACCESS_BIND))
 			tb_rule_name(rule, name);
 		snprintf(path, PATH_MAX, "%s%s%s", rule->path, *name && rule->path[1] ? "/" : "",
 			 name);

@@ -2,8 +2,7 @@
 """Policies, and the arguments that describe them."""
 
 from .cache import cached
-from .policy import Entry, Name, Options, Policy, as_policy, give_warnings, is_off
-from .policy import _settings as settings_of
+from .policy import Entry, Name, Options, Policy, as_policy, give_warnings, is_off, settings_of
 
 __all__ = [
     "Entry",

@@ -135,7 +135,7 @@ class Policy:
             text = to_c("the promise string", promises)
             self._own(lib.threadbox_policy_new(text, ffi.NULL), repr(promises))
             apply = lib.threadbox_policy_set
-        self._arguments = list(_settings(debug, complain, options))
+        self._arguments = list(settings_of(debug, complain, options))
         put_off = []
         for option, value in self._arguments:
             if apply(self._handle, to_c("an option", option), value) == 0:
@@ -208,7 +208,7 @@ def as_policy(
     return policy
 
 
-def _settings(debug: Name, complain: bool, options: Mapping[str, object]) -> Iterator[Setting]:
+def settings_of(debug: Name, complain: bool, options: Mapping[str, object]) -> Iterator[Setting]:
     if isinstance(debug, str) or debug is False:
         yield "name", to_c("the name", debug or "")
     elif debug is not None and debug is not True:

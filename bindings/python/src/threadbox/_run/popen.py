@@ -9,6 +9,7 @@ import os
 import subprocess
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
+from io import FileIO
 from typing import IO, TYPE_CHECKING, Any, BinaryIO
 
 from .._native import TBCTL, memory_file
@@ -72,9 +73,9 @@ class Popen(subprocess.Popen[Any]):
             flag("stats", f"/proc/self/fd/{stats}"),
         ]
         reading, writing = os.pipe()
-        with _shared(open(reading, "rb", 0)) as started:
+        with _shared(FileIO(reading)) as started:
             with ExitStack() as files:
-                given = {"started": files.enter_context(_shared(open(writing, "wb", 0)))}
+                given = {"started": files.enter_context(_shared(FileIO(writing, "w")))}
                 given |= {name: files.enter_context(_holding(inputs[name])) for name in inputs}
                 fds = {name: file.fileno() for name, file in given.items()}
                 head += [flag(f"internal-{name}-fd", fd) for name, fd in fds.items()]

@@ -25,7 +25,7 @@ class Stats(NamedTuple):
 
 
 class Change(NamedTuple):
-    """One change that a dry run listed, or a run holds. `path` starts at the transaction's directory."""
+    """One change that was listed or held. `path` starts at the transaction's directory."""
 
     action: str
     path: str
