@@ -42,7 +42,7 @@ def test_further_flags_add_to_it(user):
         port = server.getsockname()[1]
         commands = [f'bash -c "echo >/dev/tcp/127.0.0.1/{port}"', "cat .env", "rm ~/.cache/old"]
         assert succeeding(user, f"{PRESET} --hide work/.env", commands) == commands[2:]
-        assert succeeding(user, f"{PRESET} -p net,unix", commands) == commands
+        assert succeeding(user, f"{PRESET} -p rpath,net,unix", commands) == commands
         flags = f"{PRESET} --connect 127.0.0.1:{port} --write .cache"
         assert succeeding(user, flags, commands) == commands
     assert not (user.home / ".cache/old").exists()

@@ -47,6 +47,19 @@ def test_private_places_are_empty_and_keep_only_what_the_policy_names(user):
     assert not os.path.exists(f"/tmp/{user.home.name}.new")
 
 
+def test_a_private_tmp_neither_opens_nor_loses_what_lies_beneath_it(user):
+    user.make({"data/key": "secret", "real/.keep": ""})
+    (user.home / "link").symlink_to("real")
+    base = "--on-violation deny --private-tmp -p proc"
+    result = user.shell(f"{base} --tmp={user.home}/data --write link", "cat data/key; echo >link/a")
+    assert (result.returncode, result.stdout) == (0, "")
+    assert (user.home / "real/a").exists()
+    for flags in ("--read data/*.txt", "--execute data", "-p wpath"):
+        result = user.shell(f"{base} {flags}", "cat data/key")
+        assert (result.returncode, "add --read" in result.stderr) == (125, True)
+    assert "ends with the run" in user.shell(f"{base} --write /tmp", "true").stderr
+
+
 def test_a_private_network_has_only_its_own_loopback(user):
     source = """if True:
         import socket, sys

@@ -8,14 +8,16 @@ import pytest
 
 @pytest.mark.parametrize("what", ["container", "mounts"])
 def test_without_namespaces_it_says_what_it_cannot_do_and_its_cure_works(user, what):
-    user.make({"work/.keep": "", ".ssh/key": "secret"})
+    user.make({"work/.git/config": "", ".ssh/key": "secret"})
     user = user.refused(what)
     result = user.shell("--preset workspace --cwd work", "echo ran")
     assert (result.returncode, result.stdout) == (125, "")
     assert "cannot keep other processes out of sight" in result.stderr
     preset = user.run("tbctl", "preset", "workspace").stdout
     user.make({"lesser.policy": re.sub(r"(?ms)^contain.*^cache.*?$", "tmp = true", preset)})
-    script = "cat ~/.ssh/key; rm $(mktemp) && echo ran >made && cat made"
+    script = (
+        "cat ~/.ssh/key; touch .git/lock && rm .git/lock $(mktemp) && echo ran >made && cat made"
+    )
     assert user.shell("--policy lesser.policy --cwd work", script).stdout == "ran\n"
 
 

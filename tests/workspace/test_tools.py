@@ -46,6 +46,11 @@ JOBS = {
         " && git worktree add -q ../work",
         f"{COMMIT} && git gc -q && ! touch ../main/a ../main/.git/hooks/a 2>/dev/null",
     ),
+    "git beside a worktree": (
+        {},
+        f"git init -q && {COMMIT} && git worktree add -q ../side",
+        "git gc -q && git worktree add -q new && ! echo >.git/worktrees/side/commondir",
+    ),
     "git submodule": (
         {},
         f"cd .. && rm -r work && git init -q main && cd main && {COMMIT} && git init -q ../top"

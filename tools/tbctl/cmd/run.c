@@ -63,6 +63,15 @@ static void add_preset(struct threadbox_policy *policy, const char *name, const 
 	warn_of_wide_workspace(directory);
 }
 
+/* The preset reads everything by a rule, beside which the promise would be an error. */
+static void drop_rpath(struct threadbox_policy *policy)
+{
+	char promises[TB_PROMISES_SIZE];
+
+	tb_format_promises(tb_policy_promises(policy) & ~THREADBOX_PROMISE_RPATH, promises);
+	check_library(threadbox_policy_set(policy, "promises", promises));
+}
+
 static struct threadbox_policy *make_policy(const struct run_flags *flags, const char *directory)
 {
 	struct threadbox_policy *policy = allocated(threadbox_policy_new("", NULL));
@@ -78,11 +87,18 @@ static struct threadbox_policy *make_policy(const struct run_flags *flags, const
 		close(flags->policy_fd);
 	}
 	add_policy_flags(flags, policy);
+	if (flags->preset)
+		drop_rpath(policy);
 	advise_on_policy(policy);
 	/* If the command's name is not a valid sandbox name, the log shows the thread's name. */
 	if (!*threadbox_policy_name(policy))
 		threadbox_policy_set(policy, "name", basename(flags->command[0]));
 	return policy;
+}
+
+static const char *holding_flag(const struct containment *containment)
+{
+	return containment->dry_run ? "--dry-run" : containment->hold ? "--hold" : NULL;
 }
 
 /* A keeper calls this once it has mounted /proc, and the overlay on @writable if there is one. */
@@ -97,7 +113,7 @@ static struct launch prepare(void *context, const char *writable, bool *leaky)
 	if (writable) {
 		policy_allow_writing(run->policy, writable);
 		*leaky = find_leaks(run->policy, writable, run->surroundings.proxy,
-				    run->flags.containment.dry_run);
+				    holding_flag(&run->flags.containment));
 	}
 	if (run->flags.cwd && chdir(run->surroundings.directory) < 0)
 		die("cannot use --cwd %s: %s", run->flags.cwd, strerror(errno));
@@ -127,9 +143,10 @@ static void explain_namespaces(const struct run *run)
 	if (run->flags.preset)
 		explain_namespaces_with(
 			"without namespaces the preset cannot keep other processes out of sight, "
-			"nor give the command its own /tmp, terminals, caches and network, so it "
-			"does not start. To go without those, copy it with `tbctl preset workspace "
-			">FILE`, drop the lines that it marks, and use --policy FILE");
+			"guard git's hooks, or give the command its own /tmp, terminals, caches "
+			"and network, so it does not start. To go without those, copy it with "
+			"`tbctl preset workspace >FILE`, drop the lines that it marks, and use "
+			"--policy FILE");
 	else if (surroundings_need_namespaces(&run->surroundings))
 		explain_namespaces_with(
 			"--contain, --private-tmp and --private-network need them too");

@@ -30,19 +30,19 @@ static char *outside_writes(const struct threadbox_policy *policy, const char *d
 }
 
 bool find_leaks(const struct threadbox_policy *policy, const char *directory, bool has_proxy,
-		bool warn)
+		const char *flag)
 {
 	char *writes = outside_writes(policy, directory);
 	bool sends = has_proxy || policy_allows(policy, THREADBOX_PROMISE_NET, "socket", NULL) ||
 		     policy_allows(policy, THREADBOX_PROMISE_UNIX, "socket", NULL);
 	bool leaks = writes || sends;
 
-	if (warn && writes)
-		say("warning: --dry-run holds back only the changes in %s, and %s", directory,
+	if (flag && writes)
+		say("warning: %s holds back only the changes in %s, and %s", flag, directory,
 		    writes);
-	if (warn && sends)
-		say("warning: the command may use sockets, and --dry-run does not hold back what "
-		    "it sends");
+	if (flag && sends)
+		say("warning: the command may use sockets, and %s does not hold back what it "
+		    "sends", flag);
 	free(writes);
 	return leaks;
 }

@@ -5,8 +5,8 @@
 
 #include <threadbox_tool.h>
 
-/* Returns whether @policy allows changes outside @directory, and says how if @warn is set. */
+/* Returns whether @policy allows changes outside @directory. Warns of them if there is a @flag. */
 bool find_leaks(const struct threadbox_policy *policy, const char *directory, bool has_proxy,
-		bool warn);
+		const char *flag);
 
 #endif

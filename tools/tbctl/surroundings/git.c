@@ -12,7 +12,7 @@
 #include "surroundings/git.h"
 
 /* An earlier command may have left a tree of any depth among the submodules. */
-#define DEEPEST_SUBMODULE 16
+#define DEEPEST_PART 16
 
 static char *join(const char *directory, const char *name)
 {
@@ -82,8 +82,8 @@ static void keep_link(struct threadbox_policy *policy, const char *directory, co
 	free(pattern);
 }
 
-static void guard_submodules(struct threadbox_policy *policy, const char *parent, const char *name,
-			     int depth);
+static void guard_parts(struct threadbox_policy *policy, const char *parent, const char *name,
+			int depth);
 
 /* With a commondir file, git takes its hooks and settings from the directory that it names. */
 static void guard(struct threadbox_policy *policy, const char *repository, int depth)
@@ -95,20 +95,21 @@ static void guard(struct threadbox_policy *policy, const char *repository, int d
 		if (S_ISLNK(type_of(repository, names[i])))
 			keep_link(policy, repository, names[i]);
 	}
-	if (S_ISDIR(type_of(repository, "worktrees")))
-		keep_read_only(policy, repository, "worktrees");
-	guard_submodules(policy, repository, "modules", depth + 1);
+	if (type_of(repository, "gitdir"))
+		keep_read_only(policy, repository, "gitdir");
+	guard_parts(policy, repository, "worktrees", depth + 1);
+	guard_parts(policy, repository, "modules", depth + 1);
 }
 
-/* A submodule's name may hold slashes, so its repository can lie at any depth. */
-static void guard_submodules(struct threadbox_policy *policy, const char *parent, const char *name,
-			     int depth)
+/* Worktrees and submodules each have a directory with a HEAD, which may lie at any depth. */
+static void guard_parts(struct threadbox_policy *policy, const char *parent, const char *name,
+			int depth)
 {
 	const struct dirent *entry;
 	DIR *entries;
 	char *path;
 
-	if (*name == '.' || depth > DEEPEST_SUBMODULE || !S_ISDIR(type_of(parent, name)))
+	if (*name == '.' || depth > DEEPEST_PART || !S_ISDIR(type_of(parent, name)))
 		return;
 	path = join(parent, name);
 	if (S_ISREG(type_of(path, "HEAD"))) {
@@ -116,7 +117,7 @@ static void guard_submodules(struct threadbox_policy *policy, const char *parent
 	} else if ((entries = opendir(path))) {
 		/* cppcheck-suppress readdirCalled */
 		while ((entry = readdir(entries)))
-			guard_submodules(policy, path, entry->d_name, depth + 1);
+			guard_parts(policy, path, entry->d_name, depth + 1);
 		closedir(entries);
 	}
 	free(path);
@@ -157,8 +158,6 @@ static void allow_linked(struct threadbox_policy *policy, const char *directory,
 	keep_read_only(policy, directory, ".git");
 	if (shared && links_to(own, "gitdir", "", link)) {
 		allow_guarded(policy, shared);
-		allow_guarded(policy, own);
-		keep_read_only(policy, own, "gitdir");
 	} else if (own && (tb_is_within(own, directory) ||
 			   links_to(own, "config", "worktree = ", directory))) {
 		allow_guarded(policy, own);

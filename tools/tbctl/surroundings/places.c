@@ -14,6 +14,7 @@
 #include "common/namespaces.h"
 #include "common/output.h"
 #include "common/policies.h"
+#include "surroundings/needs.h"
 #include "surroundings/places.h"
 #include "surroundings/terminals.h"
 
@@ -98,37 +99,10 @@ static void add_canonical(struct strings *paths, const char *path)
 		strings_add(paths, canonical);
 }
 
-/* The rule on a private place covers all beneath it, so only what may be read anyway is shown. */
-static void add_if_readable(struct strings *paths, const struct threadbox_policy *policy,
-			    const char *path)
+static struct strings find_temporary(const struct threadbox_policy *policy, const char *directory)
 {
-	char canonical[PATH_MAX];
-
-	if (realpath(path, canonical) &&
-	    policy_allows(policy, THREADBOX_PROMISE_RPATH, "list", canonical))
-		strings_add(paths, formatted("%s", canonical));
-}
-
-static void add_needed_paths(struct strings *paths, const struct threadbox_policy *policy,
-			     const char *directory, const char *program)
-{
-	char path[PATH_MAX], *search = formatted("%s", getenv("PATH") ?: ""), *rest = search;
-
-	for (size_t next = 0; tb_policy_next_path(policy, &next, path);)
-		add_canonical(paths, path);
-	if (strchr(program, '/'))
-		add_canonical(paths, program);
-	add_if_readable(paths, policy, directory);
-	add_if_readable(paths, policy, getenv("HOME") ?: "");
-	while (rest)
-		add_if_readable(paths, policy, strsep(&rest, ":"));
-	free(search);
-}
-
-static void plan(struct layout *layout, const struct strings *caches, const char *directory,
-		 const char *program)
-{
-	struct strings temporary = { 0 }, paths = { 0 };
+	struct strings temporary = { 0 };
+	struct tb_named_path named;
 
 	add_canonical(&temporary, "/tmp");
 	if (!temporary.count)
@@ -136,25 +110,41 @@ static void plan(struct layout *layout, const struct strings *caches, const char
 	add_canonical(&temporary, "/var/tmp");
 	add_canonical(&temporary, "/dev/shm");
 	if (has(&temporary, directory) &&
-	    policy_allows(layout->policy, THREADBOX_PROMISE_WPATH, "write", directory))
+	    policy_allows(policy, THREADBOX_PROMISE_WPATH, "write", directory))
 		die("the working directory is %s, and the command gets an empty one of its own, so "
 		    "all that it wrote would be lost: change to a directory beneath it", directory);
-	for (size_t i = 0; i < temporary.count; i++)
-		strings_add(&paths, formatted("%s", temporary.items[i]));
-	for (size_t i = 0; i < caches->count; i++)
-		strings_add(&paths, formatted("%s", caches->items[i]));
-	add_needed_paths(&paths, layout->policy, directory, program);
+	for (size_t next = 0; tb_policy_next_path(policy, &next, &named);)
+		if (named.opens_files && has(&temporary, named.path))
+			say("warning: a rule names %s, but the command gets an empty one that ends "
+			    "with the run: to share files, name a directory beneath it",
+			    named.path);
+	return temporary;
+}
+
+static void add_all(struct strings *paths, const struct strings *more)
+{
+	for (size_t i = 0; i < more->count; i++)
+		strings_add(paths, formatted("%s", more->items[i]));
+}
+
+static void plan(struct layout *layout, const struct strings *temporary,
+		 const struct strings *caches, const struct strings *shown)
+{
+	struct strings paths = { 0 };
+
+	add_all(&paths, temporary);
+	add_all(&paths, caches);
+	add_all(&paths, shown);
 	strings_sort_unique(&paths);
 	layout->regions = allocated(calloc(paths.count, sizeof(*layout->regions)));
 	for (size_t i = 0; i < paths.count; i++) {
-		if (has(&temporary, paths.items[i]))
+		if (has(temporary, paths.items[i]))
 			add_region(layout, paths.items[i], EMPTY);
 		else if (has(caches, paths.items[i]))
 			add_region(layout, paths.items[i], CACHE);
 		else
 			keep_in_sight(layout, paths.items[i]);
 	}
-	strings_clear(&temporary);
 	strings_clear(&paths);
 }
 
@@ -221,10 +211,8 @@ static int mount_region(const struct layout *layout, size_t index)
 }
 
 /* The store is mounted at /tmp, where the private /tmp then covers it. */
-static void mount_regions(struct layout *layout, const char *directory)
+static void mount_regions(struct layout *layout)
 {
-	const struct region *outer = region_around(layout, layout->count, directory, false);
-
 	if (syscall(SYS_mount, "tbctl", "/tmp", "tmpfs", MS_NOSUID | MS_NODEV, "mode=700") < 0 ||
 	    (layout->store = open("/tmp", O_PATH | O_CLOEXEC)) < 0)
 		die_of_namespaces("mount a private /tmp");
@@ -232,10 +220,31 @@ static void mount_regions(struct layout *layout, const char *directory)
 		if (mount_region(layout, i) < 0)
 			die("cannot mount %s for the command: %s", layout->regions[i].path,
 			    strerror(errno));
-	/* A working directory that the command may not read is an empty one. */
-	if (outer && outer->view == EMPTY)
-		make_mount_point(outer->path, directory, true, S_IRWXU);
 	close(layout->store);
+}
+
+/* Returns whether it made an empty file or directory, which it does only in an empty place. */
+static bool make_stand_in(const struct layout *layout, const char *path, bool is_directory)
+{
+	const struct region *outer = region_around(layout, layout->count, path, false);
+
+	return outer && outer->view == EMPTY && access(path, F_OK) < 0 &&
+	       make_mount_point(outer->path, path, is_directory, S_IRWXU) == 0;
+}
+
+static void make_stand_ins(const struct layout *layout, const struct needs *needs)
+{
+	for (size_t i = 0; i < needs->directories.count; i++)
+		make_stand_in(layout, needs->directories.items[i], true);
+	for (size_t i = 0; i < needs->files.count; i++)
+		make_stand_in(layout, needs->files.items[i], false);
+	for (size_t i = 0; i < needs->links.count; i++) {
+		const char *link = needs->links.items[i];
+
+		if (make_stand_in(layout, link, false) &&
+		    (unlink(link) < 0 || symlink(needs->targets.items[i], link) < 0))
+			die("cannot make the link %s for the command: %s", link, strerror(errno));
+	}
 }
 
 static void allow_using(struct threadbox_policy *policy, const struct region *place)
@@ -255,10 +264,14 @@ void mount_private_places(struct threadbox_policy *policy, const struct strings 
 			  const char *directory, const char *program)
 {
 	struct layout layout = { .policy = policy };
-	struct strings writable = { 0 };
+	struct strings temporary = find_temporary(policy, directory), writable = { 0 };
+	struct needs needs = find_needs(policy, &temporary, directory, program);
 
-	plan(&layout, caches, directory, program);
-	mount_regions(&layout, directory);
+	plan(&layout, &temporary, caches, &needs.shown);
+	mount_regions(&layout);
+	make_stand_ins(&layout, &needs);
+	needs_clear(&needs);
+	strings_clear(&temporary);
 	mount_private_terminals(&writable);
 	check_library(tb_policy_refresh(policy));
 	for (size_t i = 0; i < layout.count; i++) {

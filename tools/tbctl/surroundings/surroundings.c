@@ -76,7 +76,8 @@ void surroundings_plan(struct surroundings *surroundings, struct threadbox_polic
 	}
 	surroundings->private_network = wants_private_network(network, policy);
 	if (surroundings->caches.count && !surroundings->private_tmp)
-		die("a cache is kept in the private /tmp: add private_tmp = true, or drop it");
+		die("the option cache needs a private /tmp: turn private_tmp on, or use a policy "
+		    "file without that option");
 	if (surroundings->proxy && !surroundings->private_network &&
 	    tb_policy_promises(policy) & THREADBOX_PROMISE_NET)
 		die("the net promise lets the command go around the proxy, so --domain and --http "

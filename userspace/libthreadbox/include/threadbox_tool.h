@@ -44,8 +44,18 @@ int tb_policy_add_file(struct threadbox_policy *policy, const struct tb_policy_f
 /* Returns the name of the policy's @index-th option for a command, or NULL after the last. */
 const char *tb_policy_command_option(const struct threadbox_policy *policy, size_t index,
 				     const char **value);
+
+struct tb_named_path {
+	/* This is canonical. For a pattern it is the directory. */
+	char path[PATH_MAX];
+	const char *written;
+	/* The rule lets the command use files that are there already. */
+	bool opens_files;
+};
+
 /* Steps through the paths that the rules name, other than hide rules. *@next starts at 0. */
-bool tb_policy_next_path(const struct threadbox_policy *policy, size_t *next, char path[PATH_MAX]);
+bool tb_policy_next_path(const struct threadbox_policy *policy, size_t *next,
+			 struct tb_named_path *named);
 /*
  * A rule is tied to a file and not to its path. After new mounts, this ties each rule to the file
  * that has its path now, and drops a rule whose path is gone.

@@ -55,29 +55,37 @@ const char *tb_policy_command_option(const struct threadbox_policy *policy, size
 	return policy->command_options[index].option;
 }
 
-bool tb_policy_next_path(const struct threadbox_policy *policy, size_t *next, char path[PATH_MAX])
+static void describe(const struct tb_path_rule *rule, struct tb_named_path *named)
 {
-	while (*next < policy->rules.path_count) {
-		const struct tb_path_rule *rule = &policy->rules.paths[(*next)++];
-		char name[NAME_MAX + 1] = "";
+	bool is_socket = rule->access & (THREADBOX_ACCESS_CONNECT | THREADBOX_ACCESS_BIND);
+	char name[NAME_MAX + 1] = "";
 
-		if (rule->kind == THREADBOX_RULE_HIDE)
-			continue;
-		if (rule->pattern &&
-		    rule->access & (THREADBOX_ACCESS_CONNECT | THREADBOX_ACCESS_BIND))
-			tb_rule_name(rule, name);
-		snprintf(path, PATH_MAX, "%s%s%s", rule->path, *name && rule->path[1] ? "/" : "",
-			 name);
-		return true;
-	}
-	while (*next < policy->rules.path_count + policy->names.path_count) {
+	if (is_socket && rule->pattern)
+		tb_rule_name(rule, name);
+	snprintf(named->path, PATH_MAX, "%s%s%s", rule->path, *name && rule->path[1] ? "/" : "",
+		 name);
+	named->written = rule->source.value + (is_socket ? strlen("unix:") : 0);
+	named->opens_files = rule->kind < THREADBOX_RULE_HIDE ||
+			     (rule->kind == THREADBOX_RULE_GRANT &&
+			      rule->access & (THREADBOX_ACCESS_EXECUTE | THREADBOX_ACCESS_CONNECT));
+}
+
+bool tb_policy_next_path(const struct threadbox_policy *policy, size_t *next,
+			 struct tb_named_path *named)
+{
+	const struct tb_rules *rules = &policy->rules, *names = &policy->names;
+
+	while (*next < rules->path_count + names->path_count) {
+		bool is_name = *next >= rules->path_count;
 		const struct tb_path_rule *rule =
-			&policy->names.paths[(*next)++ - policy->rules.path_count];
+			is_name ? &names->paths[*next - rules->path_count] : &rules->paths[*next];
 
-		if (rule->kind == THREADBOX_RULE_READ && strpbrk(rule->pattern, TB_WILDCARDS)) {
-			snprintf(path, PATH_MAX, "%s", rule->path);
-			return true;
-		}
+		++*next;
+		if (rule->kind == THREADBOX_RULE_HIDE ||
+		    (is_name && !strpbrk(rule->pattern, TB_WILDCARDS)))
+			continue;
+		describe(rule, named);
+		return true;
 	}
 	return false;
 }

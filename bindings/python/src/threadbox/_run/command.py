@@ -48,6 +48,11 @@ def _switch(name: str, value: object) -> Iterator[bytes]:
         yield f"--{name}".encode()
 
 
+def _option(name: str, value: object) -> Iterator[bytes]:
+    """False turns off what a preset or a Policy has turned on."""
+    yield flag("internal-option", f"{name}={str(value).lower()}")
+
+
 def _single(name: str, value: object) -> Iterator[bytes]:
     yield flag(name, value)
 
@@ -70,10 +75,10 @@ def _after_read(name: str, rules: Mapping[Entry, str]) -> Iterator[bytes]:
         yield flag(name, to_c("after_read", path) + b":" + to_c("promises", lost))
 
 
-SWITCHES = "clear_env contain private_tmp private_network dry_run hold explain quiet"
 SINGLE_VALUES = "preset memory processes file_size output_size stack transaction"
 SPELLINGS: dict[str, Callable[[str, Any], Iterator[bytes]]] = {
-    **dict.fromkeys(SWITCHES.split(), _switch),
+    **dict.fromkeys(("dry_run", "hold", "explain", "quiet"), _switch),
+    **dict.fromkeys(("clear_env", "contain", "private_tmp", "private_network"), _option),
     **dict.fromkeys(SINGLE_VALUES.split(), _single),
     **dict.fromkeys(("domain", "http"), _repeated),
     **dict.fromkeys(("timeout", "cpu_time"), _time),
