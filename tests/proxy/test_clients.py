@@ -13,6 +13,7 @@ import pytest
 from support.sites import ADDRESS
 
 WHEEL = "tiny-1.0-py3-none-any.whl"
+GO = Path(shutil.which("go") or "/usr/local/go/bin/go").resolve()
 BY_HAND = ["-p", "rpath,proc,threading", "--on-violation", "deny", "--write", ".", "--tmp"]
 SANDBOXES = pytest.mark.parametrize(
     "sandbox", [BY_HAND, ["--preset", "workspace"]], ids=["by-hand", "preset"]
@@ -89,7 +90,7 @@ def test_other_clients_find_the_proxy_and_the_ca(user, sites, project):
         curl -s https://index.test/curl
         git ls-remote https://index.test/git
         CARGO_NET_RETRY=0 cargo fetch
-        GOPROXY=https://index.test GOSUMDB=off {Path(shutil.which("go")).resolve()} \
+        GOPROXY=https://index.test GOSUMDB=off {GO} \
             mod download go.test/a@v1.0.0
         python3 -c 'from pip._vendor import requests; requests.get("https://index.test/requests")'
     """
