@@ -10,6 +10,7 @@
 #include "check.h"
 #include "inbox.h"
 #include "log.h"
+#include "observers.h"
 #include "rings.h"
 
 /*
@@ -91,9 +92,11 @@ int tb_check(struct tb_request *request)
 			strictest = layer;
 		}
 	}
-	if (!strictest)
-		return err;
-	return request->dry_run ? -EPERM : violate(strictest, request);
+	if (strictest)
+		return request->dry_run ? -EPERM : violate(strictest, request);
+	if (unlikely(tb_watched(TB_OBSERVED)) && !err)
+		tb_tell_observers(request);
+	return err;
 }
 
 /* Kills whatever the mode of @layer, which may be NULL. */

@@ -8,19 +8,43 @@
 #include <linux/poll.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
+#include <linux/task_work.h>
 #include <linux/uaccess.h>
+#include <uapi/linux/threadbox.h>
 
 #include "asking.h"
 #include "events.h"
 
 /* A hook never waits for the reader: past this, lines are counted instead. */
 #define QUEUE_BYTES SZ_64M
+/* Past this, the threads of an observed run pause between system calls. */
+#define PACE_BYTES SZ_1M
+/* Another signal would make the call fail with an error that its caller does not expect. */
+#define UNTIL_KILLED (TASK_KILLABLE | TASK_FREEZABLE)
 
 struct line {
 	struct list_head node;
 	size_t length;
 	char text[];
 };
+
+/* @verdict is 0 or a negative errno once @node has left its list. */
+struct question {
+	struct list_head node;
+	u64 id;
+	int verdict;
+};
+
+struct pause {
+	struct callback_head work;
+	struct tb_events *events;
+};
+
+static void put_events(struct tb_events *events)
+{
+	if (refcount_dec_and_test(&events->usage))
+		kfree(events);
+}
 
 static size_t line_size(const struct line *line)
 {
@@ -37,13 +61,15 @@ static struct line *make_line(const char *text, gfp_t gfp)
 	return line;
 }
 
-/* Without @text, a line was lost. */
-void tb_events_send(struct tb_events *events, const char *text, gfp_t gfp)
+/* Without @text, a line was lost. Returns whether the line is on its way. */
+bool tb_events_send(struct tb_events *events, const char *text, gfp_t gfp)
 {
 	struct line *line = text && !READ_ONCE(events->closed) ? make_line(text, gfp) : NULL;
+	bool is_queued;
 
 	guard(spinlock_irqsave)(&events->readers.lock);
-	if (line && !events->closed && events->bytes < QUEUE_BYTES) {
+	is_queued = line && !events->closed && events->bytes < QUEUE_BYTES;
+	if (is_queued) {
 		list_add_tail(&line->node, &events->lines);
 		events->bytes += line_size(line);
 	} else {
@@ -51,6 +77,99 @@ void tb_events_send(struct tb_events *events, const char *text, gfp_t gfp)
 		events->dropped++;
 	}
 	wake_up_locked_poll(&events->readers, EPOLLIN | EPOLLRDNORM);
+	return is_queued;
+}
+
+static bool is_behind(struct tb_events *events)
+{
+	guard(spinlock_irqsave)(&events->readers.lock);
+	return events->bytes > PACE_BYTES;
+}
+
+static void wait_for_reader(struct callback_head *work)
+{
+	struct pause *pause = container_of(work, struct pause, work);
+	struct tb_events *events = pause->events;
+
+	if (!(current->flags & PF_EXITING))
+		wait_event_state(events->writers, !is_behind(events), UNTIL_KILLED);
+	put_events(events);
+	kfree(pause);
+}
+
+/* If the reader is far behind, the thread waits on its way to user space, where it has no lock. */
+void tb_events_keep_pace(struct tb_events *events)
+{
+	struct pause *pause;
+
+	if (!is_behind(events))
+		return;
+	pause = kmalloc(sizeof(*pause), GFP_KERNEL_ACCOUNT);
+	if (!pause)
+		return;
+	pause->events = events;
+	refcount_inc(&events->usage);
+	init_task_work(&pause->work, wait_for_reader);
+	if (!task_work_add(current, &pause->work, TWA_RESUME))
+		return;
+	put_events(events);
+	kfree(pause);
+}
+
+static bool is_settled(struct tb_events *events, const struct question *question)
+{
+	guard(spinlock_irqsave)(&events->readers.lock);
+	return events->closed || list_empty(&question->node);
+}
+
+/* Sends a line and waits for its answer. Returns 0 only if the reader has allowed the use. */
+int tb_events_ask(struct tb_events *events, u64 id, const char *text)
+{
+	struct question question = { .id = id, .verdict = -EPERM };
+
+	scoped_guard(spinlock_irqsave, &events->readers.lock)
+		list_add_tail(&question.node, &events->questions);
+	if (tb_events_send(events, text, GFP_KERNEL | __GFP_NOWARN))
+		wait_event_state(events->writers, is_settled(events, &question), UNTIL_KILLED);
+	guard(spinlock_irqsave)(&events->readers.lock);
+	list_del(&question.node);
+	return question.verdict;
+}
+
+static int take_answer(struct tb_events *events, const struct threadbox_answer *answer)
+{
+	struct question *question;
+
+	guard(spinlock_irqsave)(&events->readers.lock);
+	if (!(events->flags & THREADBOX_RUN_OBSERVED))
+		return -EINVAL;
+	if (events->lost)
+		atomic_or(answer->drop, events->lost);
+	list_for_each_entry(question, &events->questions, node) {
+		if (question->id != answer->id)
+			continue;
+		question->verdict = answer->flags & THREADBOX_ANSWER_ALLOW ? 0 : -EPERM;
+		list_del_init(&question->node);
+		break;
+	}
+	return 0;
+}
+
+static long events_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
+{
+	struct tb_events *events = file->private_data;
+	struct threadbox_answer answer;
+	int err;
+
+	if (cmd != THREADBOX_IOC_ANSWER)
+		return -ENOTTY;
+	if (copy_from_user(&answer, (void __user *)arg, sizeof(answer)))
+		return -EFAULT;
+	if (answer.flags & ~THREADBOX_ANSWER_ALLOW || answer.drop & ~THREADBOX_PROMISE_ALL)
+		return -EINVAL;
+	err = take_answer(events, &answer);
+	wake_up_all(&events->writers);
+	return err;
 }
 
 static bool has_news(struct tb_events *events)
@@ -103,6 +222,8 @@ static ssize_t events_read(struct file *file, char __user *user, size_t size, lo
 									     done + line->length;
 		kfree(line);
 	}
+	if (!is_behind(events))
+		wake_up_all(&events->writers);
 	/* As for /dev/kmsg, when the buffer cannot hold one line. */
 	return done ?: -EINVAL;
 }
@@ -123,7 +244,9 @@ static int events_open(struct inode *inode, struct file *file)
 		return -ENOMEM;
 	refcount_set(&events->usage, 1);
 	init_waitqueue_head(&events->readers);
+	init_waitqueue_head(&events->writers);
 	INIT_LIST_HEAD(&events->lines);
+	INIT_LIST_HEAD(&events->questions);
 	file->private_data = events;
 	return stream_open(inode, file);
 }
@@ -139,7 +262,8 @@ static int events_release(struct inode *inode, struct file *file)
 		kfree(line);
 		cond_resched();
 	}
-	tb_events_put(events);
+	wake_up_all(&events->writers);
+	put_events(events);
 	return 0;
 }
 
@@ -147,11 +271,16 @@ const struct file_operations tb_events_fops = {
 	.open = events_open,
 	.read = events_read,
 	.poll = events_poll,
+	.unlocked_ioctl = events_ioctl,
+	.compat_ioctl = compat_ptr_ioctl,
 	.release = events_release,
 };
 
-/* Returns a counted reference, once: two runs never share a channel. */
-struct tb_events *tb_events_claim(int fd, u32 flags)
+/*
+ * Returns a counted reference, once: two runs never share a channel. @lost belongs to the run's
+ * ceiling, which calls tb_events_disown() before it is freed.
+ */
+struct tb_events *tb_events_claim(int fd, u32 flags, atomic_t *lost)
 {
 	struct tb_events *events;
 
@@ -161,17 +290,17 @@ struct tb_events *tb_events_claim(int fd, u32 flags)
 	events = fd_file(f)->private_data;
 	if (atomic_xchg(&events->claimed, 1))
 		return ERR_PTR(-EEXIST);
+	guard(spinlock_irqsave)(&events->readers.lock);
 	events->flags = flags;
+	events->lost = lost;
 	refcount_inc(&events->usage);
 	tb_asking_hold();
 	return events;
 }
 
-void tb_events_put(struct tb_events *events)
+void tb_events_disown(struct tb_events *events)
 {
-	if (!events || !refcount_dec_and_test(&events->usage))
-		return;
-	if (atomic_read(&events->claimed))
-		tb_asking_release();
-	kfree(events);
+	scoped_guard(spinlock_irqsave, &events->readers.lock)
+		events->lost = NULL;
+	put_events(events);
 }

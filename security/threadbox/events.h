@@ -15,27 +15,42 @@
  * @usage: Held by its descriptor, and by the run's ceiling.
  * @claimed: A run has it.
  * @flags: THREADBOX_RUN_* bits.
+ * @last_id: Counts the questions.
+ * @writers: Threads wait here for an answer, or for the reader to catch up.
  * @readers: Its lock covers the fields that follow.
  * @lines: Oldest first.
  * @bytes: The memory that @lines takes.
  * @dropped: Lines lost since the reader was last told.
+ * @questions: Those that have no answer yet.
+ * @lost: The promises that the run has lost, or NULL unless its ceiling is alive.
  * @closed: Nobody will read any more.
  */
 struct tb_events {
 	refcount_t usage;
 	atomic_t claimed;
 	u32 flags;
+	atomic64_t last_id;
+	wait_queue_head_t writers;
 	wait_queue_head_t readers;
 	struct list_head lines;
 	size_t bytes;
 	unsigned long dropped;
+	struct list_head questions;
+	atomic_t *lost;
 	bool closed;
 };
 
 extern const struct file_operations tb_events_fops;
 
-struct tb_events *tb_events_claim(int fd, u32 flags);
-void tb_events_put(struct tb_events *events);
-void tb_events_send(struct tb_events *events, const char *text, gfp_t gfp);
+struct tb_events *tb_events_claim(int fd, u32 flags, atomic_t *lost);
+void tb_events_disown(struct tb_events *events);
+bool tb_events_send(struct tb_events *events, const char *text, gfp_t gfp);
+void tb_events_keep_pace(struct tb_events *events);
+int tb_events_ask(struct tb_events *events, u64 id, const char *text);
+
+static inline u64 tb_events_next_id(struct tb_events *events)
+{
+	return atomic64_inc_return(&events->last_id);
+}
 
 #endif /* _SECURITY_THREADBOX_EVENTS_H */

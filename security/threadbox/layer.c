@@ -84,7 +84,8 @@ void tb_layer_put(struct tb_layer *layer)
 		tb_layer_rename(layer, layer->policy);
 		tb_policy_put(layer->policy);
 		tb_policy_put(layer->baseline);
-		tb_events_put(layer->events);
+		if (layer->events)
+			tb_events_disown(layer->events);
 		if (!layer->embedded)
 			kfree(layer);
 		this_cpu_dec(layer_count);

@@ -24,7 +24,7 @@ enum tb_layer_kind {
  * @mode: THREADBOX_MODE_*.
  * @runs: How many runs the thread was in when it was made; a run counts itself.
  * @embedded: It lies in a task's blob, and is not to be freed.
- * @lost: The promises that its TAINT rules have taken away.
+ * @lost: The promises that its TAINT rules, or the reader of its events, have taken away.
  * @is_step: It was entered by THREADBOX_ENTER_STEP.
  * @suspends_workers: While it is in force, the thread's earlier io_uring workers are suspended.
  * @tells: It was entered with THREADBOX_STEP_TELL.
@@ -65,6 +65,11 @@ struct tb_layer {
 static inline bool tb_enforces(const struct tb_layer *layer)
 {
 	return layer->mode != THREADBOX_MODE_COMPLAIN;
+}
+
+static inline bool tb_is_observed(const struct tb_layer *layer)
+{
+	return layer->events && layer->events->flags & THREADBOX_RUN_OBSERVED;
 }
 
 struct tb_layer *tb_layer_create(struct tb_layer *room, enum tb_layer_kind kind,

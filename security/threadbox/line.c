@@ -16,6 +16,7 @@
 #include "line.h"
 
 #define ESCAPED(size)	(4 * (size))
+#define ARGUMENT_LABEL	" argument="
 /* The longest line without a path. */
 #define LINE_SIZE	(ESCAPED(THREADBOX_NAME_SIZE + TASK_COMM_LEN + UNIX_PATH_MAX) + 384)
 
@@ -158,5 +159,52 @@ char *tb_format_line(const struct tb_layer *layer, const struct tb_request *requ
 		seq_buf_str(&out);
 	}
 	kfree(path_buffer);
+	return line;
+}
+
+static void print_arguments(struct seq_buf *out, const char *arguments, size_t size)
+{
+	for (size_t used = 0; used < size; used += strnlen(arguments + used, size - used) + 1) {
+		seq_buf_puts(out, ARGUMENT_LABEL);
+		tb_print_word(out, arguments + used, size - used);
+	}
+}
+
+/**
+ * tb_format_use() - word a line for the reader of an observed run
+ * @request: What the layers have allowed.
+ * @id: What the answer has to name, or 0 if nothing waits for one.
+ * @arguments: For an exec, strings that each end with NUL, or with the last byte.
+ * @size: The bytes at @arguments.
+ *
+ * May sleep.
+ *
+ * Return: The line, which the caller frees; or NULL.
+ */
+char *tb_format_use(const struct tb_request *request, u64 id, const char *arguments, size_t size)
+{
+	char *buffer __free(kfree) = kmalloc(PATH_MAX, GFP_KERNEL_ACCOUNT);
+	size_t room = LINE_SIZE + ESCAPED(size);
+	const char *path = NULL;
+	struct seq_buf out;
+	dev_t device = 0;
+	char *line;
+
+	if (!buffer)
+		return NULL;
+	if (request->path)
+		path = tb_spell_path(request->path, buffer, &device);
+	room += path ? ESCAPED(strlen(path)) : 0;
+	for (size_t i = 0; i < size; i++)
+		room += arguments[i] ? 0 : strlen(ARGUMENT_LABEL);
+	line = kmalloc(room, GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (!line)
+		return NULL;
+	seq_buf_init(&out, line, room);
+	seq_buf_printf(&out, "use id=%llu pid=%d promise=", id, task_tgid_vnr(current));
+	tb_print_promises(&out, request->promise);
+	print_arguments(&out, arguments, size);
+	print_request(&out, request, path, device);
+	seq_buf_str(&out);
 	return line;
 }

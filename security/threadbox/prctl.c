@@ -106,12 +106,12 @@ static int start_run(struct threadbox_run __user *user)
 
 	if (get_user(fd, &user->events_fd) || get_user(flags, &user->flags))
 		return -EFAULT;
-	if (flags & ~(THREADBOX_RUN_LEARN | THREADBOX_RUN_VERBOSE))
+	if (flags & ~(THREADBOX_RUN_LEARN | THREADBOX_RUN_VERBOSE | THREADBOX_RUN_OBSERVED))
 		return -EINVAL;
 	layer = layer_from(&user->ceiling, TB_LAYER_CEILING);
 	if (IS_ERR(layer))
 		return PTR_ERR(layer);
-	events = tb_events_claim(fd, flags);
+	events = tb_events_claim(fd, flags, &layer->lost);
 	err = PTR_ERR_OR_ZERO(events);
 	if (!err) {
 		layer->events = events;

@@ -21,6 +21,8 @@
 #define TB_TAINTS	(TB_FORBIDDEN << 1)
 /* In a watch mask: some layer judges a connection by its far end. */
 #define TB_PEERS	(TB_FORBIDDEN << 2)
+/* In a watch mask: the reader of some run is told what the layers allow. */
+#define TB_OBSERVED	(TB_FORBIDDEN << 3)
 #define TB_EVERYTHING	(THREADBOX_PROMISE_ALL | TB_FORBIDDEN)
 
 struct seq_buf;

@@ -11,6 +11,7 @@
 
 #include "file_access.h"
 #include "mounts.h"
+#include "observers.h"
 #include "peers.h"
 #include "socket_access.h"
 
@@ -230,6 +231,13 @@ static bool normalize(const struct sock *sk, const struct sockaddr *address, int
 	return true;
 }
 
+static int check_and_ask(struct tb_request *request)
+{
+	int err = tb_check(request);
+
+	return unlikely(tb_watched(TB_OBSERVED)) && !err ? tb_ask_observers(request, NULL) : err;
+}
+
 static int check_inet(struct tb_request *request, const struct sockaddr *address, int length)
 {
 	struct sockaddr_in6 normal;
@@ -244,7 +252,10 @@ static int check_inet(struct tb_request *request, const struct sockaddr *address
 		if (!strcmp(request->operation, "connect"))
 			request->ask = ask_datagram_peer;
 	}
-	return tb_check(request);
+	/* A socket that has a port already was asked about when it was bound. */
+	if (request->access == TB_BIND && normal.sin6_port && !strcmp(request->operation, "listen"))
+		return tb_check(request);
+	return check_and_ask(request);
 }
 
 static bool is_blocked(const struct tb_policy *policy, const struct tb_request *request)
@@ -348,7 +359,8 @@ static enum tb_answer ask_socket_path(const struct tb_layer *layer, struct tb_re
 {
 	bool promised = tb_promised(layer, TB_UNIX);
 
-	if (tb_enforces(layer) && (!promised || layer->policy->paths.guard_count))
+	if (tb_is_observed(layer) ||
+	    (tb_enforces(layer) && (!promised || layer->policy->paths.guard_count)))
 		request->verify_peer = true;
 	if (request->path)
 		return tb_ask_file(layer, request);
@@ -370,15 +382,15 @@ static int check_unix(struct tb_request *request, const struct sockaddr_un *addr
 	request->address = (const void *)address;
 	request->address_length = length;
 	if (!size || !address->sun_path[0])
-		return tb_check(request);
+		return check_and_ask(request);
 
 	request->ask = ask_socket_path;
 	if (request->access == TB_BIND)
-		return tb_check(request);
+		return check_and_ask(request);
 	memcpy(name, address->sun_path, size);
 	if (!kern_path(name, LOOKUP_FOLLOW, &path))
 		request->path = &path;
-	err = tb_check(request);
+	err = check_and_ask(request);
 	if (request->verify_peer)
 		tb_thread(current)->expected_peer =
 			request->path ? d_backing_inode(path.dentry) : ERR_PTR(-ENOENT);

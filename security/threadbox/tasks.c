@@ -10,6 +10,7 @@
 
 #include "compat.h"
 #include "file_access.h"
+#include "observers.h"
 #include "tasks.h"
 
 #define CLONE_NAMESPACES \
@@ -59,7 +60,7 @@ static int hook_bprm_creds_for_exec(struct linux_binprm *bprm)
 		.probe = tb_exec_only_checks(bprm),
 	};
 
-	return tb_watched(TB_PROC) ? tb_check(&request) : 0;
+	return tb_watched(TB_PROC) ? tb_check(&request) ?: tb_ask_observers(&request, bprm) : 0;
 }
 
 static int reach(struct task_struct *target, const char *operation)

@@ -20,8 +20,11 @@ void tb_thread_update_watch(struct tb_thread *thread)
 	const struct tb_layer *layer = NULL;
 	u32 watch = thread->is_suspended ? TB_EVERYTHING : 0;
 
-	while ((layer = tb_next_layer(thread, layer)))
+	while ((layer = tb_next_layer(thread, layer))) {
 		watch |= layer->policy->watch | (tb_enforces(layer) ? 0 : TB_EVERYTHING);
+		if (unlikely(tb_is_observed(layer)))
+			watch |= TB_EVERYTHING | TB_OBSERVED;
+	}
 	WRITE_ONCE(thread->watch, watch);
 }
 

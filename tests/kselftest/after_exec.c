@@ -2,6 +2,8 @@
 /* Does one thing as a new program, and exits with its answer or its error. */
 #include "sandbox.h"
 
+#include <netinet/in.h>
+
 /* Whether a declaration stops a read. */
 static int read_in_sandbox(const char *path)
 {
@@ -14,6 +16,15 @@ static int read_often(const char *path, long times)
 	while (times--)
 		close(must(open(path, O_RDONLY)));
 	return 0;
+}
+
+/* Connects to a server of the test's, on the port that @port spells. */
+static int dial_loopback(const char *port)
+{
+	struct sockaddr_in address = { AF_INET, htons(atoi(port)), { htonl(INADDR_LOOPBACK) } };
+
+	return error_of(connect(must(socket(AF_INET, SOCK_STREAM, 0)), (void *)&address,
+				sizeof(address)));
 }
 
 int main(int argc, char **argv)
@@ -32,6 +43,10 @@ int main(int argc, char **argv)
 		return read_in_sandbox(argv[2]);
 	if (argc == 3 && !strcmp(argv[1], "read_often"))
 		return read_often(".", atol(argv[2]));
+	if (argc == 3 && !strcmp(argv[1], "connect"))
+		return dial_loopback(argv[2]);
+	if (argc == 3 && !strcmp(argv[1], "exec_and_read"))
+		return error_of(execl("/proc/self/exe", "again", "read", argv[2], NULL));
 	if (argc == 2 && !strcmp(argv[1], "flags"))
 		return state().flags;
 	if (argc == 2 && !strcmp(argv[1], "scopes"))

@@ -279,6 +279,28 @@ struct threadbox_record {
 #define THREADBOX_RUN_LEARN		(1U << 0)
 /* Complain mode reports every path and address, not only the first use of a promise. */
 #define THREADBOX_RUN_VERBOSE		(1U << 1)
+/* Each allowed use of a file is reported. An exec, a connect or a bind waits for an answer too. */
+#define THREADBOX_RUN_OBSERVED		(1U << 2)
+
+/* An observed run reports this many bytes of a program's arguments, their NULs included. */
+#define THREADBOX_ARGUMENTS_SIZE	16384
+
+#define THREADBOX_ANSWER_ALLOW		(1U << 0)
+
+/**
+ * struct threadbox_answer - argument of THREADBOX_IOC_ANSWER
+ * @id: The use that waits. One that no longer does, and 0, are passed over.
+ * @flags: THREADBOX_ANSWER_ALLOW, or else the use fails with EPERM and is no violation.
+ * @drop: THREADBOX_PROMISE_* bits that the whole run loses first, for good.
+ */
+struct threadbox_answer {
+	__aligned_u64 id;
+	__u32 flags;
+	__u32 drop;
+};
+
+/* For the "events" file of an observed run. */
+#define THREADBOX_IOC_ANSWER		_IOW(0xB9, 0x41, struct threadbox_answer)
 
 /**
  * struct threadbox_run - argument of THREADBOX_START_RUN
