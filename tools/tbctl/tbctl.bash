@@ -12,7 +12,7 @@ _tbctl_flags() {
 			--cpu-time --memory --processes --file-size --stats --transaction \
 			--dry-run --check --hold --preset --ignore-missing --domain --http \
 			--clear-env --env --close-fds --cwd --quiet --contain --private-tmp \
-			--private-network --output-size --stack --help
+			--private-network --output-size --stack --events --answers --help
 		;;
 	commit) echo --dry-run --json --force --discard --help ;;
 	ps) echo --json --help ;;
@@ -32,7 +32,7 @@ _tbctl_value_kind() {
 	-o | --output | --from-log | --policy | --read | --write | --execute | --hide) echo file ;;
 	--merge | --after-read | --stats | --transaction | --check | --cwd) echo file ;;
 	--name | --timeout | --cpu-time | --memory | --processes | --file-size) echo text ;;
-	--domain | --http | --env | --output-size | --stack) echo text ;;
+	--domain | --http | --env | --output-size | --stack | --events | --answers) echo text ;;
 	*) return 1 ;;
 	esac
 }

@@ -61,6 +61,8 @@ static const char help[] =
 	"  --output-size SIZE     limit their standard output and error together\n"
 	"  --stack SIZE           set the size of each program's stack\n"
 	"  --stats FILE           write the outcome, times and peak memory there, as JSON\n"
+	"  --events FD            write each exec, connect, bind, read and write there, as JSON\n"
+	"  --answers FD           wait for lines there that allow or refuse, drop or abort\n"
 	"  --transaction DIR      allow writing there, but apply it only after a clean success\n"
 	"  --dry-run              list the changes in DIR and apply none; the rest is real\n"
 	"  --hold                 keep the changes for tbctl commit to list, apply or discard\n"
@@ -71,8 +73,8 @@ static const char help[] =
 	"-p and the rules may repeat. The exit status is the command's (137 in a shell if a\n"
 	"violation killed it, or 159 under the compat backend), 125 if tbctl fails or cannot\n"
 	"commit, 126 if the command cannot be run, and 127 if it is not found. It is 124 if a\n"
-	"limit ended the run, and 1 if the command succeeded but a violation or a veto undid its\n"
-	"transaction.\n";
+	"limit ended the run, and 1 if it was aborted, or if the command succeeded but a\n"
+	"violation or a veto undid its transaction.\n";
 
 /*
  * From POLICY_OPTION on, a flag has the name of the library's option. The values differ, or
@@ -97,6 +99,8 @@ enum {
 	DRY_RUN,
 	HOLD,
 	CHECK,
+	EVENTS,
+	ANSWERS,
 	LIMIT,
 	POLICY_OPTION = LIMIT + LIMIT_NONE,
 };
@@ -141,6 +145,8 @@ static const struct option flags[] = {
 	{ "stats", required_argument, NULL, STATS },
 	{ "transaction", required_argument, NULL, TRANSACTION },
 	{ "dry-run", no_argument, NULL, DRY_RUN },
+	{ "events", required_argument, NULL, EVENTS },
+	{ "answers", required_argument, NULL, ANSWERS },
 	{ "hold", no_argument, NULL, HOLD },
 	{ "check", required_argument, NULL, CHECK },
 	/* The help leaves these out: they are for threadbox.run(), which brings its own tbctl. */
@@ -183,6 +189,21 @@ static int read_record_flag(const char *text, bool *quiet)
 	return take_descriptor(text);
 }
 
+/* The command must not forge events or answers, so it inherits neither descriptor. */
+static int take_stream(const char *flag, int wrong_mode)
+{
+	bool is_number = *optarg && !optarg[strspn(optarg, "0123456789")] && strlen(optarg) < 10;
+	int fd = is_number ? atoi(optarg) : -1, mode = fcntl(fd, F_GETFL);
+
+	if (mode < 0 || (mode & O_ACCMODE) == wrong_mode)
+		die("--%s takes the number of a descriptor that is open for %s, as in --%s 3 %s",
+		    flag, wrong_mode == O_RDONLY ? "writing" : "reading", flag,
+		    wrong_mode == O_RDONLY ? "3>FILE" : "3<FIFO");
+	if (fd <= STDERR_FILENO && wrong_mode == O_WRONLY)
+		die("the command shares the standard streams: give --answers 3 or above");
+	return fd <= STDERR_FILENO ? fd : take_descriptor(optarg);
+}
+
 static void record_notes(const char *text)
 {
 	bool quiet;
@@ -217,6 +238,10 @@ static void read_flag(struct run_flags *run, int flag)
 		set_once(&containment->transaction, "transaction");
 	else if (flag == CHECK)
 		set_once(&containment->check, "check");
+	else if (flag == EVENTS)
+		containment->events_fd = take_stream("events", O_RDONLY);
+	else if (flag == ANSWERS)
+		containment->answers_fd = take_stream("answers", O_WRONLY);
 	else if (flag == QUIET)
 		print_only_errors();
 	else if (flag >= LIMIT && flag < POLICY_OPTION)
@@ -229,9 +254,10 @@ static void read_flag(struct run_flags *run, int flag)
 
 void read_run_flags(struct run_flags *run)
 {
-	const struct containment *containment = &run->containment;
+	struct containment *containment = &run->containment;
 	int flag;
 
+	containment->events_fd = containment->answers_fd = -1;
 	while ((flag = next_flag(run->count, run->words, &syntax, NULL)) != -1)
 		read_flag(run, flag);
 	if (optind == run->count)
@@ -241,6 +267,8 @@ void read_run_flags(struct run_flags *run)
 	    (containment->dry_run || containment->check || containment->hold))
 		die("--%s needs --transaction DIR",
 		    containment->dry_run ? "dry-run" : containment->hold ? "hold" : "check");
+	if (containment->answers_fd >= 0 && containment->events_fd < 0)
+		die("--answers needs --events FD");
 	if (containment->dry_run && containment->hold)
 		die("--dry-run drops the changes, and --hold keeps them: give one of the two");
 }

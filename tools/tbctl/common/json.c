@@ -24,7 +24,7 @@ static void print_character(FILE *out, uint32_t code)
 			0xdc00 + (code & 0x3ff));
 }
 
-static void print_string(FILE *out, const char *raw)
+static void print_string(FILE *out, const char *raw, bool keeps_bytes)
 {
 	fputc('"', out);
 	while (*raw) {
@@ -33,6 +33,8 @@ static void print_string(FILE *out, const char *raw)
 
 		if (length)
 			print_character(out, code);
+		else if (keeps_bytes)
+			print_character(out, 0xdc00 + (unsigned char)*raw);
 		else
 			fprintf(out, "\\\\x%02x", (unsigned char)*raw);
 		raw += length ?: 1;
@@ -46,7 +48,7 @@ static FILE *start_value(struct json *json, const char *key)
 	if (json->needs_comma)
 		fputs(", ", json->out);
 	if (key) {
-		print_string(json->out, key);
+		print_string(json->out, key, false);
 		fputs(": ", json->out);
 	}
 	json->needs_comma = true;
@@ -91,7 +93,7 @@ void json_end_array(struct json *json)
 void json_text(struct json *json, const char *key, const char *raw)
 {
 	if (raw)
-		print_string(start_value(json, key), raw);
+		print_string(start_value(json, key), raw, json->keeps_bytes);
 	else
 		json_null(json, key);
 }

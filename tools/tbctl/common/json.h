@@ -14,6 +14,8 @@
 /* A writer is initialized with { .out = stream }. */
 struct json {
 	FILE *out;
+	/* A byte that is not UTF-8 becomes U+DC00 plus the byte, as in Python's file names. */
+	bool keeps_bytes;
 	unsigned int depth;
 	bool needs_comma;
 };
@@ -25,7 +27,7 @@ void json_begin_array(struct json *json, const char *key);
 void json_end_object(struct json *json);
 void json_end_array(struct json *json);
 
-/* A byte that is not UTF-8 becomes the four characters \xNN. A NULL @raw becomes null. */
+/* By default a byte that is not UTF-8 becomes the text \xNN. A NULL @raw becomes null. */
 void json_text(struct json *json, const char *key, const char *raw);
 void json_null(struct json *json, const char *key);
 void json_bool(struct json *json, const char *key, bool value);

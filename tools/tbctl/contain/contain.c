@@ -125,7 +125,8 @@ static int wait_for_keeper(struct relay *relay, int stops)
 static bool succeeded(const struct report *report)
 {
 	return report->finished && !report->wait_status && report->limit == LIMIT_NONE &&
-	       !report->interrupted && (report->mode == THREADBOX_MODE_DENY || !report->violations);
+	       !report->interrupted && !report->aborted &&
+	       (report->mode == THREADBOX_MODE_DENY || !report->violations);
 }
 
 /*
@@ -134,13 +135,16 @@ static bool succeeded(const struct report *report)
  */
 static int run_keeper(const struct stage *stage)
 {
+	bool is_check = stage->prepare == prepare_check;
 	struct relay relay;
 	struct keeper keeper = {
 		.limits = &stage->limits,
 		.cgroup = resources.cgroup,
 		.measures = stage->stats,
 		.keeps_signals_inside = stage->containment->keeps_signals_inside,
-		.started_fd = stage->prepare == prepare_check ? 0 : stage->containment->started_fd,
+		.started_fd = is_check ? 0 : stage->containment->started_fd,
+		.events_fd = is_check ? -1 : stage->containment->events_fd,
+		.answers_fd = stage->containment->answers_fd,
 		.report = stage->report,
 		.relay = &relay,
 	};
@@ -153,7 +157,7 @@ static int run_keeper(const struct stage *stage)
 	if (!relay.child) {
 		relay.stops = stops[1];
 		/* The check must not inherit the SIGPIPE that is blocked below. */
-		if (stage->prepare == prepare_check)
+		if (is_check)
 			sigemptyset(&relay.mask);
 		/*
 		 * The keeper must not release tbctl's resources. Comparing pids is not enough,
@@ -313,6 +317,8 @@ void contain(const struct containment *containment)
 			    containment->transaction ? transaction_ends[end] : NULL);
 	if (report->limit != LIMIT_NONE)
 		exit(EXIT_LIMIT);
+	if (report->aborted && !report->interrupted)
+		exit(EXIT_FAILURE);
 	/* A dry run exits with the status that a real run would have had. */
 	if (containment->transaction && !report->wait_status &&
 	    (end == TRANSACTION_VETOED || !succeeded(report)))

@@ -16,6 +16,8 @@ struct containment {
 	struct listing listing;
 	/* Unless this is 0, it gets a byte once the command has started. */
 	int started_fd;
+	/* These are the descriptors of --events and --answers, or -1. */
+	int events_fd, answers_fd;
 	/*
 	 * The keeper calls this after its own mounts. @writable is the transaction's directory, or
 	 * NULL. With one, *@leaky is set if the command can also cause changes outside it.

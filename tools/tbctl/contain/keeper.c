@@ -15,6 +15,7 @@
 #include "contain/meter.h"
 #include "contain/quantity.h"
 #include "contain/signals.h"
+#include "observer/observer.h"
 
 /* These bound the pause between two samples of resource usage, in microseconds. */
 #define PAUSE_MIN 10000
@@ -148,6 +149,20 @@ static void finish_run(void *context)
 	usage->peak_memory = MAX(usage->peak_memory, cgroup_peak_memory(keeper->cgroup));
 }
 
+/* The time that the observer takes after the command's end counts towards the timeout too. */
+static int time_left(void *context)
+{
+	struct keeper *keeper = context;
+	uint64_t now = read_clock(CLOCK_MONOTONIC) - keeper->start_time;
+	uint64_t timeout = keeper->limits->value[LIMIT_TIMEOUT];
+
+	if (!timeout || now < timeout)
+		return timeout ? (int)MIN(howmany(timeout - now, 1000), INT_MAX) : -1;
+	if (keeper->report->limit == LIMIT_NONE)
+		keeper->report->limit = LIMIT_TIMEOUT;
+	return 0;
+}
+
 static void count_and_advise(const struct event *event, void *context)
 {
 	struct keeper *keeper = context;
@@ -161,13 +176,17 @@ static void count_and_advise(const struct event *event, void *context)
 void keeper_run(struct keeper *keeper, struct launch *run)
 {
 	const struct watch watch = { keeper->relay, enter_limits, begin_run, enforce_limits,
-				     finish_run };
+				     finish_run, time_left };
 	struct report *report = keeper->report;
 	int status;
 
 	keeper->advice.policy = run->policy;
 	if (keeper->limits->value[LIMIT_OUTPUT_SIZE])
 		keeper->meter = meter_open(keeper->limits->value[LIMIT_OUTPUT_SIZE], kill_the_tree);
+	if (keeper->events_fd >= 0) {
+		run->observer = observer_open(keeper->events_fd, keeper->answers_fd, kill_the_tree);
+		run->flags |= THREADBOX_RUN_OBSERVED;
+	}
 	run->watch = &watch;
 	run->on_event = count_and_advise;
 	run->context = keeper;
@@ -176,6 +195,7 @@ void keeper_run(struct keeper *keeper, struct launch *run)
 	if (report->limit == LIMIT_NONE && keeper->limits->value[LIMIT_FILE_SIZE] &&
 	    ended_by(status, SIGXFSZ))
 		report->limit = LIMIT_FILE_SIZE;
+	report->aborted = run->observer && observer_has_aborted(run->observer);
 	report->interrupted = run->interrupted;
 	report->was_killed = run->was_killed || (WIFSIGNALED(status) && report->violations &&
 						 report->mode == THREADBOX_MODE_KILL);

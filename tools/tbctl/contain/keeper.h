@@ -16,6 +16,8 @@ struct report {
 	bool interrupted;
 	/* The command itself was killed for a violation. */
 	bool was_killed;
+	/* The run's observer ended it, or did not see all of it. */
+	bool aborted;
 	/* The policy let the command cause changes that the transaction does not hold. */
 	bool leaky;
 	int wait_status;
@@ -35,6 +37,8 @@ struct keeper {
 	bool keeps_signals_inside;
 	/* Unless this is 0, it gets a byte once the command has started. */
 	int started_fd;
+	/* These are the descriptors of --events and --answers, or -1. */
+	int events_fd, answers_fd;
 	struct report *report;
 	struct relay *relay;
 

@@ -127,6 +127,8 @@ static const char *outcome(const struct report *report)
 {
 	if (report->limit != LIMIT_NONE)
 		return limit_name(report->limit);
+	if (report->aborted)
+		return "aborted";
 	if (report->violations && report->mode == THREADBOX_MODE_KILL)
 		return "violation";
 	return WIFSIGNALED(report->wait_status) ? "signal" : "exit";

@@ -18,6 +18,8 @@ enum event_kind {
 	EVENT_DECLARED,
 	EVENT_KILLED,
 	EVENT_DROPPED,
+	/* The policy of an observed run has allowed something. */
+	EVENT_USE,
 	EVENT_OTHER,
 };
 
@@ -38,6 +40,11 @@ struct event {
 	const char *name, *comm, *mode, *layer, *operation, *path, *address;
 	/* This is "MAJOR:MINOR" if @path is relative to that filesystem's root. */
 	const char *device;
+	/* Unless this is 0, the use waits for an answer that names it. */
+	uint64_t id;
+	/* For an exec, so many strings follow each other at @arguments. */
+	size_t argument_count;
+	const char *arguments;
 };
 
 /* Parses @line in place. It has no newline, and may have a dmesg or journalctl prefix. */

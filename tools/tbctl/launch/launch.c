@@ -16,10 +16,12 @@
 #include "launch/launch.h"
 #include "launch/program.h"
 #include "launch/relay.h"
+#include "observer/observer.h"
 #include "proxy/proxy.h"
 
 #define NOTE "threadbox: " TB_NOTE
-#define READ_SIZE (64 * 1024)
+/* The longest line has the arguments of a program. */
+#define READ_SIZE (256 * 1024)
 /*
  * After the command ends, tbctl reads at most twice the size of the kernel's queue, so that a
  * surviving descendant cannot keep it reading for ever.
@@ -107,22 +109,59 @@ static size_t deliver_events(struct child *child)
 		event_parse(line, &event);
 		child->launch->was_killed |=
 			event.kind == EVENT_KILLED && event.pid == child->relay.child;
+		if (child->launch->observer)
+			observer_take(child->launch->observer, &event);
 		child->launch->on_event(&event, child->launch->context);
 	}
 	return length;
 }
 
+enum source { EVENTS, SIGNALS, PROXY, OBSERVER, SOURCES = OBSERVER + OBSERVER_SOURCES };
+
+/* Waits once, and handles all that is ready but for signals. Returns whether any of those wait. */
+static bool wait_and_handle(struct child *child, int timeout, bool is_running)
+{
+	struct launch *launch = child->launch;
+	bool is_paused = !is_running || (launch->observer && observer_is_behind(launch->observer));
+	struct pollfd sources[SOURCES] = {
+		[EVENTS] = { .fd = is_paused ? -1 : child->events, .events = POLLIN },
+		[SIGNALS] = { .fd = child->relay.fd, .events = POLLIN },
+		[PROXY] = { .fd = launch->proxy ? proxy_fd(launch->proxy) : -1, .events = POLLIN },
+	};
+
+	if (launch->observer)
+		observer_sources(launch->observer, sources + OBSERVER);
+	if (poll(sources, launch->observer ? SOURCES : OBSERVER, timeout) < 0 && errno != EINTR)
+		die("cannot wait for the command: %s", strerror(errno));
+	if (sources[EVENTS].revents)
+		deliver_events(child);
+	if (sources[PROXY].revents)
+		launch->refused_requests += proxy_report(launch->proxy);
+	if (launch->observer)
+		observer_step(launch->observer);
+	return sources[SIGNALS].revents;
+}
+
+/* The observer sees every event before the run counts as a success. */
+static void wait_for_observer(struct child *child)
+{
+	struct launch *launch = child->launch;
+	int timeout, unused;
+
+	observer_end(launch->observer);
+	observer_step(launch->observer);
+	while (!observer_is_done(launch->observer) && !child->relay.interrupted &&
+	       (timeout = launch->watch->linger(launch->context)))
+		if (wait_and_handle(child, timeout, false))
+			relay_step(&child->relay, &unused);
+}
+
 static int supervise(struct child *child)
 {
-	struct pollfd sources[] = {
-		{ .fd = child->events, .events = POLLIN },
-		{ .fd = child->relay.fd, .events = POLLIN },
-		{ .fd = -1, .events = POLLIN },
-	};
 	const struct watch *watch = child->launch->watch;
-	struct proxy *proxy = child->launch->proxy;
 	void *context = child->launch->context;
 	size_t total = 0, length;
+	bool is_signalled;
 	int status;
 
 	if (watch)
@@ -130,26 +169,22 @@ static int supervise(struct child *child)
 	do {
 		int timeout = watch ? watch->check(context, false) : -1;
 
-		sources[2].fd = proxy ? proxy_fd(proxy) : -1;
-		if (poll(sources, COUNT_OF(sources), timeout) < 0 && errno != EINTR)
-			die("cannot wait for the command: %s", strerror(errno));
-		if (sources[0].revents)
-			deliver_events(child);
-		if (sources[2].revents)
-			child->launch->refused_requests += proxy_report(proxy);
-		if (sources[1].revents && watch)
+		is_signalled = wait_and_handle(child, timeout, true);
+		if (is_signalled && watch)
 			watch->check(context, true);
-	} while (!sources[1].revents || !relay_step(&child->relay, &status));
+	} while (!is_signalled || !relay_step(&child->relay, &status));
 	if (watch)
 		watch->finish(context);
-	if (proxy)
-		child->launch->refused_requests += proxy_report(proxy);
+	if (child->launch->proxy)
+		child->launch->refused_requests += proxy_report(child->launch->proxy);
 	if (child->launch->policy)
 		tb_end_run(child->launch->policy);
 	do {
 		length = deliver_events(child);
 		total += length;
 	} while (length && total < LAST_BYTES_MAX);
+	if (child->launch->observer)
+		wait_for_observer(child);
 	/* The supervisor needs SIGKILL for a command that handles SIGSYS, but the status is one. */
 	if (child->launch->was_killed && tb_backend_kind() == TB_COMPAT)
 		return W_EXITCODE(0, SIGSYS);
@@ -171,6 +206,8 @@ int launch(struct launch *launch)
 	child.events = launch->policy ? tb_open_run(launch->policy, launch->flags) : -1;
 	if (launch->policy && (child.events < 0 || fcntl(child.events, F_SETFL, O_NONBLOCK) < 0))
 		die("%s", threadbox_error());
+	if (launch->observer)
+		observer_attach(launch->observer, launch->policy, child.events);
 	if (launch->watch)
 		child.relay = *launch->watch->relay;
 	else

@@ -25,6 +25,8 @@ struct watch {
 	int (*check)(void *context, bool signalled);
 	/* Runs when the command has ended, before the last events are read. */
 	void (*finish)(void *context);
+	/* Runs after that, while the observer is waited for. Returns a timeout, or 0 to give up. */
+	int (*linger)(void *context);
 };
 
 struct launch {
@@ -39,6 +41,8 @@ struct launch {
 	const char *fallback_path;
 	/* This is NULL unless the command's requests go through a proxy. */
 	struct proxy *proxy;
+	/* This is NULL unless the run is observed, which takes a keeper. */
+	struct observer *observer;
 	/* THREADBOX_RUN_* bits. */
 	uint32_t flags;
 	/* The command's standard output goes to tbctl's standard error. */

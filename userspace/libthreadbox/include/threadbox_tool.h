@@ -216,6 +216,9 @@ int tb_start_run(const struct threadbox_policy *policy, int events, uint32_t fla
 int tb_exec(const struct threadbox_policy *policy, const char *path, char *const argv[]);
 /* The parent calls this once the program has started. Under compat it becomes the supervisor. */
 int tb_watch_run(const struct threadbox_policy *policy, int events);
+/* For a run with THREADBOX_RUN_OBSERVED. Under compat, net is the one promise that can be lost. */
+int tb_answer_run(const struct threadbox_policy *policy, int events,
+		  const struct threadbox_answer *answer);
 /* The parent calls this before it reads the last lines. Processes that live on stay supervised. */
 void tb_end_run(const struct threadbox_policy *policy);
 

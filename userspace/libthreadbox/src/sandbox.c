@@ -135,6 +135,12 @@ int tb_watch_run(const struct threadbox_policy *policy, int events)
 	return policy->backend->watch_run ? policy->backend->watch_run(events) : 0;
 }
 
+int tb_answer_run(const struct threadbox_policy *policy, int events,
+		  const struct threadbox_answer *answer)
+{
+	return policy->backend->answer_run(events, answer);
+}
+
 void tb_end_run(const struct threadbox_policy *policy)
 {
 	if (policy->backend->end_run)

@@ -54,12 +54,13 @@ else:
 if TYPE_CHECKING:
     from ._confine import asgi, confine, trusted, wsgi
     from ._install import install
-    from ._run import Change, CompletedRun, Popen, Stats, run
+    from ._run import Change, CompletedRun, Event, Popen, Stats, run
 
 __all__ = [
     "ArgumentError",
     "Change",
     "CompletedRun",
+    "Event",
     "Policy",
     "PolicyError",
     "Popen",
@@ -97,7 +98,7 @@ if not TYPE_CHECKING:
             from importlib.metadata import version
 
             return version(__name__)
-        elif name in ("Change", "CompletedRun", "Popen", "Stats", "run"):
+        elif name in ("Change", "CompletedRun", "Event", "Popen", "Stats", "run"):
             from . import _run as part
         else:
             raise AttributeError(f"module 'threadbox' has no attribute {name!r}")

@@ -37,6 +37,8 @@ struct tb_backend {
 	int (*open_run)(struct threadbox_policy *policy, uint32_t flags);
 	int (*start_run)(const struct threadbox_policy *policy, int events, uint32_t flags);
 	int (*exec)(const char *path, char *const argv[]);
+	/* Does the work of tb_answer_run(). */
+	int (*answer_run)(int events, const struct threadbox_answer *answer);
 
 	/* The rest are NULL in a backend that has no use for them. */
 

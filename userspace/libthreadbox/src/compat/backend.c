@@ -136,6 +136,7 @@ const struct tb_backend tb_compat_backend = {
 	.open_run = tb_compat_open_run,
 	.start_run = tb_compat_start_run,
 	.exec = tb_compat_exec,
+	.answer_run = tb_compat_answer_run,
 	.watch_run = tb_compat_watch_run,
 	.end_run = tb_compat_end_run,
 };

@@ -17,6 +17,7 @@ int tb_compat_confine(const struct tb_supervision *plan, const struct threadbox_
 int tb_compat_open_run(struct threadbox_policy *policy, uint32_t flags);
 int tb_compat_start_run(const struct threadbox_policy *policy, int events, uint32_t flags);
 int tb_compat_exec(const char *path, char *const argv[]);
+int tb_compat_answer_run(int events, const struct threadbox_answer *answer);
 int tb_compat_watch_run(int events);
 void tb_compat_end_run(void);
 

@@ -97,6 +97,8 @@ uint32_t tb_choose_duties(const struct tb_supervision *plan, uint32_t run_flags)
 	const struct threadbox_policy *first = plan->policies[0];
 	uint32_t duties = (run_flags & THREADBOX_RUN_LEARN) ? TB_DUTY_LEARN : 0;
 
+	if (run_flags & THREADBOX_RUN_OBSERVED)
+		duties |= TB_DUTY_OBSERVE | TB_DUTY_METADATA | TB_DUTY_SOCKETS | FILE_DUTIES;
 	for (size_t i = 0; i < plan->count; i++)
 		duties |= duties_for(plan->policies[i], plan->extent, run_flags & TB_RUN_EXPLAIN);
 	/*
@@ -176,7 +178,7 @@ struct tb_filter_key tb_key_for(const struct tb_supervision *plan, struct thread
 		.duties = plan->duties,
 		.mode = THREADBOX_MODE_COMPLAIN,
 		.pid = getpid(),
-		.supervision = (plan->duties & ~TB_DUTY_RENAMES) |
+		.supervision = (plan->duties & ~(TB_DUTY_RENAMES | TB_DUTY_OBSERVE)) |
 			       (tb_compat_supervision() & ~TB_ONLY_COMPLAINS),
 	};
 
@@ -194,6 +196,8 @@ struct tb_filter_key tb_key_for(const struct tb_supervision *plan, struct thread
 	for (size_t i = 0; plan->duties & TB_DUTY_WRITES && i < plan->count; i++)
 		if (writes_unread(plan->policies[i]))
 			key.allowed &= ~TB_CALLS_OWN_LANDLOCK;
+	if (plan->duties & TB_DUTY_OBSERVE)
+		key.allowed &= ~TB_CALLS_METADATA;
 	if (plan->duties & TB_DUTY_NAMES)
 		key.allowed &= ~TB_CALLS_OWN_LANDLOCK;
 	if (judges)

@@ -46,10 +46,11 @@ int tb_compat_open_run(struct threadbox_policy *policy, uint32_t flags)
 	const char *reason = tb_why_unsupervised(&state, TB_NEXT_PROGRAM);
 	int ends[2];
 
-	if (reason && flags & TB_RUN_EXPLAIN)
-		return tb_fail(EOPNOTSUPP, "the compat backend cannot see violations without its "
+	if (reason && flags & (TB_RUN_EXPLAIN | THREADBOX_RUN_OBSERVED))
+		return tb_fail(EOPNOTSUPP, "the compat backend cannot see %s without its "
 			       "supervisor, and %s: run it outside that, or boot a kernel with "
-			       "Threadbox", reason);
+			       "Threadbox", (flags & TB_RUN_EXPLAIN) ? "violations" : "events",
+			       reason);
 	if (reason && !(state.flags & THREADBOX_STATE_LEARNING && !(flags & THREADBOX_RUN_LEARN)) &&
 	    tb_compat_check_unsupervised(policy, reason) < 0)
 		return -1;
@@ -120,8 +121,20 @@ int tb_compat_watch_run(int events)
 	return tb_supervisor_start(run.sandbox) ?: tb_supervise(run.sandbox, listener);
 }
 
+int tb_compat_answer_run(int events, const struct threadbox_answer *answer)
+{
+	(void)events;
+	if (answer->drop & ~THREADBOX_PROMISE_NET)
+		return tb_compat_refuse("dropping a promise other than net",
+					"refuse the events that need it");
+	if (run.sandbox)
+		tb_supervisor_answer(run.sandbox, answer);
+	return 0;
+}
+
 void tb_compat_end_run(void)
 {
+	tb_supervisor_stop_asking();
 	/* This wakes a supervisor that waits to deliver a line. */
 	shutdown(run.plan.events, SHUT_WR);
 	if (run.sandbox)

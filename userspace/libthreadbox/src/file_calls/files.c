@@ -146,7 +146,7 @@ static bool judge_open(struct file_call *file)
 	judge_opening(file);
 	file->is_dry_run = is_dry_run;
 	if (!file->is_refused && !file->is_beyond_landlock &&
-	    !(file->call->sandbox->duties & TB_DUTY_WATCH))
+	    !(file->call->sandbox->duties & (TB_DUTY_WATCH | TB_DUTY_OBSERVE)))
 		return true;
 	if (place->object >= 0 &&
 	    (!would_open(place, file->flags) || tb_is_open_to_all(file->call, place)))

@@ -90,6 +90,13 @@ static bool allows_reading(struct file_call *file, const struct tb_place *place)
 	return tb_judge(file->call, &request) == 0;
 }
 
+/* This is for a use that was judged without being logged. */
+static void report(struct file_call *file, const struct tb_place *place, uint32_t promise,
+		   const char *operation)
+{
+	tb_observe(file->call, &(struct tb_request) { promise, operation, .place = place });
+}
+
 static bool ends_in_slash(const struct tb_route *route)
 {
 	return *route->path && strchr(route->path, '\0')[-1] == '/';
@@ -167,6 +174,10 @@ static long open_entry(struct file_call *file)
 	if (!S_ISREG(place->status.st_mode) || !tb_is_stored(place) ||
 	    !allows(file, place, NULL, ask_by_survey) || !allows_reading(file, place))
 		return TB_NOT_HANDLED;
+	if (file->flags & (O_ACCMODE | O_TRUNC))
+		report(file, place, THREADBOX_PROMISE_WPATH, "write");
+	if ((file->flags & O_ACCMODE) != O_WRONLY && !(file->flags & O_TRUNC))
+		report(file, place, THREADBOX_PROMISE_RPATH, "read");
 	return perform(file, NULL);
 }
 
@@ -219,6 +230,8 @@ static long judge_move(struct file_call *file, const struct tb_place *from,
 		return links ? -EXDEV : TB_CONTINUE;
 	if (!allows_reading(file, from))
 		return -EXDEV;
+	if (links)
+		report(file, from, THREADBOX_PROMISE_WPATH, "link");
 	if (!S_ISDIR(from->status.st_mode) && !S_ISLNK(from->status.st_mode))
 		return 0;
 	for (const struct tb_layer *layer = file->call->layers; layer; layer = layer->outer)

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "common/error.h"
@@ -159,8 +160,18 @@ static int start_run(const struct threadbox_policy *policy, int events, uint32_t
 		.flags = flags & ~TB_RUN_EXPLAIN,
 	};
 
-	if (send_command(THREADBOX_START_RUN, &run.ceiling) < 0)
-		return fail_to_enter(policy, TB_NEXT_PROGRAM);
+	if (send_command(THREADBOX_START_RUN, &run.ceiling) == 0)
+		return 0;
+	if (errno == EINVAL && flags & THREADBOX_RUN_OBSERVED)
+		return tb_fail(EOPNOTSUPP, "this kernel's Threadbox module is too old to report a "
+			       "run's events: boot a kernel with a newer one");
+	return fail_to_enter(policy, TB_NEXT_PROGRAM);
+}
+
+static int answer_run(int events, const struct threadbox_answer *answer)
+{
+	if (ioctl(events, THREADBOX_IOC_ANSWER, answer) < 0)
+		return tb_fail(errno, "the kernel refused an answer: %s", tb_describe(errno));
 	return 0;
 }
 
@@ -185,6 +196,7 @@ const struct tb_backend tb_lsm_backend = {
 	.open_run = open_run,
 	.start_run = start_run,
 	.exec = execv,
+	.answer_run = answer_run,
 	.release = tb_lsm_release,
 	.enter_step = enter_step,
 	.leave = leave,

@@ -38,6 +38,8 @@ struct tb_layer {
 	const _Atomic int64_t *began;
 	/* In complain mode, these promises have been logged as refused and as granted. */
 	atomic_uint logged[2];
+	/* The reader of an observed run has taken these promises away. */
+	atomic_uint lost;
 	struct tb_layer *outer;
 };
 

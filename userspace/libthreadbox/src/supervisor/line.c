@@ -4,6 +4,7 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -17,7 +18,10 @@
 #include "violations/inbox.h"
 
 #define ESCAPED(size) (4 * (size))
-#define LINE_SIZE (ESCAPED(PATH_MAX + THREADBOX_NAME_SIZE + 256) + 512)
+#define ARGUMENT_LABEL " argument="
+/* At worst each byte of the arguments is the NUL of an empty one. */
+#define ARGUMENTS_SIZE (THREADBOX_ARGUMENTS_SIZE * (sizeof(ARGUMENT_LABEL) - 1))
+#define LINE_SIZE (ESCAPED(PATH_MAX + THREADBOX_NAME_SIZE + 256) + ARGUMENTS_SIZE + 512)
 #define REMEMBERED 1024
 #define BURST 200
 #define BURST_SECONDS 5
@@ -202,6 +206,26 @@ void tb_log(struct tb_call *call, const struct tb_layer *layer, const struct tb_
 	    (tb_policy_mode(layer->policy) == THREADBOX_MODE_KILL && !request->never_kills) ||
 	    is_worth_printing(mix_text(hash, line.text + details)))
 		publish(call, &line);
+}
+
+void tb_log_use(struct tb_call *call, const struct tb_request *request, uint64_t id,
+		const char *arguments, size_t size)
+{
+	const struct tb_status *status = tb_status_of(call);
+	char promise[TB_PROMISES_SIZE];
+	struct line line;
+
+	begin(&line);
+	print(&line, "use id=%" PRIu64 " pid=%d promise=%s", id,
+	      status ? status->process : call->thread,
+	      tb_format_promises(request->promise, promise));
+	for (size_t used = 0, length; used < size; used += length + 1) {
+		length = strnlen(arguments + used, size - used);
+		print(&line, ARGUMENT_LABEL);
+		print_word(&line, arguments + used, length);
+	}
+	print_request(&line, request);
+	publish(call, &line);
 }
 
 /*

@@ -31,8 +31,10 @@ enum tb_duty {
 	TB_DUTY_NAMES = 1 << 8,
 	/* Asking whether a file may be written. */
 	TB_DUTY_ACCESS = 1 << 9,
-	/* Renames, for tb_rename_watcher to see. A probe's answer has no room for this bit. */
+	/* Renames, for tb_rename_watcher to see. A probe's answer has no room from this bit on. */
 	TB_DUTY_RENAMES = 1 << 12,
+	/* This adds no calls. What the layers allow of the others is reported to the run. */
+	TB_DUTY_OBSERVE = 1 << 13,
 };
 
 /* This command of prctl() tells a learning supervisor of a sandbox. */
@@ -72,6 +74,11 @@ bool tb_supervisor_retire(void);
  */
 void tb_supervisor_hand_on(struct tb_sandbox *sandbox);
 void tb_sandbox_hold(struct tb_sandbox *sandbox);
+
+/* Takes an answer from the reader of an observed run. */
+void tb_supervisor_answer(struct tb_sandbox *sandbox, const struct threadbox_answer *answer);
+/* Refuses the call that waits for an answer, and any later one. */
+void tb_supervisor_stop_asking(void);
 
 /* Tells the supervisor of a learning run that the calling thread or its process has a sandbox. */
 int tb_declare_to_learner(const struct threadbox_policy *policy, enum tb_extent extent);

@@ -91,6 +91,12 @@ static int judge_form(struct tb_call *call, const struct form *form)
 	return tb_judge(call, &request);
 }
 
+static bool is_runnable(const struct tb_place *place)
+{
+	return S_ISREG(place->status.st_mode) &&
+	       place->status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH);
+}
+
 /*
  * Landlock enforces the rules on programs, so only a lack of proc is for the supervisor to refuse.
  */
@@ -113,8 +119,14 @@ static int judge_exec(struct tb_call *call)
 
 	tb_end_route(&route);
 	if (result == 0) {
-		tb_judge(call, &request);
+		bool is_observed = !is_barred && call->sandbox->duties & TB_DUTY_OBSERVE;
+
+		/* A search of PATH also tries files that cannot be run. */
+		request.is_dry_run = is_observed && !is_runnable(&place);
+		result = tb_judge(call, &request);
 		tb_leave_place(&place);
+		if (is_observed && !request.is_dry_run)
+			return result;
 	} else if (is_barred && result != -ENOENT) {
 		tb_require(call, PROC, "exec");
 	}

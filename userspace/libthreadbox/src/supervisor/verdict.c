@@ -53,6 +53,8 @@ static enum tb_verdict ask(const struct tb_layer *layer, struct tb_request *requ
 		answer = request->ask(layer, request);
 	else
 		answer = (layer->policy->promises & request->promise) ? TB_GRANTED : TB_REFUSED;
+	if (answer == TB_GRANTED && layer->lost & request->promise)
+		answer = TB_REFUSED;
 	return answer == TB_REFUSED && request->is_probe ? TB_QUIET : answer;
 }
 
@@ -83,7 +85,7 @@ static void complain(struct tb_call *call, struct tb_layer *layer, const struct 
 		tb_record(call, layer, request);
 }
 
-int tb_judge(struct tb_call *call, struct tb_request *request)
+static int judge_by_layers(struct tb_call *call, struct tb_request *request)
 {
 	const struct tb_layer *strictest = NULL;
 	int error = 0;
@@ -116,6 +118,19 @@ int tb_judge(struct tb_call *call, struct tb_request *request)
 	if (mode_of(strictest) == THREADBOX_MODE_KILL && !request->never_kills)
 		kill_caller(call);
 	return -EPERM;
+}
+
+int tb_judge(struct tb_call *call, struct tb_request *request)
+{
+	int result = judge_by_layers(call, request);
+
+	if (result || !(call->sandbox->duties & TB_DUTY_OBSERVE))
+		return result;
+	result = tb_observe(call, request);
+	/* The reader may have taken the promise away while the call waited. */
+	if (!result && call->layers->lost & request->promise)
+		return judge_by_layers(call, request);
+	return result;
 }
 
 int tb_require(struct tb_call *call, uint32_t promise, const char *operation)

@@ -66,8 +66,16 @@ struct tb_request {
 int tb_judge(struct tb_call *call, struct tb_request *request);
 int tb_require(struct tb_call *call, uint32_t promise, const char *operation);
 
+/* observer.c */
+
+/* In an observed run, reports a use that the layers allow. Returns -EPERM if that is refused. */
+int tb_observe(struct tb_call *call, const struct tb_request *request);
+
 /* line.c */
 
+/* @id and the @size bytes of @arguments are as in the module's lines for an observed run. */
+void tb_log_use(struct tb_call *call, const struct tb_request *request, uint64_t id,
+		const char *arguments, size_t size);
 /* With no @request, the line says that @layer was declared. */
 void tb_log(struct tb_call *call, const struct tb_layer *layer, const struct tb_request *request,
 	    bool granted);

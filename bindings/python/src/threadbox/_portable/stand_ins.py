@@ -113,7 +113,7 @@ class Unmade:
 
 STAND_INS: dict[str, object] = {
     **dict.fromkeys(("backend", "permissions", "restrict_process", "run", "sandbox_ps"), refuse),
-    **dict.fromkeys(("Change", "CompletedRun", "Popen", "Sandbox", "Stats"), Unmade),
+    **dict.fromkeys(("Change", "CompletedRun", "Event", "Popen", "Sandbox", "Stats"), Unmade),
     **dict.fromkeys(("Scope", "sandbox_function", "scope"), Scope),
     **dict.fromkeys(("current", "last_violation"), nothing),
     **dict.fromkeys(("asgi", "wsgi"), middleware),

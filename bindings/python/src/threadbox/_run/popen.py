@@ -7,7 +7,7 @@ import errno
 import fcntl
 import os
 import subprocess
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack
 from io import FileIO
 from typing import IO, TYPE_CHECKING, Any, BinaryIO
@@ -16,6 +16,7 @@ from .._native import TBCTL, memory_file
 from .._policy import Entry, Name, Policy
 from .._portable.errors import ArgumentError, ThreadboxError
 from .command import CommandOptions, describe, flag
+from .events import Event, Observer
 from .result import Change, Stats, parse_changes, parse_notes, parse_stats
 
 if TYPE_CHECKING:
@@ -53,6 +54,7 @@ class Popen(subprocess.Popen[Any]):
         close_fds: bool = True,
         pass_fds: Collection[int] = (),
         start_new_session: bool = False,
+        on_event: Callable[[Event], object] | None = None,
         **options: Unpack[CommandOptions],
     ) -> None:
         _check_arguments(argv, cwd, close_fds)
@@ -60,6 +62,7 @@ class Popen(subprocess.Popen[Any]):
         if pass_fds:
             # subprocess has closed all the others by then.
             flags.append(flag("internal-option", "close_fds=false"))
+        self._observer = None if on_event is None else Observer(on_event)
         self.stats: Stats | None = None
         self.notes: list[str] = []
         self.changes: list[Change] | None = None
@@ -79,6 +82,11 @@ class Popen(subprocess.Popen[Any]):
                 given |= {name: files.enter_context(_holding(inputs[name])) for name in inputs}
                 fds = {name: file.fileno() for name, file in given.items()}
                 head += [flag(f"internal-{name}-fd", fd) for name, fd in fds.items()]
+                if self._observer:
+                    far_end = FileIO(self._observer.far_end.detach())
+                    fds["events"] = files.enter_context(_shared(far_end)).fileno()
+                    head += [flag(name, fds["events"]) for name in ("events", "answers")]
+                    self._observer.start()
                 super().__init__(
                     [TBCTL, "run", *head, *flags, "--", *argv],
                     stdin=stdin,
@@ -103,6 +111,8 @@ class Popen(subprocess.Popen[Any]):
     def wait(self, timeout: float | None = None) -> int:
         status = super().wait(timeout)
         self._read_records()
+        if self._observer:
+            self._observer.finish(has_timed_out=not self.stats or self.stats.outcome == "timeout")
         return status
 
     def _wait_for_start(self, started: BinaryIO, program: Entry) -> None:

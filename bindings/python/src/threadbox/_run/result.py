@@ -8,6 +8,9 @@ import os
 import subprocess
 from typing import Any, NamedTuple
 
+from .._native import TBCTL
+from .._portable.errors import ThreadboxError
+
 
 class Stats(NamedTuple):
     """How a run ended, and what it used. Times are seconds, and memory is bytes."""
@@ -40,6 +43,27 @@ class CompletedRun(subprocess.CompletedProcess[Any]):
     stats: Stats
     notes: list[str]
     changes: list[Change] | None
+    _directory: str | bytes
+
+    def commit(self) -> None:
+        """Applies the changes that the run holds. After a conflict they stay held."""
+        self._settle("committed")
+
+    def discard(self) -> None:
+        """Drops the changes that the run holds."""
+        self._settle("discarded", "--discard")
+
+    def _settle(self, end: str, *flags: str) -> None:
+        if self.stats.transaction != "held":
+            raise ThreadboxError(
+                f"this run holds no changes (its transaction is {self.stats.transaction}): only "
+                "one that succeeds with hold=True does"
+            )
+        command: list[str | bytes] = [TBCTL, "commit", *flags, "--", self._directory]
+        done = subprocess.run(command, capture_output=True, check=False)
+        if done.returncode:
+            raise ThreadboxError(os.fsdecode(done.stderr).strip())
+        self.stats = self.stats._replace(transaction=end)
 
     def check_returncode(self) -> None:
         if self.returncode:

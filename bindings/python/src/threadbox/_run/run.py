@@ -3,12 +3,14 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from .._policy import Entry, Name, Policy
 from .command import CommandOptions
+from .events import Event
 from .popen import Popen, Stream
 from .result import CompletedRun, with_details
 
@@ -35,6 +37,7 @@ def run(
     close_fds: bool = True,
     pass_fds: Collection[int] = (),
     check: bool = False,
+    on_event: Callable[[Event], object] | None = None,
     **options: Unpack[CommandOptions],
 ) -> CompletedRun:
     """Run a command, and all that it starts, in a sandbox. Shaped like subprocess.run."""
@@ -57,6 +60,7 @@ def run(
         env=env,
         close_fds=close_fds,
         pass_fds=pass_fds,
+        on_event=on_event,
         **options,
     ) as process:
         try:
@@ -69,6 +73,8 @@ def run(
 
     result = CompletedRun(argv, process.returncode, output, error_output)
     result.stats, result.notes, result.changes = process.stats, process.notes, process.changes
+    if (directory := options.get("transaction")) is not None:
+        result._directory = os.path.abspath(directory)
     if result.stats.outcome == "timeout":
         timeout = options.get("timeout")
         seconds = timeout if isinstance(timeout, int | float) else result.stats.wall_time
