@@ -94,6 +94,7 @@ def test_no_code_comes_from_where_the_command_can_write(planted, shelf, with_var
     user, packages = planted
     for place in ".", "env/bin", packages, packages / "mitmproxy/version.py", "source":
         assert "the command could change" in failure(user, "--write", place)
+    assert "the command could change" in failure(user, "--transaction", "source")
     assert "the command could change" in failure(user, "-p", "wpath")
     (user.home / "source/mitmdump").symlink_to(shelf / "bin/mitmdump")
     linked = with_variables(PATH=f"{products()}:source")

@@ -138,6 +138,17 @@ static _Noreturn void run_plainly(struct launch run)
 	exit_like(status);
 }
 
+/* The proxy must run no code from a transaction's directory either, whose rule is added later. */
+static void start_proxy(const struct run *run)
+{
+	struct threadbox_policy *whole = allocated(threadbox_policy_copy(run->policy));
+
+	if (run->flags.containment.transaction)
+		policy_allow_writing(whole, run->flags.containment.transaction);
+	proxy_start(run->surroundings.proxy, whole);
+	threadbox_policy_free(whole);
+}
+
 static void explain_namespaces(const struct run *run)
 {
 	if (run->flags.preset)
@@ -166,7 +177,7 @@ int cmd_run(int argc, char **argv)
 	run.policy = make_policy(&run.flags, run.surroundings.directory);
 	surroundings_plan(&run.surroundings, run.policy);
 	if (run.surroundings.proxy)
-		proxy_start(run.surroundings.proxy, run.policy);
+		start_proxy(&run);
 	terminal_note();
 	run.flags.contained |= surroundings_need_namespaces(&run.surroundings);
 	if (!run.flags.contained)

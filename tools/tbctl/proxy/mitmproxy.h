@@ -5,7 +5,7 @@
 
 #include <threadbox.h>
 
-#define MITMPROXY_CURE "run `pipx install mitmproxy` or `pip install 'threadbox[proxy]'`"
+#define MITMPROXY_CURE "run `pipx install mitmproxy`, or install threadbox with its proxy extra"
 
 struct mitmproxy {
 	/* mitmdump is never run. It only tells which Python can import mitmproxy. */
