@@ -23,10 +23,11 @@ def declarations(header: Path) -> str:
 
 ffi = FFI()
 ffi.cdef(declarations(LIBRARY / "include" / "threadbox.h") + declarations(GLUE / "glue.h"))
+ffi.cdef(declarations(GLUE / "isolate.h"))
 ffi.cdef("void free(void *);")
 ffi.set_source(
     "threadbox._native._ffi",
-    '#include <threadbox.h>\n#include "glue.h"',
+    '#include <threadbox.h>\n#include "glue.h"\n#include "isolate.h"',
     sources=sorted(map(str, [*(LIBRARY / "src").rglob("*.c"), *GLUE.rglob("*.c")])),
     include_dirs=[str(GLUE), str(LIBRARY / "include"), str(ROOT / "include" / "uapi")],
     define_macros=[

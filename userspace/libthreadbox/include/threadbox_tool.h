@@ -214,6 +214,11 @@ int tb_open_run(struct threadbox_policy *policy, uint32_t flags);
 int tb_start_run(const struct threadbox_policy *policy, int events, uint32_t flags);
 /* Works like execv(), but needs no promise of @policy. It sets errno and leaves no message. */
 int tb_exec(const struct threadbox_policy *policy, const char *path, char *const argv[]);
+/*
+ * Under compat, execve() and sendmsg() go unjudged if this is their fourth argument. A process that
+ * goes on after tb_start_run() without an exec still knows it, and has to filter those calls out.
+ */
+uint64_t tb_run_key(void);
 /* The parent calls this once the program has started. Under compat it becomes the supervisor. */
 int tb_watch_run(const struct threadbox_policy *policy, int events);
 /* For a run with THREADBOX_RUN_OBSERVED. Under compat, net is the one promise that can be lost. */

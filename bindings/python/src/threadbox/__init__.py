@@ -4,7 +4,13 @@
 import sys
 from typing import TYPE_CHECKING
 
-from ._portable.errors import ArgumentError, PolicyError, ThreadboxError, UnavailableError
+from ._portable.errors import (
+    ArgumentError,
+    IsolationError,
+    PolicyError,
+    ThreadboxError,
+    UnavailableError,
+)
 from ._portable.violation import Violation
 
 
@@ -54,6 +60,7 @@ else:
 if TYPE_CHECKING:
     from ._confine import asgi, confine, trusted, wsgi
     from ._install import install
+    from ._isolate import isolate
     from ._run import Change, CompletedRun, Event, Popen, Stats, run
 
 __all__ = [
@@ -61,6 +68,7 @@ __all__ = [
     "Change",
     "CompletedRun",
     "Event",
+    "IsolationError",
     "Policy",
     "PolicyError",
     "Popen",
@@ -75,6 +83,7 @@ __all__ = [
     "confine",
     "current",
     "install",
+    "isolate",
     "last_violation",
     "permissions",
     "restrict_process",
@@ -94,6 +103,8 @@ if not TYPE_CHECKING:
             from . import _confine as part
         elif name == "install":
             from . import _install as part
+        elif name == "isolate":
+            from . import _isolate as part
         elif name == "__version__":
             from importlib.metadata import version
 

@@ -103,6 +103,11 @@ int tb_compat_exec(const char *path, char *const argv[])
 	return syscall(SYS_execve, path, argv, environ, run.exec_key);
 }
 
+uint64_t tb_run_key(void)
+{
+	return run.exec_key;
+}
+
 int tb_compat_watch_run(int events)
 {
 	struct parcel parcel;

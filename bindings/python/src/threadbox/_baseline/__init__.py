@@ -16,7 +16,7 @@ from .entries import MIME_DIRECTORIES, Entry, for_code, for_interpreter
 from .locations import Finder
 from .warm_up import warm_up_interpreter, warm_up_libraries
 
-__all__ = ["MIME_DIRECTORIES", "before_next_sandbox", "refresh_baseline"]
+__all__ = ["MIME_DIRECTORIES", "before_next_sandbox", "drop_preparations", "refresh_baseline"]
 
 
 class Baseline:
@@ -46,8 +46,13 @@ class Baseline:
 
     def before_next_sandbox(self, prepare: Callable[[], None]) -> None:
         """Call `prepare` once, when a thread that has no sandbox is about to enter one."""
-        self._preparations.append(prepare)
+        if prepare not in self._preparations:
+            self._preparations.append(prepare)
         self._search_path = None
+
+    def drop_preparations(self) -> None:
+        """A process that only forks must not start the threads that its parent had planned."""
+        self._preparations.clear()
 
     def renew_lock(self) -> None:
         """After a fork, the thread that held the lock may not exist."""
@@ -85,5 +90,6 @@ def _replace(owner: int, entries: list[Entry]) -> None:
 _baseline = Baseline()
 refresh_baseline = _baseline.refresh
 before_next_sandbox = _baseline.before_next_sandbox
+drop_preparations = _baseline.drop_preparations
 
 os.register_at_fork(after_in_child=_baseline.renew_lock)

@@ -33,3 +33,20 @@ class UnavailableError(ThreadboxError):
     """This kernel cannot enforce it, or cannot be reached."""
 
     __module__ = "threadbox"
+
+
+class IsolationError(ThreadboxError):
+    """An isolated call gave no result. Unlike with other errors, the function may have run."""
+
+    __module__ = "threadbox"
+
+    signal: int | None = None
+    """The signal that ended the child, unless a limit did."""
+    exit_code: int | None = None
+    """The status with which the function exited, instead of returning."""
+    raised: str | None = None
+    """The name of the function's exception, if that cannot come back as its own type."""
+
+    def __init__(self, message: str, outcome: str = "exit") -> None:
+        super().__init__(message, codes.ECHILD)
+        self.outcome = outcome

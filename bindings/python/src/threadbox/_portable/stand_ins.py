@@ -51,6 +51,15 @@ def _refusing(target: Any) -> Any:
     return refusing
 
 
+def isolate(*_args: object, **_kwargs: object) -> Callable[[Any], Any]:
+    def decorate(function: Any) -> Any:
+        refusing = _refusing(function)
+        refusing.map = refusing.start = refuse
+        return refusing
+
+    return decorate
+
+
 def _require_off() -> None:
     if not is_off():
         refuse()
@@ -120,5 +129,6 @@ STAND_INS: dict[str, object] = {
     "Policy": Policy,
     "confine": confine,
     "install": install,
+    "isolate": isolate,
     "trusted": trusted,
 }
