@@ -78,6 +78,7 @@ def jobs_by_table(quick: bool = False) -> dict[str, list[Job]]:
             ),
         ],
         "python": on_both_backends("python", python("python_calls")),
+        "isolate": on_both_backends("isolate", python("isolated_calls")),
         "java": on_both_backends("java", java),
         "flask": [
             Job(

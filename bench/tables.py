@@ -160,6 +160,19 @@ def python(f: Figures) -> Table:
     )
 
 
+def isolate(f: Figures) -> Table:
+    def costs(ours: str, theirs: str) -> list[tuple[int, int]]:
+        return [(f[f"isolate.{on}.{ours}"], f[f"isolate.{on}.{theirs}"]) for on in ("lsm", "compat")]
+
+    call = Target("1.5x", all(2 * cost <= 3 * bare for cost, bare in costs("call", "fork")))
+    many = Target("the pool's", all(cost <= pool for cost, pool in costs("map", "pool")))
+    return program_table(
+        "`@isolate`",
+        Row(["a call, against a fork", *compared(f, "isolate", "call", "fork", times)], call),
+        Row(["`.map`, against a pool", *compared(f, "isolate", "map", "pool", times)], many),
+    )
+
+
 def java(f: Figures) -> Table:
     return program_table(
         "Work, in Java",
@@ -245,6 +258,7 @@ TABLES: dict[str, Callable[[Figures], Table]] = {
     "crowd": crowd,
     "memory": memory,
     "python": python,
+    "isolate": isolate,
     "java": java,
     "flask": flask,
     "fastapi": fastapi,

@@ -23,6 +23,14 @@ def python(f: Figures) -> list[Row]:
     return [*rows, row("`@sandbox_function`", f["function"], f["thread"])]
 
 
+def isolate(f: Figures) -> list[Row]:
+    call, many = (f["call"], f["fork"]), (f["map"], f["pool"])
+    return [
+        row("`@isolate`, against a fork", *call, at_most_times(*call, 1.5)),
+        row("`.map`, against a pool", *many, at_most_times(*many, 1)),
+    ]
+
+
 def flask(f: Figures) -> list[Row]:
     pair = f["middleware"], f["bare"]
     return [
@@ -56,6 +64,7 @@ def workspace(f: Figures) -> list[Row]:
 
 ROWS = {
     "python": python,
+    "isolate": isolate,
     "flask": flask,
     "fastapi": fastapi,
     "run": command,

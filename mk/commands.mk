@@ -1,13 +1,15 @@
 # SPDX-License-Identifier: MIT
 # These suites run on both backends: in the guest, and as NAME-compat on this machine's own kernel.
-SUITES += commands-compat:pytest workspace-compat:pytest
+SUITES += commands-compat:pytest isolate-compat:pytest workspace-compat:pytest
 SLOW_SUITES += workspace
 
-.PHONY: run-suite-commands-compat run-suite-workspace-compat workspace-tools
+ON_BOTH_BACKENDS := $(foreach name,commands isolate workspace,run-suite-$(name)-compat)
 
-run-suite-commands-compat run-suite-workspace-compat: run-suite-%-compat: all
+.PHONY: $(ON_BOTH_BACKENDS) workspace-tools
+
+$(ON_BOTH_BACKENDS): run-suite-%-compat: all
 	@$(NEED_PACKAGES) git libseccomp2
-	$(PYTHON) -m pytest --compat '$(or $(ONLY),tests/$*)' </dev/null
+	PYTHONPATH="$(CURDIR)/build/python" $(PYTHON) -m pytest --compat '$(or $(ONLY),tests/$*)' </dev/null
 
 run-suite-workspace run-suite-workspace-compat: workspace-tools
 

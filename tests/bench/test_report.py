@@ -38,6 +38,8 @@ def missed(name, changes):
         ("python", "python.lsm.scope", 13000, {}),
         ("python", "python.lsm.function", 1151, {"python.lsm.thread": 1001}),
         ("python", "python.compat.confine.many", 500, {}),
+        ("isolate", "isolate.compat.call", 1500, {}),
+        ("isolate", "isolate.lsm.map", 1000, {}),
         ("flask", "flask.compat.middleware", 1052, {}),
         ("run", "run.compat.spawn.tbctl", 2300, BUBBLEWRAP),
         ("flask", "flask.lsm.permissions", 1020, {}),

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import _cffi_backend
+import msgpack
 import pytest
 
 from support import ROOT
@@ -31,6 +32,7 @@ def products():
     shutil.copy(ROOT / "build/bin/tbctl", top)
     shutil.copytree(ROOT / "build/python/threadbox", top / "python/threadbox")
     shutil.copy(_cffi_backend.__file__, top / "python")
+    shutil.copytree(msgpack.__path__[0], top / "python/msgpack")
     return top
 
 

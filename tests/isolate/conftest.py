@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+from support.host_user import user  # noqa: F401
