@@ -235,6 +235,17 @@ def test_a_lock_that_another_thread_holds_is_free_in_the_child(user, python):
     """) == ["False", "False"]
 
 
+def test_an_executor_can_start_the_first_thread(python):
+    assert python("""
+        from concurrent.futures import ThreadPoolExecutor
+
+        signal.alarm(60)
+        double = isolate("")(lambda number: 2 * number)
+        with ThreadPoolExecutor(2) as pool:
+            print(*pool.map(double, [1, 2, 3]))
+    """) == ["2", "4", "6"]
+
+
 def test_a_killed_template_is_replaced(python):
     assert python("""
         parent = isolate("")(os.getppid)
