@@ -162,7 +162,9 @@ def python(f: Figures) -> Table:
 
 def isolate(f: Figures) -> Table:
     def costs(ours: str, theirs: str) -> list[tuple[int, int]]:
-        return [(f[f"isolate.{on}.{ours}"], f[f"isolate.{on}.{theirs}"]) for on in ("lsm", "compat")]
+        return [
+            (f[f"isolate.{on}.{ours}"], f[f"isolate.{on}.{theirs}"]) for on in ("lsm", "compat")
+        ]
 
     call = Target("1.5x", all(2 * cost <= 3 * bare for cost, bare in costs("call", "fork")))
     many = Target("the pool's", all(cost <= pool for cost, pool in costs("map", "pool")))

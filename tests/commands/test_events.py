@@ -112,7 +112,8 @@ def test_an_exec_waits_for_the_answer(python):
 
 @pytest.mark.parametrize(("answer", "result"), [(True, "ok"), (False, "EPERM")])
 def test_connect_and_bind_obey_the_answer(python, answer, result):
-    assert python(f"""
+    assert (
+        python(f"""
         server = socket.create_server(("127.0.0.1", 0))
         local = socket.create_server("server", family=socket.AF_UNIX)
         address = server.getsockname()
@@ -135,7 +136,9 @@ def test_connect_and_bind_obey_the_answer(python, answer, result):
             ("connect", there), ("connect", there), ("bind", "127.0.0.1:0"), ("bind", "0.0.0.0:0"),
             ("connect", f"unix:{{home}}/server"),
         ], events
-    """) == [result] * 5
+    """)
+        == [result] * 5
+    )
 
 
 def test_drop_net_ends_new_and_open_connections_in_every_process(python):

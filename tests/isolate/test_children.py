@@ -109,7 +109,8 @@ def test_a_child_has_only_the_standard_streams_and_no_shared_memory(python):
 
 @pytest.mark.parametrize("promises", ["rpath wpath", "rpath wpath proc"])
 def test_a_child_cannot_signal_or_trace_its_caller_or_its_template(python, promises):
-    assert python(f"""
+    assert (
+        python(f"""
         PTRACE_SEIZE = 0x4206
         caller, libc = os.getpid(), ctypes.CDLL(None)
 
@@ -125,7 +126,9 @@ def test_a_child_cannot_signal_or_trace_its_caller_or_its_template(python, promi
             ]
 
         print(*reach(caller), *reach(None))
-    """) == ["False"] * 8
+    """)
+        == ["False"] * 8
+    )
 
 
 def test_what_a_child_starts_ends_with_its_call(python):

@@ -11,6 +11,7 @@ import random
 import traceback
 
 import pytest
+
 from threadbox import ArgumentError, IsolationError, PolicyError, isolate
 from threadbox._isolate import channel, plain
 

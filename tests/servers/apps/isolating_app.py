@@ -6,6 +6,7 @@ import os
 import pickle
 
 from flask import Flask, request
+
 from threadbox import IsolationError, isolate
 
 app = Flask(__name__)
