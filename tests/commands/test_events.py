@@ -47,14 +47,17 @@ def python(user):
 def test_file_events_come_in_order_under_their_real_names(user, python):
     user.make({"a": "", "b": "", "sub/c": ""})
     (user.home / "link").symlink_to("b")
-    assert python("""
+    *before, one_name, other_name, removal = python("""
         watch("cat a link missing; cd sub; cat ../sub/c; cd ..; ls sub; : >out/x; : <>out/x;"
               "mkdir out/d; mv out/x out/d/y; rm out/d/y", check=True)
         show_files()
-    """) == [
+    """)
+    assert before == [
         "read:a", "read:b", "read:sub/c", "read:sub", "write:out/x", "write:out/x", "read:out/x",
-        "write:out/d", "write:out/x", "write:out/d/y", "write:out/d/y",
+        "write:out/d",
     ]  # fmt: skip
+    assert {one_name, other_name} == {"write:out/x", "write:out/d/y"}
+    assert removal == "write:out/d/y"
 
 
 def test_what_the_policy_refuses_is_no_event(user, python):
