@@ -249,6 +249,34 @@ def test_an_executor_can_start_the_first_thread(python):
     """) == ["2", "4", "6"]
 
 
+@pytest.mark.parametrize("freeze", ["pass", "gc.freeze()"])
+def test_the_first_thread_can_start_under_a_lock_that_every_fork_takes(python, freeze):
+    assert python(f"""
+        import gc
+
+        signal.alarm(60)
+        lock = threading.Lock()
+        os.register_at_fork(
+            before=lock.acquire, after_in_parent=lock.release, after_in_child=lock.release
+        )
+        is_free = isolate("")(lambda: lock.acquire(blocking=False))
+        {freeze}
+        frozen = gc.get_freeze_count() > 1000
+        with lock:
+            threading.Thread(target=time.sleep, args=[60], daemon=True).start()
+            print(is_free(), lock.locked(), frozen == (gc.get_freeze_count() > 1000))
+    """) == ["True", "True", "True"]
+
+
+def test_a_kill_for_a_thread_leads_to_the_promise(python):
+    assert python("""
+        try:
+            isolate("")(lambda: threading.Thread().start())()
+        except IsolationError as error:
+            print(error.outcome, "'threading'" in str(error))
+    """) == ["violation", "True"]
+
+
 def test_a_killed_template_is_replaced(python):
     assert python("""
         parent = isolate("")(os.getppid)

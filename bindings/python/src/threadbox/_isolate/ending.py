@@ -17,6 +17,8 @@ LINE = re.compile(
     rb"(?: (?:address|path)=(\S+))?"
 )
 HOW_TO_SEE = "on_violation='deny' makes the operation raise instead, with a traceback"
+MAY_BE_FROM_OUTSIDE = " (or from outside, as for lack of memory); `tbctl log` names it"
+MAY_BE_A_THREAD = ". Many libraries start threads for large inputs, which needs 'threading'"
 
 
 def limit_error(name: str, plan: Plan, outcome: str) -> IsolationError:
@@ -45,7 +47,7 @@ def ending_error(name: str, plan: Plan, facts: dict[str, Any]) -> IsolationError
     is_backends_signal = -code == (signal.SIGKILL if has_module else signal.SIGSYS)
     if "line" in facts or (is_backends_signal and plan.mode == "kill"):
         line = _logged_line(facts["pid"]) if has_module else facts.get("line", b"")
-        error = IsolationError(f"{name} was killed {_violation(line, has_module)}", "violation")
+        error = IsolationError(f"{name} was killed {_violation(line, plan)}", "violation")
     else:
         error = IsolationError(
             f"{name} died of signal {-code} ({signal.strsignal(-code)}): reject this input",
@@ -55,10 +57,11 @@ def ending_error(name: str, plan: Plan, facts: dict[str, Any]) -> IsolationError
     return error
 
 
-def _violation(line: bytes, has_module: bool) -> str:
+def _violation(line: bytes, plan: Plan) -> str:
     if not (match := LINE.search(line)):
-        doubt = " (or from outside, as for lack of memory); `tbctl log` names it" * has_module
-        return f"for a violation of its policy{doubt}: {HOW_TO_SEE}"
+        doubt = MAY_BE_FROM_OUTSIDE if backend() == "lsm" else ""
+        guess = "" if "threading" in plan.policy.promises else MAY_BE_A_THREAD
+        return f"for a violation of its policy{doubt}: {HOW_TO_SEE}{guess}"
     promise, operation, target = (printable(os.fsdecode(each or b"")) for each in match.groups())
     cure = f"if it should be allowed, add {promise!r} to its promises" if promise else ""
     cure += ", or a rule" * bool(promise and target)

@@ -5,11 +5,10 @@ import errno
 import functools
 import os
 import posix
-import sys
 import threading
 import weakref
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from .._baseline import before_next_sandbox
@@ -114,23 +113,6 @@ def _before_sandbox() -> None:
         slot.prepare()
 
 
-@contextmanager
-def _without_executor_lock() -> Iterator[None]:
-    """ThreadPoolExecutor starts its threads while it holds a lock that every fork waits for.
-
-    The process has one thread, so only that thread can hold the lock, and no other can take it.
-    """
-    lock = getattr(sys.modules.get("concurrent.futures.thread"), "_global_shutdown_lock", None)
-    if lock is None or not lock.locked():
-        yield
-        return
-    lock.release()
-    try:
-        yield
-    finally:
-        lock.acquire()
-
-
 @functools.cache
 def _wrap_thread_start() -> None:
     original = threading.Thread.start
@@ -138,10 +120,9 @@ def _wrap_thread_start() -> None:
     @functools.wraps(original)
     def start_after_templates(thread: Any) -> None:
         if _waiting and not own_function and _is_quiet():
-            with _without_executor_lock():
-                for slot in list(_waiting):
-                    if not is_half_imported(slot.plan.function):
-                        slot.prepare()
+            for slot in list(_waiting):
+                if not is_half_imported(slot.plan.function):
+                    slot.prepare()
         original(thread)
 
     threading.Thread.start = start_after_templates  # type: ignore[method-assign,assignment]

@@ -19,6 +19,7 @@ from .._native.errors import error_for
 from .._portable.errors import ThreadboxError
 from . import channel
 from .child import flush_streams
+from .held_locks import without_held_locks
 from .limits import Limits
 from .plan import Plan, policy_from
 from .source import import_path, look_up, missing_names
@@ -90,11 +91,15 @@ def start(plan: Plan, is_quiet: bool) -> Link:
 def _fork(plan: Plan, control: int, caller: int) -> None:
     flush_streams()
     lib.isolate_flush_streams()
-    if pid := posix.fork():
-        # The program may ignore SIGCHLD, or have a handler that reaps every child.
-        with suppress(ChildProcessError):
-            posix.waitpid(pid, 0)
-        return
+    with without_held_locks():
+        if not (pid := posix.fork()):
+            _orphan_template(plan, control, caller)
+    # The program may ignore SIGCHLD, or have a handler that reaps every child.
+    with suppress(ChildProcessError):
+        posix.waitpid(pid, 0)
+
+
+def _orphan_template(plan: Plan, control: int, caller: int) -> NoReturn:
     try:
         own_function[:] = [plan.function]
         if not posix.fork():
