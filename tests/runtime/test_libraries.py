@@ -165,6 +165,34 @@ def test_it_is_killed_without_the_baseline(app, name):
     assert case.cause in result.log[0]
 
 
+def test_the_cpu_quota_of_a_container_can_be_read(app):
+    result = app.run("""
+        import ctypes, os, subprocess
+        from pathlib import Path
+
+        CLONE_NEWNS = 0x20000
+        assert ctypes.CDLL(None).unshare(CLONE_NEWNS) == 0
+        script = "mount --make-rprivate / && mount -t tmpfs none /sys/fs/cgroup"
+        subprocess.run(script, shell=True, check=True)
+        os.chdir("/sys/fs/cgroup")
+        os.mkdir("cpu,cpuacct")
+        os.symlink("cpu,cpuacct", "cpu")
+        quotas = ["cpu.max", "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]
+        for name in [*quotas, "memory.max"]:
+            Path(name).write_text("1")
+
+        import threadbox
+
+        threadbox.permissions("", on_violation="deny")
+        print(*(Path(name).read_text() for name in quotas))
+        try:
+            Path("memory.max").read_text()
+        except PermissionError:
+            print("refused")
+    """)
+    assert result.stdout.split() == ["1", "1", "1", "refused"], result
+
+
 def test_the_baseline_knows_where_mimetypes_looks():
     ours = {f"{directory}/mime.types" for directory in _baseline.MIME_DIRECTORIES}
     assert ours == set(mimetypes.knownfiles)

@@ -31,6 +31,8 @@ ZONE_DIRECTORIES = (
 )
 # Pillow, matplotlib and reportlab look here. The fonts in a user's home are left out as private.
 FONT_DIRECTORIES = ("/usr/share/fonts", "/usr/local/share/fonts")
+# joblib, and so scikit-learn, reads a container's quota to count its CPUs.
+CPU_QUOTA_FILES = ("cpu.max", "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us")
 
 # An action, a path and perhaps a pattern: the arguments of threadbox_baseline_add().
 Entry = tuple[str, str, str | None]
@@ -41,6 +43,8 @@ def for_interpreter() -> Iterator[Entry]:
         yield "read", f"{directory}/mime.types", None
     for directory in FONT_DIRECTORIES:
         yield "read", directory, None
+    for name in CPU_QUOTA_FILES:
+        yield "read", f"/sys/fs/cgroup/{name}", None
     configured = getattr(sys.modules.get("zoneinfo._tzpath"), "TZPATH", ())
     for directory in dict.fromkeys([*ZONE_DIRECTORIES, *configured]):
         # A variable that names some other directory must not open all of it.
