@@ -107,6 +107,36 @@ def test_a_child_has_only_the_standard_streams_and_no_shared_memory(python):
     """) == ["printed", "EBADF", "EBADF", "0", "0"]
 
 
+@pytest.mark.parametrize("rules", ["", "write='.'"])
+def test_a_child_cannot_widen_the_rules_of_later_ones(user, python, rules):
+    user.make({"sub/secret": ""})
+    assert python(f"""
+        import struct
+        os.mkdir("work")
+        os.chdir("work")
+        ADD_RULE, PATH_BENEATH, READ_FILE = 445, 1, 4
+
+        @isolate("", {rules}{"," * bool(rules)} on_violation="deny")
+        def widen():
+            rule = struct.pack("=Qi", READ_FILE, os.open("/", os.O_PATH))
+            for fd in range(256):
+                ctypes.CDLL(None).syscall(ADD_RULE, fd, PATH_BENEATH, rule, 0)
+            return attempt(read, "../sub/secret") == "ok"
+
+        print(*(widen() for _ in range(4)))
+    """) == ["False"] * 4
+
+
+def test_each_call_follows_a_file_that_was_replaced(user, python):
+    user.make({"in/a.txt": "old", "in/a.new": "new"})
+    assert python("""
+        load = isolate("", read="in/*.txt")(lambda: Path("in/a.txt").read_text())
+        print(load(), load())
+        os.rename("in/a.new", "in/a.txt")
+        print(load())
+    """) == ["old", "old", "new"]
+
+
 @pytest.mark.parametrize("promises", ["rpath wpath", "rpath wpath proc"])
 def test_a_child_cannot_signal_or_trace_its_caller_or_its_template(python, promises):
     assert (

@@ -195,6 +195,11 @@ int isolate_mount_proc(bool drops_capabilities)
 	return drops_capabilities ? syscall(SYS_capset, &header, none) : 0;
 }
 
+void isolate_prepare_fork(struct threadbox_policy *policy, bool has_supervisor)
+{
+	tb_prepare_fork(policy, has_supervisor);
+}
+
 int isolate_open_run(struct threadbox_policy *policy)
 {
 	return tb_open_run(policy, 0);

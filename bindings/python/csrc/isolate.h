@@ -33,6 +33,8 @@ int isolate_unshare(void);
 /* Process 1 calls this. */
 int isolate_mount_proc(bool drops_capabilities);
 
+/* Spares the next child most of the work of confining itself. */
+void isolate_prepare_fork(struct threadbox_policy *policy, bool has_supervisor);
 /* These put a forked child under a supervisor in its parent, and fail as libthreadbox does. */
 int isolate_open_run(struct threadbox_policy *policy);
 int isolate_start_run(const struct threadbox_policy *policy, int events);

@@ -219,6 +219,13 @@ int tb_exec(const struct threadbox_policy *policy, const char *path, char *const
  * goes on after tb_start_run() without an exec still knows it, and has to filter those calls out.
  */
 uint64_t tb_run_key(void);
+/*
+ * Does once what each forked child would do to put itself under the compiled @policy: by
+ * tb_start_run() if @is_run, and otherwise by threadbox_restrict_process(). Call it before every
+ * fork. Until a child has confined itself, it could widen the sandboxes of later ones. A failure is
+ * left for the child to meet.
+ */
+void tb_prepare_fork(struct threadbox_policy *policy, bool is_run);
 /* The parent calls this once the program has started. Under compat it becomes the supervisor. */
 int tb_watch_run(const struct threadbox_policy *policy, int events);
 /* For a run with THREADBOX_RUN_OBSERVED. Under compat, net is the one promise that can be lost. */

@@ -130,6 +130,12 @@ int tb_open_run(struct threadbox_policy *policy, uint32_t flags)
 	return threadbox_policy_compile(policy) ?: policy->backend->open_run(policy, flags);
 }
 
+void tb_prepare_fork(struct threadbox_policy *policy, bool is_run)
+{
+	if (policy->backend && policy->backend->prepare_fork)
+		policy->backend->prepare_fork(policy, is_run ? TB_NEXT_PROGRAM : TB_PROCESS);
+}
+
 int tb_watch_run(const struct threadbox_policy *policy, int events)
 {
 	return policy->backend->watch_run ? policy->backend->watch_run(events) : 0;

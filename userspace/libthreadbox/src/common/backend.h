@@ -51,6 +51,8 @@ struct tb_backend {
 	/* Does the work of threadbox_worker_enter(), with policies that are compiled. */
 	int (*enter_worker)(struct threadbox_policy *const *policies, size_t count,
 			    struct tb_clocks **clocks);
+	/* Does the work of tb_prepare_fork(). */
+	void (*prepare_fork)(struct threadbox_policy *policy, enum tb_extent extent);
 	/* These two do the work of tb_watch_run() and tb_end_run(). */
 	int (*watch_run)(int events);
 	void (*end_run)(void);

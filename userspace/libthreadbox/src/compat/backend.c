@@ -133,6 +133,7 @@ const struct tb_backend tb_compat_backend = {
 	.get_state = tb_compat_get_state,
 	.take_record = tb_inbox_take,
 	.has_records = tb_inbox_has_records,
+	.prepare_fork = tb_compat_prepare_fork,
 	.open_run = tb_compat_open_run,
 	.start_run = tb_compat_start_run,
 	.exec = tb_compat_exec,

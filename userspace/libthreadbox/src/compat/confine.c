@@ -20,19 +20,41 @@ struct rulesets {
 	size_t count;
 };
 
+static unsigned int ruleset_flags(const struct tb_supervision *plan)
+{
+	return (plan->extent == TB_THREAD ? TB_RULESET_KEEP : 0) |
+	       ((plan->duties & TB_DUTY_SOCKETS) ? TB_RULESET_SUPERVISED : 0) |
+	       ((plan->duties & TB_DUTY_NAMES) ? TB_RULESET_NAMES : 0);
+}
+
+void tb_compat_prepare_fork(struct threadbox_policy *policy, enum tb_extent extent)
+{
+	struct tb_supervision plan = { &policy, 1, extent, 0, -1 };
+	struct threadbox_state state = tb_compat_state_or_none();
+	int ruleset;
+
+	/* Inside a sandbox the child may have nothing to add, and would leave the ruleset open. */
+	if (state.layers || state.ceilings || policy->complain)
+		return;
+	if (!tb_why_unsupervised(&state, extent))
+		plan.duties = tb_choose_duties(&plan, 0);
+	ruleset = tb_ruleset_take(policy, &state,
+				  ruleset_flags(&plan) | TB_RULESET_KEEP | TB_RULESET_FOR_CHILDREN);
+	if (ruleset >= 0)
+		tb_ruleset_put(ruleset);
+	else
+		tb_ruleset_forget(policy);
+}
+
 static int take_rulesets(const struct tb_supervision *plan, const struct threadbox_state *before,
 			 struct rulesets *rulesets)
 {
-	unsigned int flags = (plan->extent == TB_THREAD ? TB_RULESET_KEEP : 0) |
-			     ((plan->duties & TB_DUTY_SOCKETS) ? TB_RULESET_SUPERVISED : 0) |
-			     ((plan->duties & TB_DUTY_NAMES) ? TB_RULESET_NAMES : 0);
-
 	for (size_t i = 0; i < plan->count; i++) {
 		int fd;
 
 		if (plan->policies[i]->complain)
 			continue;
-		fd = tb_ruleset_take(plan->policies[i], before, flags);
+		fd = tb_ruleset_take(plan->policies[i], before, ruleset_flags(plan));
 		if (fd < 0)
 			return -1;
 		rulesets->fds[rulesets->count++] = fd;
@@ -82,6 +104,7 @@ int tb_compat_confine(const struct tb_supervision *plan, const struct threadbox_
 		result = restrict_thread(plan, &rulesets, &filter);
 	while (rulesets.count)
 		tb_ruleset_put(rulesets.fds[--rulesets.count]);
+	tb_close_inherited_rulesets();
 	free(filter.filter);
 	return result;
 }

@@ -11,6 +11,8 @@
  */
 int tb_compat_confine(const struct tb_supervision *plan, const struct threadbox_state *before,
 		      uint64_t exec_key);
+/* Does the work of tb_prepare_fork(). */
+void tb_compat_prepare_fork(struct threadbox_policy *policy, enum tb_extent extent);
 
 /* These are in run.c, and do the work of the tb_run functions in threadbox_tool.h. */
 

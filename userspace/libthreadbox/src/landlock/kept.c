@@ -14,6 +14,8 @@
 
 #define KEPT_MAX 16
 #define FIRST_REAL_TIME_SIGNAL 32
+/* These flags say who uses a ruleset, and do not change what is in it. */
+#define KEEPING_FLAGS (TB_RULESET_KEEP | TB_RULESET_FOR_CHILDREN)
 
 /* Besides its policy and the files in its evidence, a ruleset depends only on these. */
 struct circumstances {
@@ -28,6 +30,7 @@ struct kept {
 	/* This is NULL once the ruleset is of no more use. Its last user then closes it. */
 	const struct threadbox_policy *policy;
 	unsigned int users;
+	bool is_for_children, is_inherited;
 	unsigned long last_use;
 	dev_t device;
 	struct circumstances circumstances;
@@ -85,7 +88,7 @@ static struct kept *find(const struct threadbox_policy *policy, const struct cir
 		if (slot->policy != policy || slot->circumstances.flags != now->flags)
 			continue;
 		if (are_same(&slot->circumstances, now) && is_open(slot) &&
-		    tb_evidence_holds(&slot->evidence))
+		    (slot->is_inherited || tb_evidence_holds(&slot->evidence)))
 			return slot;
 		retire(slot);
 	}
@@ -134,7 +137,7 @@ static int take(const struct tb_order *order)
 	struct kept fresh = {
 		.policy = order->policy,
 		.circumstances = { tb_baseline_revision, tb_streams_digest(), order->guards.digest,
-				   order->flags },
+				   order->flags & ~KEEPING_FLAGS },
 		/* A confined thread may be unable to list what others can. */
 		.evidence.is_whole = order->flags & TB_RULESET_KEEP && !order->caller->layers,
 	};
@@ -152,6 +155,7 @@ static int take(const struct tb_order *order)
 		return fresh.fd;
 	}
 	slot->users++;
+	slot->is_for_children = order->flags & TB_RULESET_FOR_CHILDREN;
 	slot->last_use = ++uses;
 	return slot->fd;
 }
@@ -202,6 +206,18 @@ void tb_ruleset_forget(struct threadbox_policy *policy)
 	errno = error;
 }
 
+void tb_close_inherited_rulesets(void)
+{
+	int error = errno;
+
+	tb_lock();
+	for (struct kept *slot = slots; slot < slots + KEPT_MAX; slot++)
+		if (slot->is_inherited)
+			retire(slot);
+	tb_unlock();
+	errno = error;
+}
+
 unsigned int tb_rulesets_taken(void)
 {
 	return taken;
@@ -213,7 +229,9 @@ static void close_in_child(void)
 	taken = 0;
 	for (struct kept *slot = slots; slot < slots + KEPT_MAX; slot++) {
 		slot->users = 0;
-		retire(slot);
+		slot->is_inherited = slot->is_for_children;
+		if (!slot->is_inherited)
+			retire(slot);
 	}
 }
 

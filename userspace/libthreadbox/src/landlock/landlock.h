@@ -12,6 +12,12 @@
 /* The supervisor makes names, so the write rules of a policy that guards some grant no making. */
 #define TB_RULESET_NAMES (1U << 2)
 
+/*
+ * The kept ruleset stays open in a forked process, which takes it without another look at the
+ * files. That process must call tb_close_inherited_rulesets() before it runs untrusted code.
+ */
+#define TB_RULESET_FOR_CHILDREN (1U << 3)
+
 /* As a fourth argument of landlock_create_ruleset(), this tells a filter that the call is ours. */
 #define TB_OWN_RULESET 0x7468726561646278UL
 
@@ -41,6 +47,8 @@ int tb_ruleset_take(const struct threadbox_policy *policy, const struct threadbo
 void tb_ruleset_put(int ruleset);
 /* Closes the ruleset that is kept for a policy, if there is one. */
 void tb_ruleset_forget(struct threadbox_policy *policy);
+/* This keeps errno. */
+void tb_close_inherited_rulesets(void);
 /* Returns how many threads have taken a ruleset and not put it back. The caller holds the lock. */
 unsigned int tb_rulesets_taken(void);
 

@@ -33,9 +33,13 @@ def detach(own: set[int]) -> set[int]:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     try:
         placeholders = _replace_descriptors(own)
-    except FileNotFoundError:
-        raise UnavailableError("isolate needs /proc: mount it", errno.ENOENT) from None
-    _unshare_memory()
+        _unshare_memory()
+    except FileNotFoundError as error:
+        raise UnavailableError(
+            f"isolate needs {error.filename}: mount /proc, on a kernel that has "
+            "CONFIG_PROC_PAGE_MONITOR",
+            errno.ENOENT,
+        ) from None
     _renew_streams()
     checked(lib.isolate_bind_descendants())
     return placeholders

@@ -45,7 +45,8 @@ class Template:
         refresh_baseline()
         plan.policy._compile()
         self._plan, self._control, self._caller = plan, control, caller
-        self._has_keeper = plan.needs_namespace or plan.needs_supervisor
+        self._has_namespace, self._has_supervisor = plan.needs_namespace, plan.needs_supervisor
+        self._has_keeper = self._has_namespace or self._has_supervisor
         self._keeps_spare = not self._has_keeper and plan.can_confine_early
         self._polls = plan.limits.need_polling and not self._has_keeper
         self._itself = channel.checked(lib.isolate_pidfd(posix.getpid()))
@@ -137,6 +138,9 @@ class Template:
         return False
 
     def _fork(self) -> Child:
+        # A pid namespace has a /proc of its own, and so needs rules of its own.
+        if not self._has_namespace:
+            lib.isolate_prepare_fork(self._plan.policy._handle, self._has_supervisor)
         ours, theirs = channel.pair()
         self._fds.add(ours)
         try:
