@@ -42,8 +42,12 @@ struct tb_condition {
 /* Landlock keeps a datagram socket from reaching the names outside its sandbox. */
 #define TB_CALLS_LANDLOCK_UNIX (1U << 18)
 
-/* In a condition, these stand for values that are known only when a filter is made. */
-#define TB_OWN_PID UINT64_MAX
+/*
+ * In a condition, this stands for the process's id, which is never this large. A kept filter still
+ * holds it, so that a forked process can use its parent's.
+ */
+#define TB_OWN_PID 0x7ffffffdU
+/* In a condition, this stands for a value that is known only when a filter is made. */
 #define TB_EXEC_KEY (UINT64_MAX - 1)
 
 struct tb_refusal {

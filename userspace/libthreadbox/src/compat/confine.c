@@ -31,6 +31,7 @@ void tb_compat_prepare_fork(struct threadbox_policy *policy, enum tb_extent exte
 {
 	struct tb_supervision plan = { &policy, 1, extent, 0, -1 };
 	struct threadbox_state state = tb_compat_state_or_none();
+	struct tb_filter_key key;
 	int ruleset;
 
 	/* Inside a sandbox the child may have nothing to add, and would leave the ruleset open. */
@@ -38,6 +39,8 @@ void tb_compat_prepare_fork(struct threadbox_policy *policy, enum tb_extent exte
 		return;
 	if (!tb_why_unsupervised(&state, extent))
 		plan.duties = tb_choose_duties(&plan, 0);
+	key = tb_key_for(&plan, state);
+	tb_prepare_filter(&key);
 	ruleset = tb_ruleset_take(policy, &state,
 				  ruleset_flags(&plan) | TB_RULESET_KEEP | TB_RULESET_FOR_CHILDREN);
 	if (ruleset >= 0)

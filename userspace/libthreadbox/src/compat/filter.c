@@ -80,9 +80,7 @@ static void add_refusal(struct draft *draft, const struct tb_refusal *refusal)
 
 	for (; count < TB_COUNT(conditions) && refusal->conditions[count].comparison; count++) {
 		conditions[count] = refusal->conditions[count];
-		if (conditions[count].datum_a == TB_OWN_PID)
-			conditions[count].datum_a = draft->key->pid;
-		else if (conditions[count].datum_a == TB_EXEC_KEY)
+		if (conditions[count].datum_a == TB_EXEC_KEY)
 			conditions[count].datum_a = draft->key->exec_key;
 	}
 	if (refusal->conditions[0].datum_a == TB_EXEC_KEY && !draft->key->exec_key)
@@ -204,6 +202,22 @@ static const struct sock_fprog *filter_for(const struct tb_filter_key *key)
 	return &cache[slot].program;
 }
 
+static void put_in_own_pid(const struct sock_fprog *filter)
+{
+	pid_t pid = getpid();
+
+	for (size_t i = 0; i < filter->len; i++)
+		if (filter->filter[i].k == TB_OWN_PID)
+			filter->filter[i].k = pid;
+}
+
+void tb_prepare_filter(const struct tb_filter_key *key)
+{
+	tb_lock();
+	filter_for(key);
+	tb_unlock();
+}
+
 int tb_copy_filter(const struct tb_filter_key *key, struct sock_fprog *copy)
 {
 	const struct sock_fprog *filter;
@@ -214,6 +228,7 @@ int tb_copy_filter(const struct tb_filter_key *key, struct sock_fprog *copy)
 	if (filter && (copy->filter = calloc(filter->len, sizeof(*filter->filter)))) {
 		copy->len = filter->len;
 		memcpy(copy->filter, filter->filter, filter->len * sizeof(*filter->filter));
+		put_in_own_pid(copy);
 	}
 	tb_unlock();
 	return copy->filter ? 0 : filter ? tb_fail_no_memory() : -1;

@@ -25,13 +25,14 @@ struct tb_filter_key {
 	uint32_t mode;
 	/* Landlock's rules on ports are in force. */
 	uint32_t has_ports;
-	uint32_t pid;
 	uint32_t answers[TB_ANSWERS];
 	/* This is the answer to TB_PROBE_SUPERVISION. */
-	uint64_t supervision;
+	uint32_t supervision;
 };
 
-/* Stores a copy of the filter for @key, whose instructions the caller frees. It takes the lock. */
+/* Makes the filter for @key ahead of its use, if it can. It takes the lock. */
+void tb_prepare_filter(const struct tb_filter_key *key);
+/* Stores the calling process's filter for @key, whose code the caller frees. It takes the lock. */
 int tb_copy_filter(const struct tb_filter_key *key, struct sock_fprog *copy);
 
 #endif

@@ -177,7 +177,6 @@ struct tb_filter_key tb_key_for(const struct tb_supervision *plan, struct thread
 		.allowed = UINT32_MAX,
 		.duties = plan->duties,
 		.mode = THREADBOX_MODE_COMPLAIN,
-		.pid = getpid(),
 		.supervision = (plan->duties & ~(TB_DUTY_RENAMES | TB_DUTY_OBSERVE)) |
 			       (tb_compat_supervision() & ~TB_ONLY_COMPLAINS),
 	};
