@@ -56,9 +56,10 @@ static int ask(const struct tb_layer *run, struct tb_request *request, const cha
 	       size_t size)
 {
 	u64 id = tb_events_next_id(run->events);
-	char *line __free(kfree) = tb_format_use(request, id, arguments, size);
+	char *line = tb_format_use(request, id, arguments, size);
 	int err = line ? tb_events_ask(run->events, id, line) : -ENOMEM;
 
+	kfree(line);
 	/* The reader may have taken the promise away while the thread waited. */
 	return !err && tb_has_lost(run, request->promise) ? tb_check(request) : err;
 }

@@ -124,7 +124,7 @@ def test_a_child_cannot_widen_the_rules_of_later_ones(user, python, rules):
             return attempt(read, "../sub/secret") == "ok"
 
         print(*(widen() for _ in range(4)))
-    """) == ["False"] * 4
+    """) == ["False", "False", "False", "False"]
 
 
 def test_each_call_follows_a_file_that_was_replaced(user, python):

@@ -115,7 +115,7 @@ static int run_and_record(struct findings *findings, const struct request *reque
 		die("%s", threadbox_error());
 	/* File timestamps come from this clock, so they can be compared with the start time. */
 	clock_gettime(CLOCK_REALTIME_COARSE, &findings->started);
-	status = launch(&run);
+	status = launch_and_wait(&run);
 	threadbox_policy_free(run.policy);
 	if (run.interrupted)
 		return 0;

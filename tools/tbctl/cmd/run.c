@@ -132,7 +132,7 @@ static _Noreturn void run_plainly(struct launch run)
 
 	run.on_event = advise;
 	run.context = &advice;
-	status = launch(&run);
+	status = launch_and_wait(&run);
 	advice_finish(&advice, &run, status);
 	terminal_reclaim(run.was_killed);
 	exit_like(status);

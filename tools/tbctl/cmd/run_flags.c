@@ -193,7 +193,8 @@ static int read_record_flag(const char *text, bool *quiet)
 static int take_stream(const char *flag, int wrong_mode)
 {
 	bool is_number = *optarg && !optarg[strspn(optarg, "0123456789")] && strlen(optarg) < 10;
-	int fd = is_number ? atoi(optarg) : -1, mode = fcntl(fd, F_GETFL);
+	int fd = is_number ? atoi(optarg) : -1;
+	int mode = fd < 0 ? -1 : fcntl(fd, F_GETFL);
 
 	if (mode < 0 || (mode & O_ACCMODE) == wrong_mode)
 		die("--%s takes the number of a descriptor that is open for %s, as in --%s 3 %s",

@@ -190,7 +190,7 @@ void keeper_run(struct keeper *keeper, struct launch *run)
 	run->watch = &watch;
 	run->on_event = count_and_advise;
 	run->context = keeper;
-	status = launch(run);
+	status = launch_and_wait(run);
 	run->watch = NULL;
 	if (report->limit == LIMIT_NONE && keeper->limits->value[LIMIT_FILE_SIZE] &&
 	    ended_by(status, SIGXFSZ))

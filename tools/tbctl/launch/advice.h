@@ -26,7 +26,7 @@ bool was_killed_unseen(const struct advice *advice, int wait_status);
 
 /* Warns of a rule that does not do what its author must have meant. */
 void advise_on_policy(const struct threadbox_policy *policy);
-/* This is an on_event callback for launch(). @context is a struct advice. */
+/* This is an on_event callback for launch_and_wait(). @context is a struct advice. */
 void advise(const struct event *event, void *context);
 /* Says which violations may not have been shown, and frees the stored messages. */
 void advice_finish(struct advice *advice, const struct launch *run, int wait_status);

@@ -191,7 +191,7 @@ static int supervise(struct child *child)
 	return status;
 }
 
-int launch(struct launch *launch)
+int launch_and_wait(struct launch *launch)
 {
 	struct child child = { .launch = launch, .parent = getpid() };
 	int status;

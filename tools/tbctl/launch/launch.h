@@ -32,8 +32,8 @@ struct watch {
 struct launch {
 	char **argv;
 	/*
-	 * The policy must not be compiled yet, because launch() first adds to the baseline the
-	 * files that the command needs to start. If it is NULL the command is not confined, and
+	 * The policy must not be compiled yet, because launch_and_wait() first adds to the baseline
+	 * the files that the command needs to start. If it is NULL the command is not confined, and
 	 * argv[0] must be its path.
 	 */
 	struct threadbox_policy *policy;
@@ -47,13 +47,13 @@ struct launch {
 	uint32_t flags;
 	/* The command's standard output goes to tbctl's standard error. */
 	bool output_to_stderr;
-	/* Called for each line of the run, up to the last one before launch() returns. */
+	/* Called for each line of the run, up to the last one before launch_and_wait() returns. */
 	void (*on_event)(const struct event *event, void *context);
 	void *context;
 	/* This is NULL unless the run has a keeper. */
 	const struct watch *watch;
 
-	/* launch() sets this if tbctl, and through it the command, got a signal to terminate. */
+	/* This gets set if tbctl, and through it the command, got a signal to terminate. */
 	bool interrupted;
 	/* It sets this if the command itself was killed for a violation. */
 	bool was_killed;
@@ -65,7 +65,7 @@ struct launch {
  * Returns the command's wait status. If it cannot start, says why and exits with 125 to 127.
  * Signals stay blocked afterwards, so that a late one cannot cut a report short.
  */
-int launch(struct launch *launch);
+int launch_and_wait(struct launch *launch);
 
 /* Ends tbctl with the same exit status or signal as the command. */
 _Noreturn void exit_like(int wait_status);

@@ -17,7 +17,7 @@
 static void keep_own_terminal_named(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
-		char name[PATH_MAX];
+		char name[PATH_MAX] = "";
 
 		if (!ttyname_r(fd, name, sizeof(name)) && tb_is_within(name, "/dev/pts")) {
 			mount(name, "/dev/console", NULL, MS_BIND, NULL);

@@ -51,7 +51,8 @@ def missing_names(function: object) -> tuple[dict[str, Any], set[str]]:
     *_, innermost = wrapped_by(function)
     if not isinstance(innermost, FunctionType):
         return {}, set()
-    namespace, names, unread = innermost.__globals__, set(), [innermost.__code__]
+    namespace, unread = innermost.__globals__, [innermost.__code__]
+    names: set[str] = set()
     while unread:
         code = unread.pop()
         unread += [each for each in code.co_consts if isinstance(each, CodeType)]

@@ -112,10 +112,10 @@ class Template:
 
     def _begin(self, file: int, socket: int) -> None:
         new, self._spare = self._spare, None
-        if new and not self._hand_over(new, file, socket):
-            new = None
-        if not new and not self._hand_over(new := self._fork(), file, socket):
-            raise ChildProcessError("the child ended before it got its call")
+        if not new or not self._hand_over(new, file, socket):
+            new = self._fork()
+            if not self._hand_over(new, file, socket):
+                raise ChildProcessError("the child ended before it got its call")
         new.socket = socket
         for fd in new.pidfd, socket:
             self._running[fd] = new
