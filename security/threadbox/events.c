@@ -278,7 +278,7 @@ const struct file_operations tb_events_fops = {
 
 /*
  * Returns a counted reference, once: two runs never share a channel. @lost belongs to the run's
- * ceiling, which calls tb_events_disown() before it is freed.
+ * ceiling, which calls tb_events_disown() before it is freed. May sleep.
  */
 struct tb_events *tb_events_claim(int fd, u32 flags, atomic_t *lost)
 {
@@ -290,9 +290,10 @@ struct tb_events *tb_events_claim(int fd, u32 flags, atomic_t *lost)
 	events = fd_file(f)->private_data;
 	if (atomic_xchg(&events->claimed, 1))
 		return ERR_PTR(-EEXIST);
-	guard(spinlock_irqsave)(&events->readers.lock);
-	events->flags = flags;
-	events->lost = lost;
+	scoped_guard(spinlock_irqsave, &events->readers.lock) {
+		events->flags = flags;
+		events->lost = lost;
+	}
 	refcount_inc(&events->usage);
 	tb_asking_hold();
 	return events;
@@ -302,5 +303,6 @@ void tb_events_disown(struct tb_events *events)
 {
 	scoped_guard(spinlock_irqsave, &events->readers.lock)
 		events->lost = NULL;
+	tb_asking_release();
 	put_events(events);
 }

@@ -18,8 +18,8 @@
  * source.
  */
 static const char *const operations[] = {
-	"accept", "anon_inode", "bind", "bpf", "capability", "capset", "cgroup", "chattr", "chmod",
-	"chown", "chroot", "connect", "create", "disconnect", "exec", "fork", "getsockopt",
+	"accept", "access", "anon_inode", "bind", "bpf", "capability", "capset", "cgroup", "chattr",
+	"chmod", "chown", "chroot", "connect", "create", "disconnect", "exec", "fork", "getsockopt",
 	"getxattr", "inject", "io_uring", "ioctl", "ioprio_set", "ipc_control", "ipc_create",
 	"ipc_get", "ipc_read", "key", "leave_scope", "link", "list", "listen", "mkdir", "mknod",
 	"mmap", "module", "mount", "mq_open", "mq_unlink", "msgsnd", "namespace", "open", "perf",
