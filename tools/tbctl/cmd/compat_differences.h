@@ -17,6 +17,9 @@ static const struct {
 	{ "Open connections",
 	  "A socket that was connected earlier stays usable, whatever the rules and block say. "
 	  "Asking for check_peers is an error, and so is --after-read." },
+	{ "Watched runs",
+	  "on_event can drop only net, and a hostile command can fake the path of an exec, a "
+	  "read or a write." },
 	{ "Kills and the log",
 	  "A kill is SIGSYS (159 in a shell). Log lines go to standard error or to tbctl, so "
 	  "tbctl log and tbctl ps have nothing to show." },
