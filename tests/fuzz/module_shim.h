@@ -17,6 +17,7 @@
 
 typedef uint8_t u8;
 typedef uint32_t u32;
+typedef unsigned long long u64;
 typedef int gfp_t;
 
 #define TASK_COMM_LEN 16
@@ -31,6 +32,13 @@ typedef int gfp_t;
 #define str_yes_no(flag) ((flag) ? "yes" : "no")
 #define kmalloc(size, gfp) malloc(size)
 #define kfree free
+#define __free(function) __attribute__((cleanup(free_at_exit)))
+#define task_tgid_vnr(task) 1
+
+static inline void free_at_exit(char **pointer)
+{
+	free(*pointer);
+}
 
 /* Where the kernel would cut a line short, this fails. */
 struct seq_buf {
