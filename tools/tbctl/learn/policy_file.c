@@ -14,6 +14,34 @@
 #include "learn/io.h"
 #include "learn/rules.h"
 
+/* A note may hold a path or a name that the command chose. */
+__attribute__((format(printf, 1, 2))) static void say_as_text(const char *format, ...)
+{
+	char *raw = NULL, *text;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = as_text(allocated(vasprintf(&raw, format, arguments) < 0 ? NULL : raw));
+	va_end(arguments);
+	say("%s", text);
+	free(text);
+	free(raw);
+}
+
+/* The library would take a path that is gone for a pattern, though the command chose that name. */
+static bool add_rule(struct threadbox_policy *policy, int kind, const char *value)
+{
+	struct stat status;
+
+	if (kind == RULE_READ && stat(value, &status) < 0)
+		say_as_text("the policy leaves out read \"%s\": %s", value, strerror(errno));
+	else if (threadbox_policy_set(policy, rule_names[kind], value) < 0)
+		say("the policy leaves out %s", threadbox_error());
+	else
+		return true;
+	return false;
+}
+
 /* A rule that the library refuses is left out, and @whole is then set to false. */
 static struct threadbox_policy *policy_of(const struct profile *profile, bool *whole)
 {
@@ -27,28 +55,10 @@ static struct threadbox_policy *policy_of(const struct profile *profile, bool *w
 	for (int kind = 0; kind < RULE_KINDS; kind++) {
 		const struct strings *rules = &profile->rules[kind];
 
-		for (size_t i = 0; i < rules->count; i++) {
-			if (threadbox_policy_set(policy, rule_names[kind], rules->items[i]) == 0)
-				continue;
-			say("the policy leaves out %s", threadbox_error());
-			*whole = false;
-		}
+		for (size_t i = 0; i < rules->count; i++)
+			*whole &= add_rule(policy, kind, rules->items[i]);
 	}
 	return policy;
-}
-
-/* A note may hold a path or a name that the command chose. */
-__attribute__((format(printf, 1, 2))) static void say_as_text(const char *format, ...)
-{
-	char *raw = NULL, *text;
-	va_list arguments;
-
-	va_start(arguments, format);
-	text = as_text(allocated(vasprintf(&raw, format, arguments) < 0 ? NULL : raw));
-	va_end(arguments);
-	say("%s", text);
-	free(text);
-	free(raw);
 }
 
 static char *new_file(const struct threadbox_policy *command)
