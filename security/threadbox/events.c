@@ -20,7 +20,8 @@
 /* Past this, the threads of an observed run pause between system calls. */
 #define PACE_BYTES SZ_1M
 /* Another signal would make the call fail with an error that its caller does not expect. */
-#define UNTIL_KILLED (TASK_KILLABLE | TASK_FREEZABLE)
+/* An exec waits with cred_guard_mutex held, which nothing that freezes or thaws tasks takes. */
+#define UNTIL_KILLED (TASK_KILLABLE | TASK_FREEZABLE_UNSAFE)
 
 struct line {
 	struct list_head node;
