@@ -60,6 +60,73 @@ def test_file_events_come_in_order_under_their_real_names(user, python):
     assert removal == "write:out/d/y"
 
 
+@pytest.mark.parametrize("here", ["//proc/self/cwd", "/proc/./thread-self/cwd", "/dev/./fd/7", "../me"])
+def test_a_path_through_proc_means_the_commands_own_file(user, python, here):
+    user.make({"sub/a": "", "a": ""})
+    (user.home / "me").symlink_to("/proc/self/cwd")
+    assert python(f"""
+        watch("cd sub; exec 7<.; cat {here}/a; cd ../out; exec 7<.; : >{here}/x", check=True)
+        show_files()
+        refuse = lambda event: event.operation != "exec"
+        print(watch("cd /usr/bin; //proc/self/cwd/true; echo $?", refuse).stdout)
+    """) == ["read:sub", "read:sub/a", "read:out", "write:out/x", "126"]
+
+
+def test_a_file_that_is_made_through_a_dangling_link_is_an_event(python):
+    assert python("""
+        os.symlink("out/x", "second")
+        os.symlink("second", "first")
+        show_end(watch(": >first"))
+        show_files()
+    """) == ["exit", "committed", "x", "write:out/x"]
+
+
+def test_a_file_too_deep_to_name_is_not_made_unreported(python):
+    assert python("""
+        done = watch_python('''
+        for name in ["out"] + ["d" * 250] * 18:
+            os.makedirs(name, exist_ok=True)
+            os.chdir(name)
+        open("x", "w")
+        ''', events.append, transaction="out", capture_output=True, text=True)
+        print("too long" in done.stderr, done.stats.transaction, *os.listdir("out"))
+    """) == ["True", "discarded"]
+
+
+def test_calls_that_cannot_succeed_fail_as_they_would_unwatched(user, python):
+    user.make({"file": ""})
+    assert python("""
+        os.symlink("loop", "loop")
+        os.symlink("file", "link")
+        watch_python('''
+        print(*(attempt(os.mkdir, path) for path in ["/", ".", "out/", "link/x", "none/x", "x" * 300]))
+        print(*(attempt(open, path) for path in ["loop", "link/", "", "link"]))
+        ''', events.append, "rpath wpath", check=True)
+    """) == [
+        "EEXIST", "EEXIST", "EEXIST", "ENOTDIR", "ENOENT", "ENAMETOOLONG",
+        "ELOOP", "ENOTDIR", "ENOENT", "ok",
+    ]  # fmt: skip
+
+
+def test_an_open_question_holds_up_no_other_process(python):
+    assert python("""
+        def wait_for_parent(event):
+            if event.operation == "exec":
+                write("asked")
+                while not os.path.exists("made"):
+                    time.sleep(0.02)
+
+        watch_python('''
+        if not os.fork():
+            os.execv("/bin/true", ["true"])
+        while not os.path.exists("asked"):
+            pass
+        os.mkdir("made")
+        print(os.wait()[1])
+        ''', wait_for_parent, "rpath wpath proc", timeout=60)
+    """) == ["0"]
+
+
 def test_what_the_policy_refuses_is_no_event(user, python):
     user.make({"a": "", "b": ""})
     assert python("""
@@ -159,6 +226,30 @@ def test_drop_net_ends_new_and_open_connections_in_every_process(python):
         ''', lambda event: event.drop("net") if event.operation == "exec" else None)
         print(server.accept()[0].makefile().read())
     """) == ["ok", "True", "True", "EPERM", "EPERM", "before"]
+
+
+def test_drop_net_stops_datagrams_from_arriving(python):
+    assert python("""
+        def drop_then_send(event):
+            if event.operation == "exec" and event.argv[0] == "/bin/true":
+                event.drop("net")
+            elif event.operation == "exec" and event.argv[0] == "/bin/false":
+                event.drop("net")
+                address = "127.0.0.1", int(event.argv[1])
+                socket.socket(type=socket.SOCK_DGRAM).sendto(b"after", address)
+
+        watch_python('''
+        udp = socket.socket(type=socket.SOCK_DGRAM)
+        udp.bind(("127.0.0.1", 0))
+        port = udp.getsockname()[1]
+        os.system(f"/bin/true; /bin/false {port}")
+        attempt(udp.setsockopt, socket.SOL_SOCKET, SO_DETACH_FILTER := 27, 0)
+        os.system(f"/bin/false {port}")
+        data = bytearray(5)
+        attempt(udp.recv_into, data, 5, socket.MSG_DONTWAIT)
+        print(data == b"after")
+        ''', drop_then_send, check=True)
+    """) == ["False"]
 
 
 def test_drop_net_takes_connect_rules_and_the_waiting_connect_too(python):
@@ -267,6 +358,8 @@ def test_bad_input_is_refused_with_its_cure(python):
         for callback, kind, cure in [
             (3, threadbox.ArgumentError, "plain function"),
             (coroutine, threadbox.ArgumentError, "plain function"),
+            (lambda event: coroutine(event), threadbox.ArgumentError, "plain function"),
+            (lambda event: (yield False), threadbox.ArgumentError, "plain function"),
             (lambda event: event.drop("network"), threadbox.PolicyError, "net"),
         ]:
             try:

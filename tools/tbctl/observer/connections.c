@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <glob.h>
+#include <linux/filter.h>
 #include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -23,16 +24,42 @@ static bool is_standard_stream(const struct stat *socket)
 	return false;
 }
 
+static int option_of(int fd, int name)
+{
+	int value = -1;
+
+	getsockopt(fd, SOL_SOCKET, name, &value, &(socklen_t){ sizeof(value) });
+	return value;
+}
+
+/* A datagram socket goes on receiving after shutdown(), so it gets a filter that drops all. */
+static bool stop_receiving(int fd)
+{
+	struct sock_filter drop = BPF_STMT(BPF_RET | BPF_K, 0);
+	const struct sock_fprog program = { 1, &drop };
+	struct sock_filter attached;
+	socklen_t count = 1;
+
+	/* These fail if the filter is locked, as by an earlier drop, so the result is read back. */
+	setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof(program));
+	setsockopt(fd, SOL_SOCKET, SO_LOCK_FILTER, &(int){ 1 }, sizeof(int));
+	return getsockopt(fd, SOL_SOCKET, SO_GET_FILTER, &attached, &count) == 0 && count == 1 &&
+	       attached.code == drop.code && attached.k == drop.k;
+}
+
 static bool shut_down(pid_t pid, int number)
 {
-	int process = syscall(SYS_pidfd_open, pid, 0), family = AF_UNSPEC;
+	int process = syscall(SYS_pidfd_open, pid, 0);
 	int fd = process < 0 ? -1 : syscall(SYS_pidfd_getfd, process, number, 0);
 	bool is_reached = fd >= 0 || errno == ESRCH || errno == EBADF;
 
 	if (fd >= 0) {
-		getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &family, &(socklen_t){ sizeof(family) });
-		if (family == AF_INET || family == AF_INET6)
+		int family = option_of(fd, SO_DOMAIN);
+
+		if (family == AF_INET || family == AF_INET6) {
 			shutdown(fd, SHUT_RDWR);
+			is_reached = option_of(fd, SO_TYPE) == SOCK_STREAM || stop_receiving(fd);
+		}
 		close(fd);
 	}
 	if (process >= 0)

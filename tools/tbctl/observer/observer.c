@@ -13,6 +13,7 @@
 #include "observer/observer.h"
 #include "observer/record.h"
 
+#define ON_FILES (THREADBOX_PROMISE_RPATH | THREADBOX_PROMISE_WPATH | THREADBOX_PROMISE_PROC)
 #define BACKLOG_MAX (256 * 1024)
 /* No question of the run can have this id. JSON readers keep it exact. */
 #define END_ID ((UINT64_C(1) << 53) - 1)
@@ -84,6 +85,9 @@ void observer_take(struct observer *observer, const struct event *event)
 {
 	if (event->kind == EVENT_DROPPED || event->kind == EVENT_BROKEN)
 		abort_run(observer, "events were lost: give the run more memory");
+	if (event->kind == EVENT_USE && event->promise & ON_FILES && !event->path)
+		abort_run(observer, "it used a file whose path is too long to report: keep paths "
+				    "under 4096 bytes");
 	if (event->kind != EVENT_USE || observer->has_aborted)
 		return;
 	record_use(&observer->recorder, observer->backlog, event, observer->answers >= 0);

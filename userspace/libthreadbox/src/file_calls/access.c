@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 #include "ask/grants.h"
 #include "file_calls/file_call.h"
@@ -21,7 +22,7 @@
 
 static bool lies_in(const struct tb_place *place, const char *directory)
 {
-	struct tb_route route = { .start = AT_FDCWD };
+	struct tb_route route = { .thread = gettid(), .start = AT_FDCWD };
 	struct tb_place found;
 
 	strncpy(route.path, directory, sizeof(route.path) - 1);

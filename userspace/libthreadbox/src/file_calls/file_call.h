@@ -15,6 +15,8 @@ struct file_call {
 	uint64_t value;
 	struct tb_route routes[2];
 	struct tb_place places[2];
+	/* A lookup has failed with this negative errno, unless it is 0. */
+	int unfound;
 	bool is_dry_run, is_refused, is_beyond_landlock;
 };
 

@@ -71,6 +71,15 @@ static void judge(struct file_call *file, const struct tb_place *place, uint32_t
 	file->is_beyond_landlock |= request.is_beyond_landlock;
 }
 
+static bool find(struct file_call *file, int index, enum tb_lookup lookup)
+{
+	/* A dry run comes before the supervisor makes the call, for which the path must be true. */
+	if (file->call->sandbox->duties & TB_DUTY_OBSERVE && !file->is_dry_run)
+		lookup |= TB_ANY_NAME;
+	file->unfound = tb_find_place(&file->routes[index], lookup, &file->places[index]);
+	return !file->unfound;
+}
+
 static bool makes_unnamed_file(int flags)
 {
 	return (flags & O_TMPFILE) == O_TMPFILE;
@@ -90,24 +99,27 @@ static bool would_open(const struct tb_place *place, int flags)
 		      (mode == O_WRONLY ? 0 : R_OK) | (mode == O_RDONLY ? 0 : W_OK)) == 0;
 }
 
-static int find_for_open(struct file_call *file)
+static bool find_for_open(struct file_call *file)
 {
 	struct tb_place *place = &file->places[0];
-	int result =
-		tb_find_place(&file->routes[0], (file->flags & O_NOFOLLOW) ? 0 : TB_FOLLOW, place);
+	bool is_exclusive = (file->flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
+	enum tb_lookup lookup = (file->flags & O_NOFOLLOW || is_exclusive) ? 0 : TB_FOLLOW;
 
-	if (result == -ENOENT && file->flags & O_CREAT)
-		return tb_find_place(&file->routes[0], TB_ENTRY, place);
-	if (result < 0 || !makes_unnamed_file(file->flags))
-		return result;
+	if (!find(file, 0, lookup))
+		return file->unfound == -ENOENT && file->flags & O_CREAT &&
+		       find(file, 0, lookup | TB_ENTRY);
+	if (!makes_unnamed_file(file->flags))
+		return true;
 	/* The file will be a new entry of this directory. */
-	if (strlen(place->path) + sizeof("/#") > sizeof(place->path))
-		return -ENAMETOOLONG;
+	if (strlen(place->path) + sizeof("/#") > sizeof(place->path)) {
+		file->unfound = -ENAMETOOLONG;
+		return false;
+	}
 	strcat(place->path, place->path[1] ? "/#" : "#");
 	strcpy(place->name, ".");
 	place->parent = place->object;
 	place->object = -1;
-	return 0;
+	return true;
 }
 
 static void judge_opening(struct file_call *file)
@@ -140,7 +152,7 @@ static bool judge_open(struct file_call *file)
 	const struct tb_place *place = &file->places[0];
 	bool is_dry_run = file->is_dry_run;
 
-	if (find_for_open(file) < 0)
+	if (!find_for_open(file))
 		return false;
 	file->is_dry_run = true;
 	judge_opening(file);
@@ -166,8 +178,7 @@ static bool judge_move(struct file_call *file)
 	const struct tb_place *from = &file->places[0];
 	bool is_from_beyond;
 
-	if (tb_find_place(&file->routes[0], lookup, &file->places[0]) < 0 || from->object < 0 ||
-	    tb_find_place(&file->routes[1], TB_ENTRY, &file->places[1]) < 0)
+	if (!find(file, 0, lookup) || from->object < 0 || !find(file, 1, TB_ENTRY))
 		return false;
 	judge(file, from, WPATH, operation);
 	is_from_beyond = file->is_beyond_landlock;
@@ -195,8 +206,7 @@ static bool find_and_judge(struct file_call *file)
 		return judge_open(file);
 	if (action == RENAME || action == LINK)
 		return judge_move(file);
-	if (tb_find_place(&file->routes[0], action < MKDIR ? TB_FOLLOW : TB_ENTRY, place) < 0 ||
-	    makes != (place->object < 0))
+	if (!find(file, 0, action < MKDIR ? TB_FOLLOW : TB_ENTRY) || makes != (place->object < 0))
 		return false;
 	judge(file, place, action == WATCH ? RPATH : WPATH, operations[action]);
 	return action == MKNOD ? S_ISFIFO(file->value) : action != WATCH;
@@ -249,14 +259,15 @@ static long answer(struct file_call *file)
 
 	if (result != TB_NOT_HANDLED)
 		return result;
-	return find_and_judge(file) && !file->is_refused && file->is_beyond_landlock ? act(file) :
-										       TB_CONTINUE;
+	if (find_and_judge(file) && !file->is_refused && file->is_beyond_landlock)
+		return act(file);
+	return file->unfound ? tb_answer_unfound(file->call, file->unfound) : TB_CONTINUE;
 }
 
 static long handle(struct tb_call *call, const struct form *form)
 {
 	struct file_call file = { .call = call, .action = form->action };
-	long result = TB_CONTINUE;
+	long result;
 
 	file.flags = form->flags == NONE ? 0 : call->arguments[form->flags];
 	file.value = call->arguments[form->path + (form->action == OPEN ? 2 : 1)];
@@ -274,9 +285,9 @@ static long handle(struct tb_call *call, const struct form *form)
 		if (!(call->sandbox->duties & (TB_DUTY_ENTRIES | TB_DUTY_NAMES)))
 			return TB_CONTINUE;
 	}
-	if (take_route(&file, form, 0, form->path) == 0 &&
-	    take_route(&file, form, 1, form->second_path) == 0)
-		result = answer(&file);
+	result = take_route(&file, form, 0, form->path) ?:
+		 take_route(&file, form, 1, form->second_path);
+	result = result < 0 ? tb_answer_unfound(call, result) : answer(&file);
 	tb_leave_places(&file);
 	tb_end_route(&file.routes[0]);
 	tb_end_route(&file.routes[1]);

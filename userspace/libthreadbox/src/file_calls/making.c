@@ -16,7 +16,7 @@
 #include "file_calls/file_call.h"
 #include "policy/names.h"
 
-/* This bounds both the links that are followed and the races that are lost. */
+/* This bounds the races that are lost. */
 #define ATTEMPTS_MAX 40
 #define TRY_AGAIN (TB_NOT_HANDLED + 1)
 
@@ -110,7 +110,9 @@ static long find(struct file_call *file, int index, enum tb_lookup lookup)
 {
 	int result = tb_find_place(&file->routes[index], lookup, &file->places[index]);
 
-	return result == 0 || result == -ENOENT || result == -ENOTDIR ? result : TB_CONTINUE;
+	if (result == 0 || result == -ENOENT || result == -ENOTDIR)
+		return result;
+	return tb_answer_unfound(file->call, result);
 }
 
 /* Only a thread with its own umask can take the caller's, which a default ACL must override. */
@@ -132,25 +134,18 @@ static long perform(struct file_call *file, const char *link_text)
 	return result;
 }
 
-/* O_CREAT makes the file that a dangling link names. */
-static long follow_link(struct file_call *file)
+static bool is_dangling_link(const struct file_call *file)
 {
-	struct tb_place *place = &file->places[0];
-	struct tb_route *route = &file->routes[0];
-	struct stat status;
-	ssize_t length;
+	const struct tb_place *place = &file->places[0];
+	int target;
 
-	if (file->flags & O_NOFOLLOW || fstatat(place->parent, place->name, &status, 0) == 0 ||
-	    errno != ENOENT)
-		return TB_NOT_HANDLED;
-	length = readlinkat(place->object, "", route->path, sizeof(route->path) - 1);
-	if (length < 0)
-		return TB_CONTINUE;
-	route->path[length] = '\0';
-	tb_end_route(route);
-	route->start = place->parent;
-	place->parent = -1;
-	return TRY_AGAIN;
+	if (file->flags & (O_NOFOLLOW | O_EXCL) || place->object < 0 ||
+	    !S_ISLNK(place->status.st_mode))
+		return false;
+	target = tb_look_up(file->call->thread, place->parent, place->name, true);
+	if (target >= 0)
+		close(target);
+	return target == -ENOENT;
 }
 
 static long open_entry(struct file_call *file)
@@ -158,6 +153,10 @@ static long open_entry(struct file_call *file)
 	const struct tb_place *place = &file->places[0];
 	long result = ends_in_slash(&file->routes[0]) ? TB_CONTINUE : find(file, 0, TB_ENTRY);
 
+	if (result == 0 && is_dangling_link(file)) {
+		tb_leave_places(file);
+		result = find(file, 0, TB_ENTRY | TB_FOLLOW);
+	}
 	if (result)
 		return result;
 	if (place->object < 0) {
@@ -168,8 +167,6 @@ static long open_entry(struct file_call *file)
 	}
 	if (file->flags & O_EXCL)
 		return -EEXIST;
-	if (S_ISLNK(place->status.st_mode))
-		return follow_link(file);
 	/* A file that exists is opened here too, as it could be gone before the call went on. */
 	if (!S_ISREG(place->status.st_mode) || !tb_is_stored(place) ||
 	    !allows(file, place, NULL, ask_by_survey) || !allows_reading(file, place))

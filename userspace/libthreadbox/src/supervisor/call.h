@@ -199,9 +199,14 @@ long tb_handle_id_call(struct tb_call *call);
 /* This one takes every other call for a forbidden one. */
 long tb_handle_task_call(struct tb_call *call);
 
+/* observer.c */
+
+/* Returns TB_SLOW for a call that may wait for the reader of an observed run. */
+long tb_put_question_aside(struct tb_call *call);
+
 /* learning.c */
 
-/* Finds the caller's layers in a learning run. It is the first handler. */
+/* Finds the caller's layers in a learning run. It comes before every handler. */
 long tb_follow_learned(struct tb_call *call);
 
 #endif

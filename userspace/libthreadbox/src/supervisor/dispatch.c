@@ -22,12 +22,10 @@ void tb_watch_renames(void (*watcher)(pid_t thread, int number, const uint64_t *
 static long handle(struct tb_call *call)
 {
 	static long (*const handlers[])(struct tb_call *) = {
-		tb_follow_learned,	 tb_handle_file_call,	tb_handle_access_call,
-		tb_handle_metadata_call, tb_handle_socket_call, tb_handle_id_call,
-		tb_handle_task_call,
+		tb_handle_file_call,   tb_handle_access_call, tb_handle_metadata_call,
+		tb_handle_socket_call, tb_handle_id_call,     tb_handle_task_call,
 	};
-	/* A slow call is always on a socket, and its layers have been found already. */
-	long result = call->may_block ? tb_handle_socket_call(call) : TB_NOT_HANDLED;
+	long result = TB_NOT_HANDLED;
 
 	for (size_t i = 0; result == TB_NOT_HANDLED; i++)
 		result = handlers[i](call);
@@ -43,9 +41,14 @@ static void end_slow_call(struct tb_call *call, long result)
 	tb_slow_calls--;
 }
 
-static void *run_slow_call(void *call)
+/* A call that came here only to ask a question must not block unless its handler says so. */
+static void *run_slow_call(void *argument)
 {
-	end_slow_call(call, handle(call));
+	struct tb_call *call = argument;
+	long result = handle(call);
+
+	call->may_block = true;
+	end_slow_call(call, result == TB_SLOW ? handle(call) : result);
 	return NULL;
 }
 
@@ -65,7 +68,6 @@ static long put_aside(const struct tb_call *call)
 	if (copy == MAP_FAILED)
 		return -ENOBUFS;
 	*copy = *call;
-	copy->may_block = true;
 	tb_slow_calls++;
 	tb_sandbox_hold(call->sandbox);
 	tb_post_chore(&copy->chore, start_slow_call);
@@ -88,6 +90,10 @@ void tb_answer_next(struct tb_sandbox *sandbox)
 	call.thread = notification.pid;
 	call.number = notification.data.nr;
 	memcpy(call.arguments, notification.data.args, sizeof(call.arguments));
-	result = handle(&call);
+	result = tb_follow_learned(&call);
+	if (result == TB_NOT_HANDLED)
+		result = tb_put_question_aside(&call);
+	if (result == TB_NOT_HANDLED)
+		result = handle(&call);
 	tb_answer(&call, result == TB_SLOW ? put_aside(&call) : result);
 }

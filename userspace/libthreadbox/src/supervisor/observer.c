@@ -47,6 +47,10 @@ static int ask(struct tb_call *call, const struct tb_request *request)
 	bool allows;
 
 	pthread_mutex_lock(&asking);
+	if (!tb_is_waiting(call)) {
+		pthread_mutex_unlock(&asking);
+		return -EINTR;
+	}
 	if (request->promise == THREADBOX_PROMISE_PROC)
 		size = copy_arguments(call, arguments);
 	open_question = ++last_id;
@@ -73,6 +77,35 @@ int tb_observe(struct tb_call *call, const struct tb_request *request)
 	if (request->address && request->address->port && call->number == SYS_listen)
 		return 0;
 	return request->address || request->place ? ask(call, request) : 0;
+}
+
+/* The kernel might find the file after all, and an observed run must do nothing unreported. */
+long tb_answer_unfound(const struct tb_call *call, int error)
+{
+	static atomic_bool has_explained;
+
+	/* EINVAL is for a last name such as "..", which the kernel can neither make nor remove. */
+	if (!(call->sandbox->duties & TB_DUTY_OBSERVE) || error == -EINVAL)
+		return TB_CONTINUE;
+	if (error == -EPERM && !atomic_exchange(&has_explained, true))
+		tb_log_text(call, TB_NOTE "a call failed because the supervisor may not look into "
+			    "its process to report it: make the program's file readable");
+	return error;
+}
+
+/*
+ * While a question is open, the supervisor must go on taking calls: a signal would make one that it
+ * has not taken fail with EINTR.
+ */
+long tb_put_question_aside(struct tb_call *call)
+{
+	static const int may_ask[] = { SYS_execve, SYS_execveat, SYS_connect, SYS_bind,
+				       SYS_listen, SYS_sendto,	 SYS_sendmsg, SYS_sendmmsg };
+
+	for (size_t i = 0; call->sandbox->duties & TB_DUTY_OBSERVE && i < TB_COUNT(may_ask); i++)
+		if (may_ask[i] == call->number)
+			return TB_SLOW;
+	return TB_NOT_HANDLED;
 }
 
 void tb_supervisor_answer(struct tb_sandbox *sandbox, const struct threadbox_answer *answer)

@@ -12,43 +12,15 @@
 /* A file that is being renamed may have another path by the time that the first is checked. */
 #define NAMING_ATTEMPTS 4
 
-/*
- * The supervisor would find itself under these names. Each is a path in the caller's /proc entry.
- */
-static const struct {
-	const char *name, *meaning;
-} own_names[] = {
-	{ "/proc/self", "." },	  { "/proc/thread-self", "." }, { "/dev/fd", "fd" },
-	{ "/dev/stdin", "fd/0" }, { "/dev/stdout", "fd/1" },	{ "/dev/stderr", "fd/2" },
-};
-
-/* Returns whether the path was rewritten to start in the caller's directory in /proc. */
-static bool rewrite_own_name(char *path)
-{
-	for (size_t i = 0; i < TB_COUNT(own_names); i++) {
-		size_t old = strlen(own_names[i].name), new = strlen(own_names[i].meaning);
-
-		if (!tb_is_within(path, own_names[i].name))
-			continue;
-		memmove(path + new, path + old, strlen(path + old) + 1);
-		memcpy(path, own_names[i].meaning, new);
-		return true;
-	}
-	return false;
-}
-
 int tb_start_route(const struct tb_call *call, int directory, struct tb_route *route)
 {
 	char start[TB_PROC_PATH_SIZE];
 
+	route->thread = call->thread;
 	route->start = AT_FDCWD;
-	if (*route->path != '/')
-		tb_callers_descriptor(call, directory, start);
-	else if (rewrite_own_name(route->path))
-		snprintf(start, sizeof(start), "/proc/%d", call->thread);
-	else
+	if (*route->path == '/')
 		return 0;
-	route->start = open(start, O_PATH | O_CLOEXEC);
+	route->start = open(tb_callers_descriptor(call, directory, start), O_PATH | O_CLOEXEC);
 	return route->start >= 0 ? 0 : errno == ENOENT ? -EBADF : -errno;
 }
 
@@ -85,7 +57,7 @@ static bool cut_suffix(char *path, const char *suffix)
  * Stores the path of @fd. A file of another mount namespace has a path too, but one that means
  * something else here, so the path must lead back to the file.
  */
-static int name_descriptor(int fd, struct tb_place *place)
+static int name_descriptor(int fd, enum tb_lookup lookup, struct tb_place *place)
 {
 	char link[TB_PROC_PATH_SIZE];
 
@@ -109,20 +81,20 @@ static int name_descriptor(int fd, struct tb_place *place)
 		    found.st_dev == place->status.st_dev && found.st_ino == place->status.st_ino)
 			return 0;
 	}
-	return -EPERM;
+	return lookup & TB_ANY_NAME ? 0 : -EPERM;
 }
 
-static int find_object(const struct tb_route *route, bool follows, struct tb_place *place)
+static int find_object(const struct tb_route *route, enum tb_lookup lookup, struct tb_place *place)
 {
 	if (*route->path)
-		place->object = openat(route->start, route->path,
-				       O_PATH | O_CLOEXEC | (follows ? 0 : O_NOFOLLOW));
-	else
-		place->object = fcntl(route->start, F_DUPFD_CLOEXEC, 0);
-	return place->object < 0 ? -errno : name_descriptor(place->object, place);
+		place->object =
+			tb_look_up(route->thread, route->start, route->path, lookup & TB_FOLLOW);
+	else if ((place->object = fcntl(route->start, F_DUPFD_CLOEXEC, 0)) < 0)
+		return -errno;
+	return place->object < 0 ? place->object : name_descriptor(place->object, lookup, place);
 }
 
-static int find_entry(const struct tb_route *route, struct tb_place *place)
+static int find_entry(const struct tb_route *route, enum tb_lookup lookup, struct tb_place *place)
 {
 	char directory[PATH_MAX], *name;
 	size_t length = strlen(route->path);
@@ -137,8 +109,8 @@ static int find_entry(const struct tb_route *route, struct tb_place *place)
 		return -EINVAL;
 	strcpy(place->name, name);
 	strcpy(name, ".");
-	place->parent = openat(route->start, directory, O_PATH | O_CLOEXEC | O_DIRECTORY);
-	result = place->parent < 0 ? -errno : name_descriptor(place->parent, place);
+	place->parent = tb_look_up(route->thread, route->start, directory, true);
+	result = place->parent < 0 ? place->parent : name_descriptor(place->parent, lookup, place);
 	if (result < 0)
 		return result;
 	length = place->path[1] ? strlen(place->path) : 0;
@@ -152,15 +124,37 @@ static int find_entry(const struct tb_route *route, struct tb_place *place)
 	return fstat(place->object, &place->status) < 0 ? -errno : 0;
 }
 
+/* O_CREAT makes the file that a dangling link names. */
+static int follow_entry(pid_t thread, enum tb_lookup lookup, struct tb_place *place)
+{
+	struct tb_route next = { .thread = thread };
+
+	for (int links = 0; place->object >= 0 && S_ISLNK(place->status.st_mode); links++) {
+		ssize_t length = readlinkat(place->object, "", next.path, sizeof(next.path) - 1);
+		int result;
+
+		if (length < 0 || links == TB_LINKS_MAX)
+			return length < 0 ? -errno : -ELOOP;
+		next.path[length] = '\0';
+		next.start = place->parent;
+		place->parent = -1;
+		tb_leave_place(place);
+		result = find_entry(&next, lookup, place);
+		tb_end_route(&next);
+		if (result < 0)
+			return result;
+	}
+	return 0;
+}
+
 int tb_find_place(const struct tb_route *route, enum tb_lookup lookup, struct tb_place *place)
 {
 	int result;
 
 	place->object = place->parent = -1;
-	if (lookup & TB_ENTRY)
-		result = find_entry(route, place);
-	else
-		result = find_object(route, lookup & TB_FOLLOW, place);
+	result = (lookup & TB_ENTRY ? find_entry : find_object)(route, lookup, place);
+	if (result == 0 && lookup & TB_ENTRY && lookup & TB_FOLLOW)
+		result = follow_entry(route->thread, lookup, place);
 	if (result < 0)
 		tb_leave_place(place);
 	return result;

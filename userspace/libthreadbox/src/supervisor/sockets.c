@@ -128,6 +128,16 @@ static bool set_path(struct tb_destination *destination, const char *path)
 	return true;
 }
 
+/* Through /proc/self, the supervisor's own bind() would arrive in another directory. */
+static bool leads_to_parent(char *path, const struct tb_place *place)
+{
+	struct stat found, wanted;
+
+	strrchr(path, '/')[1] = '\0';
+	return stat(path, &found) == 0 && fstat(place->parent, &wanted) == 0 &&
+	       found.st_dev == wanted.st_dev && found.st_ino == wanted.st_ino;
+}
+
 /* A new socket keeps its path as its name. An existing one is reached by descriptor. */
 static int find_socket_file(struct tb_call *call, const struct threadbox_address_rule *address,
 			    bool binds, struct tb_destination *destination)
@@ -144,7 +154,7 @@ static int find_socket_file(struct tb_call *call, const struct threadbox_address
 	result = result ?: tb_find_place(&route, binds ? TB_ENTRY : TB_FOLLOW, place);
 	if (result == 0 && !binds)
 		set_path(destination, tb_own_descriptor(place->object, link));
-	else if (result == 0 && *address->address == '/' && route.start != AT_FDCWD &&
+	else if (result == 0 && *route.path == '/' && !leads_to_parent(route.path, place) &&
 		 !set_path(destination, place->path))
 		result = -ENAMETOOLONG;
 	tb_end_route(&route);

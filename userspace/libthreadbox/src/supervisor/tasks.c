@@ -100,10 +100,11 @@ static bool is_runnable(const struct tb_place *place)
 /*
  * Landlock enforces the rules on programs, so only a lack of proc is for the supervisor to refuse.
  */
-static int judge_exec(struct tb_call *call)
+static long judge_exec(struct tb_call *call)
 {
 	bool has_directory = call->number == SYS_execveat;
 	bool is_barred = tb_sandbox_bars(call->sandbox, PROC);
+	bool is_observed = !is_barred && call->sandbox->duties & TB_DUTY_OBSERVE;
 	struct tb_route route;
 	struct tb_place place;
 	struct tb_request request = {
@@ -115,19 +116,19 @@ static int judge_exec(struct tb_call *call)
 	};
 	int result = tb_take_route(call, has_directory ? (int)call->arguments[0] : AT_FDCWD,
 				   call->arguments[has_directory], &route) ?:
-		     tb_find_place(&route, TB_FOLLOW, &place);
+		     tb_find_place(&route, TB_FOLLOW | (is_observed ? TB_ANY_NAME : 0), &place);
 
 	tb_end_route(&route);
 	if (result == 0) {
-		bool is_observed = !is_barred && call->sandbox->duties & TB_DUTY_OBSERVE;
-
 		/* A search of PATH also tries files that cannot be run. */
 		request.is_dry_run = is_observed && !is_runnable(&place);
 		result = tb_judge(call, &request);
 		tb_leave_place(&place);
 		if (is_observed && !request.is_dry_run)
 			return result;
-	} else if (is_barred && result != -ENOENT) {
+	} else if (!is_barred) {
+		return tb_answer_unfound(call, result);
+	} else if (result != -ENOENT) {
 		tb_require(call, PROC, "exec");
 	}
 	return !is_barred ? 0 : result == -ENOENT ? result : -EPERM;
@@ -173,7 +174,7 @@ static int judge_ioctl(struct tb_call *call)
 	return tb_require(call, TB_FORBIDDEN, "inject");
 }
 
-static int judge(struct tb_call *call)
+static long judge(struct tb_call *call)
 {
 	if (call->number == SYS_execve || call->number == SYS_execveat)
 		return judge_exec(call);

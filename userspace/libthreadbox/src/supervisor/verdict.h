@@ -6,6 +6,8 @@
 #include "supervisor/call.h"
 
 #define TB_FORBIDDEN 0
+/* The kernel follows no more symbolic links than this in one path. */
+#define TB_LINKS_MAX 40
 
 /* A file that the supervisor has found. Its descriptors are O_PATH ones, or -1. */
 struct tb_place {
@@ -23,6 +25,8 @@ struct tb_place {
 
 /* Where a path starts, and the path itself, as they were copied from the caller. */
 struct tb_route {
+	/* /proc/self means this thread. */
+	pid_t thread;
 	int start;
 	char path[PATH_MAX];
 };
@@ -31,6 +35,8 @@ enum tb_lookup {
 	TB_FOLLOW = 1 << 0,
 	/* The last name may be free, and its directory is wanted too. */
 	TB_ENTRY = 1 << 1,
+	/* The path is only to be reported, so one from another mount namespace will do. */
+	TB_ANY_NAME = 1 << 2,
 };
 
 enum tb_verdict { TB_GRANTED, TB_EXEMPT, TB_QUIET, TB_REFUSED };
@@ -70,6 +76,8 @@ int tb_require(struct tb_call *call, uint32_t promise, const char *operation);
 
 /* In an observed run, reports a use that the layers allow. Returns -EPERM if that is refused. */
 int tb_observe(struct tb_call *call, const struct tb_request *request);
+/* Returns the answer to a call that Landlock decides on, if its lookup has failed with @error. */
+long tb_answer_unfound(const struct tb_call *call, int error);
 
 /* line.c */
 
@@ -83,6 +91,11 @@ void tb_log(struct tb_call *call, const struct tb_layer *layer, const struct tb_
 void tb_record(const struct tb_call *call, const struct tb_layer *layer,
 	       const struct tb_request *request);
 void tb_log_text(const struct tb_call *call, const char *text);
+
+/* lookup.c */
+
+/* Returns an O_PATH descriptor of the file that @thread would find at @path. */
+int tb_look_up(pid_t thread, int start, const char *path, bool follows);
 
 /* places.c */
 

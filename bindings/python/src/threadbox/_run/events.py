@@ -8,7 +8,7 @@ import inspect
 import json
 import socket
 import threading
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable, Generator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
@@ -101,6 +101,9 @@ class Observer:
         try:
             is_end = fields["operation"] == "end"
             result = None if is_end else self._callback(Event(**fields, _observer=self))
+            # Such a result counts as true, though the code that was to decide has not run.
+            if inspect.isawaitable(result) or isinstance(result, Generator | AsyncGenerator):
+                raise ArgumentError(f"on_event must be a plain function, but returned {result!r}")
             verdict = "allow" if result is None or result else "refuse"
         except BaseException as error:
             self._error = error
