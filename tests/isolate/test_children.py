@@ -91,6 +91,49 @@ def test_a_child_sees_neither_other_calls_nor_what_the_caller_learns_later(pytho
     """) == ["early", "a", "early", "b", "early", "late"]
 
 
+def test_a_later_global_reaches_a_child_only_if_it_is_needed_and_start_was_not_called(python):
+    assert python("""
+        def peek(data):
+            return data.keys() and "secret" in globals()
+
+        def use():
+            return "secret" in globals() and secret
+
+        peeking, using, started = isolate("")(peek), isolate("")(use), isolate("")(use)
+        peeking({1: 1}), using(), started.start()
+        keys = secret = "late"
+        print(peeking({1: 1}), using(), started())
+    """) == ["False", "late", "False"]
+
+
+def test_what_a_script_defines_after_the_first_call_can_be_used(python):
+    assert python("""
+        class Parser:
+            @isolate("")
+            def parse(self, value):
+                return value and self.scale(value.number)
+
+            def scale(self, number):
+                return number * FACTOR
+
+        started = isolate("")(repr)
+        started.start()
+        Parser().parse(None)
+        FACTOR = 2
+        import types
+        print(Parser().parse(types.SimpleNamespace(number=2)))
+
+        class Late:
+            number = 3
+
+        print(Parser().parse(Late()))
+        try:
+            started(Late())
+        except threadbox.ArgumentError as error:
+            print("Late" in str(error), "before start()" in str(error))
+    """) == ["4", "6", "True", "True"]
+
+
 def test_a_child_has_only_the_standard_streams_and_no_shared_memory(python):
     assert python("""
         import mmap

@@ -2,10 +2,13 @@
 """The caller's side of a call, and of many at once."""
 
 import errno
+import io
 import pickle
 import posix
 import select
+import sys
 from collections.abc import Iterable
+from types import FunctionType
 from typing import Any
 
 from .._native.errors import error_for
@@ -18,6 +21,24 @@ from .plain import MAX_SIZE, NotPlain, decode
 from .raised import printable, rebuild
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
+
+
+class Request(pickle.Pickler):
+    """Pickles a call, and notes which of the script's classes and functions it names."""
+
+    def __init__(self, contents: object) -> None:
+        self.needed: list[tuple[str, object]] = []
+        stream = io.BytesIO()
+        super().__init__(stream, pickle.HIGHEST_PROTOCOL)
+        self.dump(contents)
+        self.data = stream.getvalue()
+
+    def reducer_override(self, value: Any) -> Any:
+        if issubclass(type(value), type | FunctionType) and value.__module__ == "__main__":
+            name = value.__qualname__
+            if vars(sys.modules["__main__"]).get(name) is value:
+                self.needed.append((name, value))
+        return NotImplemented
 
 
 class Call:
@@ -35,14 +56,14 @@ class Call:
         # What the caller has printed comes before what the child prints.
         flush_streams()
         try:
-            link = self._slot.link()
-            self.file = _new_file(len(request))
-            channel.store(self.file, channel.REQUEST, request)
+            link = self._slot.link(request.needed)
+            self.file = _new_file(len(request.data))
+            channel.store(self.file, channel.REQUEST, request.data)
             self.socket, theirs = channel.pair()
             try:
                 self._is_running = True
                 if not channel.send(link.control, self.file, theirs):
-                    link = self._slot.link(broken=link)
+                    link = self._slot.link(request.needed, broken=link)
                     channel.send(link.control, self.file, theirs)
             finally:
                 posix.close(theirs)
@@ -96,13 +117,13 @@ class Call:
                 if fd >= 0:
                     posix.close(fd)
 
-    def _pickled(self, arguments: Arguments) -> bytes:
+    def _pickled(self, arguments: Arguments) -> Request:
         try:
             directory = posix.getcwdb()
         except OSError:
             directory = b""
         try:
-            return pickle.dumps((directory, *arguments), pickle.HIGHEST_PROTOCOL)
+            return Request((directory, *arguments))
         except (pickle.PicklingError, TypeError, AttributeError) as error:
             raise ArgumentError(
                 f"the arguments of {self._slot.name} cannot be pickled ({error}): pass data, such "

@@ -68,6 +68,7 @@ class Isolated(Generic[P, R]):
             self._slot.link()
         except OSError as error:
             raise channel.as_error(error) from error
+        self._slot.is_pinned = True
 
     @overload
     def __get__(self, instance: None, owner: type | None = None) -> Isolated[P, R]: ...

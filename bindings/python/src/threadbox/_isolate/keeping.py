@@ -13,13 +13,13 @@ from typing import Any, TypeVar
 
 from .._baseline import before_next_sandbox
 from .._native import run_at_home
-from .._portable.errors import ThreadboxError
+from .._portable.errors import ArgumentError, ThreadboxError
 from .._sandbox.calls import current
 from .._work.confinement import OUTSIDE, has_layers, run_as
 from .._workers import has_workers
 from .plan import Plan
 from .source import is_half_imported
-from .starting import Link, own_function, start
+from .starting import Definitions, Link, own_function, start
 
 T = TypeVar("T")
 
@@ -34,6 +34,8 @@ class Slot:
     def __init__(self, plan: Plan, name: str) -> None:
         self.plan, self.name = plan, name
         self._link: Link | None = None
+        # After start(), the program relies on the template's knowing nothing newer.
+        self.is_pinned = False
         _slots.add(self)
         _wrap_thread_start()
         self.forget()
@@ -46,10 +48,16 @@ class Slot:
         before_next_sandbox(_before_sandbox)
         _waiting.add(self)
 
-    def link(self, broken: Link | None = None) -> Link:
+    def link(self, needed: Definitions = (), broken: Link | None = None) -> Link:
         link = self._link
-        if link is None or link is broken or not self._is_used or self._is_stale(link):
-            return outside(functools.partial(self._renew, broken))
+        if link is None or link is broken or not self._is_used or self._is_stale(link, needed):
+            link = outside(functools.partial(self._renew, needed, broken))
+        if unknown := link.unknown(needed):
+            raise ArgumentError(
+                f"the arguments of {self.name} need the script's {unknown[0]}, which its template "
+                "process does not have: move that to a module, or define it before start() and "
+                "before the first thread or sandbox"
+            )
         return link
 
     def prepare(self) -> None:
@@ -62,17 +70,20 @@ class Slot:
             finally:
                 self._lock.release()
 
-    def _is_stale(self, link: Link) -> bool:
-        return link.lacks_names or link.user != (posix.getuid(), posix.geteuid())
+    def _is_behind(self, link: Link, needed: Definitions) -> bool:
+        return not self.is_pinned and (link.lacks_names or bool(link.unknown(needed)))
 
-    def _renew(self, broken: Link | None) -> Link:
+    def _is_stale(self, link: Link, needed: Definitions) -> bool:
+        return self._is_behind(link, needed) or link.user != (posix.getuid(), posix.geteuid())
+
+    def _renew(self, needed: Definitions, broken: Link | None) -> Link:
         with self._lock:
             link = self._link
             if link and (link is broken or link.user != (posix.getuid(), posix.geteuid())):
                 link = self._link = None
             # A template that has served no call is replaced if this moment is as quiet, and later.
             is_early = not self._is_used and _is_quiet()
-            if link is None or ((link.lacks_names or is_early) and current() is None):
+            if link is None or ((self._is_behind(link, needed) or is_early) and current() is None):
                 if not _can_start():
                     raise ThreadboxError(
                         f"{self.name} has no template process, and this sandbox cannot start "

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: MIT
 """Where a function comes from, and what it needs of its module."""
 
+import dis
 import sys
 from collections.abc import Callable, Iterator
 from types import CodeType, FunctionType
 from typing import Any
 
 MAX_WRAPPERS = 100
+LOADS = ("LOAD_GLOBAL", "LOAD_NAME")
 
 
 def wrapped_by(outer: object) -> Iterator[Any]:
@@ -46,19 +48,35 @@ def import_path(function: Callable[..., Any]) -> tuple[str, str, int] | None:
     return None
 
 
+def _own_functions(namespace: dict[str, Any]) -> dict[str, list[CodeType]]:
+    """Returns the code of a module's functions and methods, by their plain names."""
+    found: dict[str, list[CodeType]] = {}
+    classes = [each for each in list(namespace.values()) if issubclass(type(each), type)]
+    for holder in namespace, *map(vars, classes):
+        for name, value in list(holder.items()):
+            function = value.__func__ if type(value) in (staticmethod, classmethod) else value
+            if type(function) is FunctionType and function.__globals__ is namespace:
+                found.setdefault(name, []).append(function.__code__)
+    return found
+
+
 def missing_names(function: object) -> tuple[dict[str, Any], set[str]]:
     """Returns the function's globals, and the names that it or its helpers may yet want there."""
     *_, innermost = wrapped_by(function)
     if not isinstance(innermost, FunctionType):
         return {}, set()
     namespace, unread = innermost.__globals__, [innermost.__code__]
+    helpers = _own_functions(namespace)
     names: set[str] = set()
     while unread:
         code = unread.pop()
         unread += [each for each in code.co_consts if isinstance(each, CodeType)]
-        for name in set(code.co_names) - names:
-            names.add(name)
-            helper = namespace.get(name)
-            if type(helper) is FunctionType and helper.__globals__ is namespace:
-                unread.append(helper.__code__)
+        unread += [each for name in code.co_names for each in helpers.pop(name, ())]
+        names |= {each.argval for each in dis.get_instructions(code) if each.opname in LOADS}
     return namespace, names - namespace.keys()
+
+
+def script_definitions() -> dict[str, object]:
+    """Returns the script's classes and functions, which a child cannot get by importing."""
+    script = list(vars(sys.modules["__main__"]).items())
+    return {name: value for name, value in script if issubclass(type(value), type | FunctionType)}

@@ -10,7 +10,7 @@ import os
 import posix
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -22,7 +22,7 @@ from .child import flush_streams
 from .held_locks import without_held_locks
 from .limits import Limits
 from .plan import Plan, policy_from
-from .source import import_path, look_up, missing_names
+from .source import import_path, look_up, missing_names, script_definitions
 from .template import become_template
 
 BOOTSTRAP = f"""
@@ -34,6 +34,8 @@ with open(int(sys.argv[1]), "rb") as file:
 from {__name__} import _become_fresh_template
 _become_fresh_template(*order)
 """
+
+Definitions = Sequence[tuple[str, object]]
 
 # In a template and its children, this holds the function that they are for.
 own_function: list[object] = []
@@ -47,6 +49,7 @@ class Link:
     def __init__(self, plan: Plan, start: Callable[[Plan, int, int], None]) -> None:
         self.user = posix.getuid(), posix.geteuid()
         self._globals, self._missing = missing_names(plan.function)
+        self._definitions = script_definitions() if start is _fork else {}
         self.control, theirs = channel.pair()
         try:
             caller = channel.checked(lib.isolate_pidfd(posix.getpid()))
@@ -66,6 +69,10 @@ class Link:
     def lacks_names(self) -> bool:
         """Whether the module has since defined something that the function may use."""
         return not self._globals.keys().isdisjoint(self._missing)
+
+    def unknown(self, definitions: Definitions) -> list[str]:
+        """Returns those of the script's classes and functions that the template does not have."""
+        return [name for name, each in definitions if self._definitions.get(name) is not each]
 
     # The interpreter empties modules before its last finalizers run, so this is not a global.
     def close(self, close: Callable[[int], None] = posix.close) -> None:
