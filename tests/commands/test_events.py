@@ -60,7 +60,9 @@ def test_file_events_come_in_order_under_their_real_names(user, python):
     assert removal == "write:out/d/y"
 
 
-@pytest.mark.parametrize("here", ["//proc/self/cwd", "/proc/./thread-self/cwd", "/dev/./fd/7", "../me"])
+@pytest.mark.parametrize(
+    "here", ["//proc/self/cwd", "/proc/./thread-self/cwd", "/dev/./fd/7", "../me"]
+)
 def test_a_path_through_proc_means_the_commands_own_file(user, python, here):
     user.make({"sub/a": "", "a": ""})
     (user.home / "me").symlink_to("/proc/self/cwd")
@@ -89,7 +91,8 @@ def test_a_file_too_deep_to_name_is_not_made_unreported(python):
             os.chdir(name)
         open("x", "w")
         ''', events.append, transaction="out", capture_output=True, text=True)
-        print("too long" in done.stderr, done.stats.transaction, *os.listdir("out"))
+        said = "".join([done.stderr, *done.notes])
+        print("too long" in said, done.stats.transaction, *os.listdir("out"))
     """) == ["True", "discarded"]
 
 
@@ -99,7 +102,8 @@ def test_calls_that_cannot_succeed_fail_as_they_would_unwatched(user, python):
         os.symlink("loop", "loop")
         os.symlink("file", "link")
         watch_python('''
-        print(*(attempt(os.mkdir, path) for path in ["/", ".", "out/", "link/x", "none/x", "x" * 300]))
+        for path in "/", ".", "out/", "link/x", "none/x", "x" * 300:
+            print(attempt(os.mkdir, path))
         print(*(attempt(open, path) for path in ["loop", "link/", "", "link"]))
         ''', events.append, "rpath wpath", check=True)
     """) == [

@@ -30,7 +30,9 @@ static int open_name(int directory, const char *name, int flags)
 {
 	int fd = openat(directory, name, O_PATH | O_CLOEXEC | flags);
 
-	return fd < 0 ? -errno : fd;
+	if (fd < 0)
+		return -errno;
+	return fd;
 }
 
 static int follow_link(struct walk *walk, int directory, const char *name)
