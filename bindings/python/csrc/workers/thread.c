@@ -14,6 +14,9 @@
 
 #define IDLE_MILLISECONDS 10000
 
+/* This is in the stable ABI, though the headers of the limited API leave it out. */
+PyAPI_FUNC(void) PyThreadState_DeleteCurrent(void);
+
 /* What a new thread shares with the one that starts it, until it rings @ready. */
 struct start {
 	struct worker *worker;
@@ -139,8 +142,8 @@ static void run_worker(void *argument)
 	PyThreadState_Clear(thread);
 	Py_DECREF(worker->seat.held);
 	Py_DECREF(worker->lease);
-	PyEval_SaveThread();
-	PyThreadState_Delete(thread);
+	/* Once the GIL is free, a program that is ending frees every thread's state itself. */
+	PyThreadState_DeleteCurrent();
 	threadbox_worker_free(worker->handle);
 	free_worker(worker);
 	if (caller)
