@@ -13,6 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/lookup.h"
 #include "file_calls/file_call.h"
 #include "policy/names.h"
 

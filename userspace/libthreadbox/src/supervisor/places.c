@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "common/lookup.h"
 #include "common/text.h"
 #include "supervisor/verdict.h"
 

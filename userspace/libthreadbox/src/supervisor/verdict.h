@@ -6,8 +6,6 @@
 #include "supervisor/call.h"
 
 #define TB_FORBIDDEN 0
-/* The kernel follows no more symbolic links than this in one path. */
-#define TB_LINKS_MAX 40
 
 /* A file that the supervisor has found. Its descriptors are O_PATH ones, or -1. */
 struct tb_place {
@@ -91,11 +89,6 @@ void tb_log(struct tb_call *call, const struct tb_layer *layer, const struct tb_
 void tb_record(const struct tb_call *call, const struct tb_layer *layer,
 	       const struct tb_request *request);
 void tb_log_text(const struct tb_call *call, const char *text);
-
-/* lookup.c */
-
-/* Returns an O_PATH descriptor of the file that @thread would find at @path. */
-int tb_look_up(pid_t thread, int start, const char *path, bool follows);
 
 /* places.c */
 

@@ -1,21 +1,23 @@
 // SPDX-License-Identifier: MIT
 /*
- * Following a path as its caller would. The kernel takes /proc/self to mean whoever does the
+ * Following a path as another thread would. The kernel takes /proc/self to mean whoever does the
  * lookup, and any symbolic link can lead there, as /dev/stdout does. So a path that has a link in
  * it is followed here, one name at a time.
  */
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "common/lookup.h"
 #include "common/text.h"
-#include "supervisor/verdict.h"
 
 #define PROC_ROOT_INODE 1
 
