@@ -15,7 +15,7 @@
 #define IDLE_MILLISECONDS 10000
 
 /* This is in the stable ABI, though the headers of the limited API leave it out. */
-PyAPI_FUNC(void) PyThreadState_DeleteCurrent(void);
+void PyThreadState_DeleteCurrent(void);
 
 /* What a new thread shares with the one that starts it, until it rings @ready. */
 struct start {
