@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # These suites run on both backends: in the guest, and as NAME-compat on this machine's own kernel.
 SUITES += commands-compat:pytest isolate-compat:pytest workspace-compat:pytest
-SLOW_SUITES += workspace
+SLOW_SUITES += commands isolate workspace
 
 ON_BOTH_BACKENDS := $(foreach name,commands isolate workspace,run-suite-$(name)-compat)
 
