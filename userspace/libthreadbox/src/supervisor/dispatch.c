@@ -93,7 +93,9 @@ void tb_answer_next(struct tb_sandbox *sandbox)
 	result = tb_follow_learned(&call);
 	if (result == TB_NOT_HANDLED)
 		result = tb_put_question_aside(&call);
-	if (result == TB_NOT_HANDLED)
+	if (result == TB_NOT_HANDLED) {
 		result = handle(&call);
+		call.may_block = result == TB_SLOW;
+	}
 	tb_answer(&call, result == TB_SLOW ? put_aside(&call) : result);
 }
