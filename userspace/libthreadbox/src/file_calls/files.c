@@ -85,6 +85,11 @@ static bool makes_unnamed_file(int flags)
 	return (flags & O_TMPFILE) == O_TMPFILE;
 }
 
+static bool is_exclusive(int flags)
+{
+	return (flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
+}
+
 /* An open that fails for another reason is no use of a promise. */
 static bool would_open(const struct tb_place *place, int flags)
 {
@@ -92,7 +97,7 @@ static bool would_open(const struct tb_place *place, int flags)
 	int mode = flags & O_ACCMODE;
 	char path[TB_PROC_PATH_SIZE];
 
-	if ((flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL) || S_ISLNK(type) || S_ISSOCK(type) ||
+	if (is_exclusive(flags) || S_ISLNK(type) || S_ISSOCK(type) ||
 	    (S_ISDIR(type) ? mode != O_RDONLY || flags & O_CREAT : flags & O_DIRECTORY))
 		return false;
 	return access(tb_own_descriptor(place->object, path),
@@ -102,8 +107,8 @@ static bool would_open(const struct tb_place *place, int flags)
 static bool find_for_open(struct file_call *file)
 {
 	struct tb_place *place = &file->places[0];
-	bool is_exclusive = (file->flags & (O_CREAT | O_EXCL)) == (O_CREAT | O_EXCL);
-	enum tb_lookup lookup = (file->flags & O_NOFOLLOW || is_exclusive) ? 0 : TB_FOLLOW;
+	enum tb_lookup lookup =
+		(file->flags & O_NOFOLLOW || is_exclusive(file->flags)) ? 0 : TB_FOLLOW;
 
 	if (!find(file, 0, lookup))
 		return file->unfound == -ENOENT && file->flags & O_CREAT &&
