@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 from .markdown import render
-from .plan import BOOTS, LAST_RUN, Figures, jobs_by_table
+from .plan import BOOTS, GROUPS, LAST_RUN, Figures, jobs_by_table
 from .tables import TABLES
 
 
@@ -22,10 +22,10 @@ def measure(boot: str, names: list[str]) -> Figures:
 
 
 def main() -> None:
-    names = sys.argv[1:] or list(TABLES)
+    names = [name for word in sys.argv[1:] or TABLES for name in GROUPS.get(word, [word])]
     for name in names:
         if name not in TABLES:
-            sys.exit(f"no table is named {name}: choose among {', '.join(TABLES)}")
+            sys.exit(f"no table is named {name}: choose among {', '.join([*TABLES, *GROUPS])}")
     needed = {job.boot for name in names for job in jobs_by_table()[name]}
     figures: Figures = {}
     for boot in BOOTS:

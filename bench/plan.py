@@ -16,6 +16,16 @@ LAST_RUN = Path("build/bench/figures.json")
 
 Figures = dict[str, int]
 
+# The measurements whose cost must not grow, each with the count at which it is compared with 1.
+# A policy holds 65,536 rules of each kind, and the patterns share theirs with one read rule.
+GROWTH = {
+    "addresses": {"hosts": 65_536, "ports": 65_535},
+    "mounts": {"writable_mounts": 5_000, "hidden_mounts": 5_000, "other_mounts": 5_000},
+    "patterns": {"names": 65_535, "globs": 65_535},
+}
+# These names stand for several tables.
+GROUPS = {"growth": [*GROWTH], "micro": ["calls", "open", "enter", "crowd", "memory", *GROWTH]}
+
 
 class Job(NamedTuple):
     """A program's line `open 5` becomes the figure `LABEL.open`."""
@@ -45,6 +55,13 @@ def jobs_by_table(quick: bool = False) -> dict[str, list[Job]]:
 
     def python(module: str, *arguments: str) -> list[str]:
         return [sys.executable, "-m", f"bench.workloads.{module}", *arguments, *flags]
+
+    def growth(table: str) -> list[Job]:
+        return [
+            micro(f"{table}.{measurement}.{size}", measurement, "threadbox", count)
+            for measurement, most in GROWTH[table].items()
+            for size, count in (("one", 1), ("many", many if quick else most))
+        ]
 
     flask = python("flask_requests", "bare", "permissions")
     fastapi = python("fastapi_requests", "bare", "middleware", "confine")
@@ -98,4 +115,5 @@ def jobs_by_table(quick: bool = False) -> dict[str, list[Job]]:
             for size, threads in sizes.items()
             for box in ("none", "threadbox", "seccomp", "landlock")
         ],
+        **{table: growth(table) for table in GROWTH},
     }

@@ -4,7 +4,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from .plan import MANY, Figures
+from .plan import GROWTH, MANY, Figures
 
 CALLS = {"open": "open and close", "socket": "socket and close", "udp": "UDP send and receive"}
 DEPTHS = (1, 3, 6, 12, 24)
@@ -110,6 +110,35 @@ def crowd(f: Figures) -> Table:
         rows.append(Row([work, *(added(*pair) for pair in pairs)], target))
     heading = f"Added by {MANY:,} other threads"
     return Table([heading, "No sandbox", "Threadbox", "seccomp", "Landlock"], rows)
+
+
+def growth(f: Figures, table: str, heading: str, rows: dict[str, str]) -> Table:
+    def row(measurement: str, most: int) -> Row:
+        one, many = (f[f"{table}.{measurement}.{size}.cost"] for size in SIZES)
+        cells = [rows[measurement], count(most), count(one), times(many, one)]
+        return Row(cells, adds_at_most(many, one, 20))
+
+    columns = [heading, "How many", "With one", "With that many"]
+    return Table(columns, [row(*each) for each in GROWTH[table].items()])
+
+
+def addresses(f: Figures) -> Table:
+    rows = {"hosts": "each on another host", "ports": "each on another port of one host"}
+    return growth(f, "addresses", "A UDP send, by `connect` rules", rows)
+
+
+def mounts(f: Figures) -> Table:
+    rows = {
+        "writable_mounts": "beneath the `write` rule",
+        "hidden_mounts": "beneath the `hide` rule",
+        "other_mounts": "elsewhere",
+    }
+    return growth(f, "mounts", "`utimes`, by mounts", rows)
+
+
+def patterns(f: Figures) -> Table:
+    rows = {"names": "names, as `**/key.1`", "globs": "globs, as `**/*.1`"}
+    return growth(f, "patterns", "An open and close, by `hide` patterns", rows)
 
 
 def memory(f: Figures) -> Table:
@@ -259,6 +288,9 @@ TABLES: dict[str, Callable[[Figures], Table]] = {
     "enter": enter,
     "crowd": crowd,
     "memory": memory,
+    "addresses": addresses,
+    "mounts": mounts,
+    "patterns": patterns,
     "python": python,
     "isolate": isolate,
     "java": java,

@@ -21,7 +21,7 @@ bench-programs: all
 SLOW_SUITES += bench
 run-suite-bench: bench-programs
 
-bench: bench-programs ## Count the instructions that sandboxes cost, or one table: ONLY=calls
+bench: bench-programs ## Count the instructions that sandboxes cost, or some tables: ONLY=micro
 	@$(PYTHON) -m bench $(ONLY)
 
 bench-wall: bench-programs ## Time the compat backend on this machine, or one table: ONLY=flask

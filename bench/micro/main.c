@@ -13,9 +13,19 @@ static const struct {
 	const char *name;
 	void (*take)(const struct sandbox *sandbox, int count);
 } measurements[] = {
-	{ "calls", measure_calls },	  { "depths", measure_depths },
-	{ "confine", measure_confining }, { "scope", measure_scope },
-	{ "crowd", measure_crowd },	  { "memory", measure_memory },
+	{ "calls", measure_calls },
+	{ "depths", measure_depths },
+	{ "confine", measure_confining },
+	{ "scope", measure_scope },
+	{ "crowd", measure_crowd },
+	{ "memory", measure_memory },
+	{ "hosts", measure_hosts },
+	{ "ports", measure_ports },
+	{ "writable_mounts", measure_writable_mounts },
+	{ "hidden_mounts", measure_hidden_mounts },
+	{ "other_mounts", measure_other_mounts },
+	{ "names", measure_names },
+	{ "globs", measure_globs },
 };
 
 static void prepare_nothing(int rules)
@@ -37,6 +47,8 @@ static _Noreturn void usage(void)
 {
 	errx(2, "usage: micro calls|depths|confine|scope SANDBOX RULES\n"
 		"       micro crowd|memory SANDBOX THREADS\n"
+		"       micro hosts|ports|names|globs threadbox RULES\n"
+		"       micro writable_mounts|hidden_mounts|other_mounts threadbox MOUNTS\n"
 		"SANDBOX is none, threadbox, seccomp or landlock");
 }
 

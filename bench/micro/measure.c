@@ -11,6 +11,8 @@
 /* Few of them see a cold cache or a timer tick, and the median sees neither. */
 #define SAMPLES 51
 #define ROUNDS 7
+/* Work that takes millions of instructions would need minutes for a full round of samples. */
+#define ROUND_NANOSECONDS 20000000
 
 long must_succeed(long result, const char *call)
 {
@@ -42,16 +44,17 @@ long median(long *samples, size_t count)
 
 static long median_cost(void (*work)(void), int batch)
 {
-	long costs[SAMPLES];
+	long costs[SAMPLES], deadline = now() + ROUND_NANOSECONDS;
+	int taken = 0;
 
-	for (int i = 0; i < SAMPLES; i++) {
+	do {
 		long before = now(), start = now();
 
 		for (int j = 0; j < batch; j++)
 			work();
-		costs[i] = (now() - start - (start - before)) / batch;
-	}
-	return median(costs, SAMPLES);
+		costs[taken++] = (now() - start - (start - before)) / batch;
+	} while (taken < SAMPLES && now() < deadline);
+	return median(costs, taken);
 }
 
 /*

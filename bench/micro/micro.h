@@ -33,9 +33,14 @@ struct sandbox {
 extern const struct sandbox no_sandbox, with_threadbox, with_seccomp, with_landlock;
 /* What with_threadbox has prepared. */
 extern struct threadbox_policy *prepared_policy;
+/* In place of with_threadbox.prepare(), these describe that policy rule by rule. */
+void begin_policy(const char *promises);
+__attribute__((format(printf, 2, 3))) void add_rule(const char *option, const char *format, ...);
 
 /* proof.c. Ends the run unless the calling thread is bound as @sandbox says, and no more. */
 void prove(const struct sandbox *sandbox, int rules);
+/* Ends the run unless @result, with errno, is a sandbox's refusal of @what. */
+void prove_refused(long result, const char *what);
 
 /* calls.c. Reports three system calls on the calling thread. */
 void report_calls(void);
@@ -47,5 +52,12 @@ void measure_confining(const struct sandbox *sandbox, int rules);
 void measure_scope(const struct sandbox *sandbox, int rules);
 void measure_crowd(const struct sandbox *sandbox, int threads);
 void measure_memory(const struct sandbox *sandbox, int threads);
+void measure_hosts(const struct sandbox *sandbox, int rules);
+void measure_ports(const struct sandbox *sandbox, int rules);
+void measure_writable_mounts(const struct sandbox *sandbox, int mounts);
+void measure_hidden_mounts(const struct sandbox *sandbox, int mounts);
+void measure_other_mounts(const struct sandbox *sandbox, int mounts);
+void measure_names(const struct sandbox *sandbox, int patterns);
+void measure_globs(const struct sandbox *sandbox, int patterns);
 
 #endif

@@ -8,11 +8,22 @@
 
 #include "micro.h"
 
+static bool is_refusal(long result)
+{
+	return result < 0 && (errno == EPERM || errno == EACCES);
+}
+
+void prove_refused(long result, const char *what)
+{
+	if (!is_refusal(result))
+		errx(1, "the sandbox did not refuse %s", what);
+}
+
 static bool is_refused(const char *path, int flags)
 {
 	int fd = open(path, flags);
 
-	if (fd < 0 && (errno == EPERM || errno == EACCES))
+	if (is_refusal(fd))
 		return true;
 	close(must(fd));
 	return false;

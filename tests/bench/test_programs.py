@@ -36,3 +36,9 @@ def test_a_figure_from_the_wrong_boot_is_refused():
 def test_a_sandbox_that_stops_nothing_is_noticed():
     done = run(["tbctl", "learn", "--", "build/bench/micro", "calls", "threadbox", "0"])
     assert 'the sandbox "threadbox" is not what binds this thread' in done.stderr
+
+
+@pytest.mark.parametrize("measurement", ["hosts", "writable_mounts", "globs"])
+def test_rules_that_stop_nothing_are_noticed(measurement):
+    done = run(["tbctl", "learn", "--", "build/bench/micro", measurement, "threadbox", "2"])
+    assert "the sandbox did not refuse" in done.stderr
