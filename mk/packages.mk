@@ -10,11 +10,9 @@ deb: | $(if $(filter dist,$(MAKECMDGOALS)),all) ## Build a .deb of the C library
 	$(SAY) Building the .deb
 	@packaging/build-deb.sh "$(DIST)"
 
-# The wheel is built from the sdist, which shows that the sdist is complete.
-dist-python: venv ## Build the sdist and the wheel
+dist-python: ## Build the sdist and the manylinux wheel
 	$(SAY) Building the sdist and the wheel
-	@$(NEED_PACKAGES) build-essential
-	@$(PYTHON) -m build --quiet --no-isolation --outdir "$(DIST)" bindings/python
+	@packaging/build-python.sh "$(DIST)"
 
 dist-java: all ## Build the jar and its pom
 	@install -D -m 644 build/java/threadbox.jar "$(DIST)/threadbox-$(VERSION).jar"

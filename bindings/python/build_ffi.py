@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 """Builds threadbox._native._ffi, with libthreadbox compiled in. Usage: build_ffi.py OUTDIR."""
 
+import os
 import re
+import shlex
 import sys
 import tempfile
 from pathlib import Path
@@ -38,7 +40,7 @@ ffi.set_source(
     ],
     extra_compile_args=["-fvisibility=hidden", f"-iquote{LIBRARY / 'src'}"],
     # A libthreadbox that the program has loaded as well must not stand in for this one.
-    extra_link_args=["-Wl,-Bsymbolic"],
+    extra_link_args=["-Wl,-Bsymbolic", *shlex.split(os.environ.get("LDLIBS", ""))],
     py_limited_api=True,
 )
 

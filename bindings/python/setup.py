@@ -51,7 +51,8 @@ def build_tbctl(target: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         compile_c(*library, "-r", "-nostdlib", "-olibrary.o", *LIBRARY.rglob("*.c"), cwd=scratch)
         tool = [f"-iquote{TBCTL}", "-Xassembler", f"-I{TBCTL}", f"-o{target}"]
-        compile_c(*tool, *TBCTL.rglob("*.c"), "library.o", cwd=scratch)
+        libraries = shlex.split(os.environ.get("LDLIBS", ""))
+        compile_c(*tool, *TBCTL.rglob("*.c"), "library.o", *libraries, cwd=scratch)
 
 
 def build_ffi(top: Path) -> None:

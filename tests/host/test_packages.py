@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -29,6 +30,16 @@ def parse(text):
 if sys.argv[1] == "confined":
     parse = threadbox.sandbox_function("")(parse)
 parse(f"!!python/object/apply:os.system ['touch {sys.argv[2]}']")
+"""
+
+OLD_GLIBC_PROGRAM = """
+import os, threadbox
+
+print(os.confstr("CS_GNU_LIBC_VERSION"))
+try:
+    threadbox.confine("")(open)("/etc/passwd")
+except OSError as error:
+    print(type(error).__name__)
 """
 
 TBCTL_PROGRAM = """
@@ -223,6 +234,53 @@ def test_pip_installs_all_of_tbctl(work, commands, name):
     assert run(work / name / "bin/tbctl", "--help") == whole
     assert run(commands[name][0], "-Im", "threadbox", "--help") == whole
     assert "Sandboxes work here" in run(work / name / "bin/tbctl", "doctor")
+
+
+def test_auditwheel_finds_the_wheel_true_to_its_tag(work):
+    tag = f"manylinux_2_28_{os.uname().machine}"
+    wheel = work / "dist" / f"threadbox-{VERSION}-cp310-abi3-{tag}.whl"
+    verdict = " ".join(run(sys.executable, "-m", "auditwheel", "show", wheel).split())
+    assert f'is consistent with the following platform tag: "{tag}"' in verdict
+
+
+def test_the_wheel_carries_the_licence_of_libseccomp(work):
+    [wheel] = (work / "dist").glob("*.whl")
+    about = zipfile.Path(wheel, f"threadbox-{VERSION}.dist-info/")
+    assert "License-Expression: MIT AND LGPL-2.1-only" in (about / "METADATA").read_text()
+    assert "LESSER GENERAL PUBLIC" in (about / "licenses/LICENSE.libseccomp").read_text()
+
+
+@pytest.mark.parametrize("name", ["wheel", "wheel-tbctl"])
+def test_the_wheel_needs_no_libseccomp(work, commands, tmp_path, name):
+    (tmp_path / "libseccomp.so.2").write_text("This is not a library, so loading it fails.")
+
+    def status(name):
+        command = [*commands[name], "confined", tmp_path / "touched"]
+        environment = {"PATH": "/usr/bin:/bin", "LD_LIBRARY_PATH": tmp_path}
+        return subprocess.run(command, env=environment, check=False).returncode
+
+    assert status(name) == -signal.SIGSYS
+    assert status("deb-tbctl") == 125
+    assert not (tmp_path / "touched").exists()
+
+
+def test_the_wheel_works_on_glibc_2_28(work, tmp_path):
+    libraries = Path(run(ROOT / "packaging/manylinux-sysroot.sh").strip(), "lib64")
+    old = [libraries / "ld-2.28.so", "--library-path", libraries]
+    # Debian's Python needs a newer glibc, and conda-forge's does not.
+    python = run(ROOT / "bindings/python/find-python.sh", "oldest").strip()
+    [wheel] = (work / "dist").glob("*.whl")
+    run(python, "-I", "-m", "pip", "install", "--no-compile", "--target", tmp_path, wheel)
+    printed = run(*old, python, "-c", OLD_GLIBC_PROGRAM, cwd=tmp_path, env={})
+    assert printed == "glibc 2.28\nPermissionError\n"
+
+    tbctl = [*old, tmp_path / "bin/tbctl", "run"]
+    forking = ["-p", "rpath", "sh", "-c", "echo started; true | true"]
+    done = subprocess.run([*tbctl, *forking], capture_output=True, check=False)
+    assert (done.returncode, done.stdout) == (-signal.SIGSYS, b"started\n")
+    # The library has to find an error's text in another way on this glibc.
+    done = subprocess.run([*tbctl, "--policy", "/absent", "true"], capture_output=True, check=False)
+    assert b"No such file or directory" in done.stderr
 
 
 def test_the_deb_has_the_one_version_and_depends_on_libseccomp(work):

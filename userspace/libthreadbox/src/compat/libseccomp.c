@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * libseccomp knows the numbers of system calls. It is loaded on first use, so that a kernel with
- * the module does not need it.
+ * the module does not need it. The manylinux wheel cannot count on finding it, and links it in.
  */
 
 #include <dlfcn.h>
@@ -9,6 +9,19 @@
 
 #include "compat/libseccomp.h"
 
+#ifdef THREADBOX_LINKS_LIBSECCOMP
+#include <seccomp.h>
+
+const struct tb_libseccomp *tb_libseccomp(void)
+{
+	static const struct tb_libseccomp functions = {
+		.arch_native = seccomp_arch_native,
+		.syscall_resolve_name = seccomp_syscall_resolve_name,
+	};
+
+	return &functions;
+}
+#else
 static struct tb_libseccomp functions;
 static void *_Atomic library;
 static bool complete;
@@ -34,3 +47,4 @@ const struct tb_libseccomp *tb_libseccomp(void)
 	pthread_once(&once, find_functions);
 	return complete ? &functions : NULL;
 }
+#endif

@@ -1,0 +1,26 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Prints the path of a sysroot with glibc 2.28, and fetches it from conda-forge if need be.
+set -euo pipefail
+# shellcheck source=scripts/lib.sh
+. "$(dirname "$0")/../scripts/lib.sh"
+
+by_hand="build a wheel for this machine alone with: pip wheel ./bindings/python"
+machine=$(uname -m)
+case $machine in
+x86_64) package=sysroot_linux-64 ;;
+aarch64) package=sysroot_linux-aarch64 ;;
+*) die "there is no manylinux build for $machine: $by_hand" ;;
+esac
+home=$CACHE/glibc-2.28
+
+lock "${home##*/}"
+if [[ ! -f $home/complete ]]; then
+	command -v micromamba >/dev/null ||
+		die "a manylinux wheel needs conda-forge's glibc 2.28: install micromamba, or $by_hand"
+	say "Fetching glibc 2.28"
+	rm -rf "$home"
+	micromamba create -qy -p "$home" --override-channels -c conda-forge "$package=2.28" >&2
+	touch "$home/complete"
+fi
+echo "$home/$machine-conda-linux-gnu/sysroot"
