@@ -23,6 +23,7 @@
 #include "harmless.h"
 #include "ipc.h"
 #include "mounts.h"
+#include "path_grants.h"
 #include "process.h"
 
 /* Patching interrupts every processor, so commands that follow each other share one patch. */
@@ -35,15 +36,10 @@ static DEFINE_MUTEX(patching);
 /* A directory counts as writable if something can be made in it. */
 static bool grants_entries(const struct tb_paths *paths, const struct tb_query *query)
 {
-	const struct tb_grant *grant = NULL;
+	const struct inode *inode = d_backing_inode(query->path->dentry);
 
-	if (paths->nodes)
-		grant = tb_paths_slot(paths, d_backing_inode(query->path->dentry))->grants;
-	for (; grant; grant = grant->next)
-		if (grant->access & TB_WRITE && !grant->error &&
-		    (!grant->when || grant->when & query->conditions))
-			return true;
-	return false;
+	return paths->nodes &&
+	       tb_grants_write(tb_paths_slot(paths, inode)->grants, query->conditions);
 }
 
 static bool may_write(const struct tb_layer *layer, struct tb_query *query)
@@ -154,19 +150,29 @@ static void patch(struct work_struct *unused)
 
 static DECLARE_DELAYED_WORK(patch_later, patch);
 
-/* A run begins. May sleep. */
+/**
+ * tb_asking_hold() - turn the hook for access() on, as a run begins
+ *
+ * Context: May sleep.
+ */
 void tb_asking_hold(void)
 {
 	atomic_inc(&runs);
 	patch(NULL);
 }
 
+/**
+ * tb_asking_release() - undo tb_asking_hold(), in any context
+ */
 void tb_asking_release(void)
 {
 	if (atomic_dec_and_test(&runs))
 		mod_delayed_work(system_long_wq, &patch_later, LINGER);
 }
 
+/**
+ * tb_asking_init() - turn the hook for access() off until the first run
+ */
 void __init tb_asking_init(void)
 {
 	patch(NULL);

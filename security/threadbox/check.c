@@ -13,9 +13,13 @@
 #include "observers.h"
 #include "rings.h"
 
-/*
- * Overlayfs and the like borrow credentials to work on their own files, after
- * the caller's access was judged. io_uring borrows them too, but for the caller.
+/**
+ * tb_kernel_is_acting() - ask whether a hook was called for a filesystem's own work
+ *
+ * Overlayfs and the like borrow credentials to work on their own files, after the caller's access
+ * was judged. io_uring borrows them too, but for the caller.
+ *
+ * Return: true if the operation is not the calling thread's to answer for.
  */
 bool tb_kernel_is_acting(void)
 {
@@ -99,7 +103,13 @@ int tb_check(struct tb_request *request)
 	return err;
 }
 
-/* Kills whatever the mode of @layer, which may be NULL. */
+/**
+ * tb_kill_for() - log a forbidden operation, and kill the process whatever its mode
+ * @layer: The layer to name in the log, or NULL.
+ * @operation: Its name in the log.
+ *
+ * Return: -EPERM.
+ */
 int tb_kill_for(const struct tb_layer *layer, const char *operation)
 {
 	static struct tb_policy nothing;
@@ -112,6 +122,13 @@ int tb_kill_for(const struct tb_layer *layer, const char *operation)
 	return violate(&fatal, &request);
 }
 
+/**
+ * tb_check_promise() - like tb_check(), for an operation that its promise alone decides
+ * @promise: That promise, or TB_FORBIDDEN.
+ * @operation: Its name in the log.
+ *
+ * Return: 0 if it may go ahead, or a negative errno.
+ */
 int tb_check_promise(u32 promise, const char *operation)
 {
 	struct tb_request request = { .promise = promise, .operation = operation };
@@ -119,6 +136,13 @@ int tb_check_promise(u32 promise, const char *operation)
 	return tb_check(&request);
 }
 
+/**
+ * tb_check_probe() - like tb_check_promise(), but a refusal is no violation
+ * @promise: The promise, or TB_FORBIDDEN.
+ * @operation: The operation's name.
+ *
+ * Return: 0 if it may go ahead, or a negative errno.
+ */
 int tb_check_probe(u32 promise, const char *operation)
 {
 	struct tb_request request = { .promise = promise, .operation = operation, .probe = true };

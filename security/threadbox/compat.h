@@ -2,10 +2,15 @@
 /*
  * Threadbox - differences between the supported kernels
  */
+
+/*
+ * This file only defines names that begin with TB_HAVE_, which the code tests with #ifdef. A patch
+ * series is for one kernel, so it resolves those tests and leaves this file out.
+ */
 #ifndef _SECURITY_THREADBOX_COMPAT_H
 #define _SECURITY_THREADBOX_COMPAT_H
 
-#include <linux/binfmts.h>
+#include <linux/fcntl.h>
 #include <linux/fs.h>
 #include <linux/version.h>
 
@@ -13,10 +18,12 @@
 	(LINUX_VERSION_MAJOR * 100 + LINUX_VERSION_PATCHLEVEL >= (major) * 100 + (minor))
 
 /* A wrong guess at a signature stops the build, so versions will do for these. */
+#if TB_KERNEL_SINCE(6, 13)
+#define TB_HAVE_CONST_SYSCTLS
+#endif
+
 #if TB_KERNEL_SINCE(6, 15)
-#define TB_BPF_PARAMS int cmd, union bpf_attr *attr, unsigned int size, bool kernel
-#else
-#define TB_BPF_PARAMS int cmd, union bpf_attr *attr, unsigned int size
+#define TB_HAVE_BPF_KERNEL_FLAG
 #endif
 
 #if TB_KERNEL_SINCE(6, 16)
@@ -24,27 +31,18 @@
 #endif
 
 #if TB_KERNEL_SINCE(6, 18)
-#define tb_clone_flags_t u64
-#else
-#define tb_clone_flags_t unsigned long
+#define TB_HAVE_WIDE_CLONE_FLAGS
 #endif
 
 #if TB_KERNEL_SINCE(6, 19)
-#define TB_LSM_IDENTITY .id = &tb_lsmid
-#else
-#define TB_LSM_IDENTITY .name = "threadbox"
+#define TB_HAVE_LSM_ID_FIELD
 #endif
 
-static inline bool tb_exec_only_checks(const struct linux_binprm *bprm)
-{
+/* A missed hook or flag would build, and be a hole: look for the interface itself. */
 #ifdef AT_EXECVE_CHECK
-	return bprm->is_check;
-#else
-	return false;
+#define TB_HAVE_EXEC_CHECK
 #endif
-}
 
-/* A missed hook would build, and be a hole: look for the system call itself. */
 #ifdef FILE_ATTR_SIZE_VER0
 #define TB_HAVE_FILE_SETATTR
 #endif

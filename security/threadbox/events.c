@@ -10,17 +10,20 @@
 #include <linux/slab.h>
 #include <linux/task_work.h>
 #include <linux/uaccess.h>
-#include <uapi/linux/threadbox.h>
 
 #include "asking.h"
 #include "events.h"
+#include "sized.h"
+#include "users.h"
 
 /* A hook never waits for the reader: past this, lines are counted instead. */
 #define QUEUE_BYTES SZ_64M
 /* Past this, the threads of an observed run pause between system calls. */
 #define PACE_BYTES SZ_1M
-/* Another signal would make the call fail with an error that its caller does not expect. */
-/* An exec waits with cred_guard_mutex held, which nothing that freezes or thaws tasks takes. */
+/*
+ * Another signal would make the call fail with an error that its caller does not expect. An exec
+ * waits with cred_guard_mutex held, which nothing that freezes or thaws tasks takes.
+ */
 #define UNTIL_KILLED (TASK_KILLABLE | TASK_FREEZABLE_UNSAFE)
 
 struct line {
@@ -43,33 +46,45 @@ struct pause {
 
 static void put_events(struct tb_events *events)
 {
-	if (refcount_dec_and_test(&events->usage))
-		kfree(events);
+	if (!refcount_dec_and_test(&events->usage))
+		return;
+	tb_user_put(events->user);
+	kfree(events);
 }
 
 static size_t line_size(const struct line *line)
 {
-	return struct_size(line, text, line->length);
+	return kmalloc_size_roundup(struct_size(line, text, line->length + 1));
 }
 
-static struct line *make_line(const char *text, gfp_t gfp)
+static struct line *make_line(const struct tb_events *events, const char *text, gfp_t gfp)
 {
-	size_t length = strlen("threadbox: ") + strlen(text) + 1;
+	const char *prefix = tb_wording_of(events) == TB_SENTENCE ? "threadbox: " : "";
+	size_t length = strlen(prefix) + strlen(text) + 1;
 	struct line *line = kmalloc(struct_size(line, text, length + 1), gfp | __GFP_ACCOUNT);
 
 	if (line)
-		line->length = scnprintf(line->text, length + 1, "threadbox: %s\n", text);
+		line->length = scnprintf(line->text, length + 1, "%s%s\n", prefix, text);
 	return line;
 }
 
-/* Without @text, a line was lost. Returns whether the line is on its way. */
+/**
+ * tb_events_send() - queue a line for the reader, or count it as dropped
+ * @events: The channel.
+ * @text: The line, in the channel's wording. NULL says that a line was lost.
+ * @gfp: For the queue's copy. It decides whether this may sleep.
+ *
+ * Return: true if the line is on its way.
+ */
 bool tb_events_send(struct tb_events *events, const char *text, gfp_t gfp)
 {
-	struct line *line = text && !READ_ONCE(events->closed) ? make_line(text, gfp) : NULL;
+	bool is_wanted = text && !READ_ONCE(events->closed);
+	struct line *line = is_wanted ? make_line(events, text, gfp) : NULL;
 	bool is_queued;
 
 	guard(spinlock_irqsave)(&events->readers.lock);
-	is_queued = line && !events->closed && events->bytes < QUEUE_BYTES;
+	is_queued = line && !events->closed && events->bytes < QUEUE_BYTES &&
+		    tb_user_charge(events->user, line_size(line));
 	if (is_queued) {
 		list_add_tail(&line->node, &events->lines);
 		events->bytes += line_size(line);
@@ -98,7 +113,14 @@ static void wait_for_reader(struct callback_head *work)
 	kfree(pause);
 }
 
-/* If the reader is far behind, the thread waits on its way to user space, where it has no lock. */
+/**
+ * tb_events_keep_pace() - hold the calling thread back if the reader is far behind
+ * @events: The channel.
+ *
+ * The thread waits on its way to user space, where it has no lock.
+ *
+ * Context: May sleep.
+ */
 void tb_events_keep_pace(struct tb_events *events)
 {
 	struct pause *pause;
@@ -123,7 +145,15 @@ static bool is_settled(struct tb_events *events, const struct question *question
 	return events->closed || list_empty(&question->node);
 }
 
-/* Sends a line and waits for its answer. Returns 0 only if the reader has allowed the use. */
+/**
+ * tb_events_ask() - send a line, and wait for the answer to it
+ * @events: The channel.
+ * @id: What the answer has to name.
+ * @text: The line.
+ *
+ * Context: Sleeps until the answer comes, the channel closes or the thread is killed.
+ * Return: 0 if the reader has allowed the use, or -EPERM.
+ */
 int tb_events_ask(struct tb_events *events, u64 id, const char *text)
 {
 	struct question question = { .id = id, .verdict = -EPERM };
@@ -162,10 +192,13 @@ static long events_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	struct threadbox_answer answer;
 	int err;
 
-	if (cmd != THREADBOX_IOC_ANSWER)
+	/* The command's number holds the size of the caller's structure, which may have grown. */
+	if ((cmd ^ THREADBOX_IOC_ANSWER) & ~IOCSIZE_MASK)
 		return -ENOTTY;
-	if (copy_from_user(&answer, (void __user *)arg, sizeof(answer)))
-		return -EFAULT;
+	err = tb_copy_sized(&answer, sizeof(answer), offsetofend(typeof(answer), drop),
+			    (void __user *)arg, _IOC_SIZE(cmd));
+	if (err)
+		return err;
 	if (answer.flags & ~THREADBOX_ANSWER_ALLOW || answer.drop & ~THREADBOX_PROMISE_ALL)
 		return -EINVAL;
 	err = take_answer(events, &answer);
@@ -189,6 +222,7 @@ static struct line *take_line(struct tb_events *events, size_t room)
 		return NULL;
 	list_del(&line->node);
 	events->bytes -= line_size(line);
+	tb_user_uncharge(events->user, line_size(line));
 	return line;
 }
 
@@ -198,7 +232,8 @@ static ssize_t read_dropped(struct tb_events *events, char __user *user, size_t 
 	size_t length;
 
 	scoped_guard(spinlock_irqsave, &events->readers.lock) {
-		length = scnprintf(text, sizeof(text), "threadbox: %lu lines dropped\n",
+		length = scnprintf(text, sizeof(text), tb_wording_of(events) == TB_FIELDS ?
+				   "event=dropped count=%lu\n" : "threadbox: %lu lines dropped\n",
 				   events->dropped);
 		if (!events->dropped || length > size)
 			return 0;
@@ -243,6 +278,11 @@ static int events_open(struct inode *inode, struct file *file)
 
 	if (!events)
 		return -ENOMEM;
+	events->user = tb_user_get(GFP_KERNEL);
+	if (!events->user) {
+		kfree(events);
+		return -ENOMEM;
+	}
 	refcount_set(&events->usage, 1);
 	init_waitqueue_head(&events->readers);
 	init_waitqueue_head(&events->writers);
@@ -277,9 +317,14 @@ const struct file_operations tb_events_fops = {
 	.release = events_release,
 };
 
-/*
- * Returns a counted reference, once: two runs never share a channel. @lost belongs to the run's
- * ceiling, which calls tb_events_disown() before it is freed. May sleep.
+/**
+ * tb_events_claim() - give a channel to a run; two runs never share one
+ * @fd: An open "events" file.
+ * @flags: THREADBOX_RUN_* bits.
+ * @lost: Belongs to the run's ceiling, which calls tb_events_disown() before it is freed.
+ *
+ * Context: May sleep.
+ * Return: A counted reference, or an ERR_PTR().
  */
 struct tb_events *tb_events_claim(int fd, u32 flags, atomic_t *lost)
 {
@@ -300,6 +345,10 @@ struct tb_events *tb_events_claim(int fd, u32 flags, atomic_t *lost)
 	return events;
 }
 
+/**
+ * tb_events_disown() - undo tb_events_claim(), in any context
+ * @events: The channel.
+ */
 void tb_events_disown(struct tb_events *events)
 {
 	scoped_guard(spinlock_irqsave, &events->readers.lock)

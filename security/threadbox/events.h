@@ -9,10 +9,19 @@
 #include <linux/refcount.h>
 #include <linux/types.h>
 #include <linux/wait.h>
+#include <uapi/linux/threadbox.h>
+
+enum tb_wording {
+	/* The line begins with words for a person, as in the log. */
+	TB_SENTENCE,
+	/* It holds only key=value fields, for a program. */
+	TB_FIELDS,
+};
 
 /**
  * struct tb_events - the lines of one run, on their way to whoever started it
  * @usage: Held by its descriptor, and by the run's ceiling.
+ * @user: Whoever opened it, and pays for its lines.
  * @claimed: A run has it.
  * @flags: THREADBOX_RUN_* bits.
  * @last_id: Counts the questions.
@@ -27,6 +36,7 @@
  */
 struct tb_events {
 	refcount_t usage;
+	struct tb_user *user;
 	atomic_t claimed;
 	u32 flags;
 	atomic64_t last_id;
@@ -47,6 +57,11 @@ void tb_events_disown(struct tb_events *events);
 bool tb_events_send(struct tb_events *events, const char *text, gfp_t gfp);
 void tb_events_keep_pace(struct tb_events *events);
 int tb_events_ask(struct tb_events *events, u64 id, const char *text);
+
+static inline enum tb_wording tb_wording_of(const struct tb_events *events)
+{
+	return events->flags & THREADBOX_RUN_FIELDS ? TB_FIELDS : TB_SENTENCE;
+}
 
 static inline u64 tb_events_next_id(struct tb_events *events)
 {

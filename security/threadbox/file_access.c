@@ -7,6 +7,7 @@
 
 #include "file_access.h"
 #include "mounts.h"
+#include "path_grants.h"
 #include "path_names.h"
 #include "path_patterns.h"
 #include "taint.h"
@@ -52,7 +53,15 @@ static u32 would_cover_with(const struct tb_layer *layer, const struct tb_reques
 	return query.grant->when & THREADBOX_PROMISE_ALL;
 }
 
-/* The last word on a request that the layer's policy has @granted, or not. */
+/**
+ * tb_ask_baseline() - give the last word on a request that a layer's policy has answered
+ * @layer: The layer.
+ * @request: The request.
+ * @granted: Its policy allows the request.
+ *
+ * Context: Sleeps only if @request has a path.
+ * Return: The layer's answer.
+ */
 enum tb_answer tb_ask_baseline(const struct tb_layer *layer, struct tb_request *request,
 			       bool granted)
 {
@@ -101,6 +110,14 @@ static noinline enum tb_answer ask_without_mount(const struct tb_layer *layer,
 	return TB_REFUSED;
 }
 
+/**
+ * tb_ask_file() - answer a request for one access to a file
+ * @layer: The layer that is asked.
+ * @request: It has a path.
+ *
+ * Context: May sleep.
+ * Return: The layer's answer.
+ */
 enum tb_answer tb_ask_file(const struct tb_layer *layer, struct tb_request *request)
 {
 	bool promised = tb_promised(layer, request->promise);
@@ -117,7 +134,16 @@ enum tb_answer tb_ask_file(const struct tb_layer *layer, struct tb_request *requ
 	return tb_ask_baseline(layer, request, promised || match == TB_MATCH_GRANT);
 }
 
-/* Unlike other rules, "execute" limits its promise instead of standing for it. */
+/**
+ * tb_ask_program() - answer a request to run a program
+ * @layer: The layer that is asked.
+ * @request: It has a path.
+ *
+ * Unlike other rules, "execute" limits its promise instead of standing for it.
+ *
+ * Context: May sleep.
+ * Return: The layer's answer.
+ */
 enum tb_answer tb_ask_program(const struct tb_layer *layer, struct tb_request *request)
 {
 	enum tb_match match = match_path(layer, layer->policy, request);
@@ -129,7 +155,16 @@ enum tb_answer tb_ask_program(const struct tb_layer *layer, struct tb_request *r
 	return TB_GRANTED;
 }
 
-/* An interpreter comes with the program that names it, unless it is hidden. */
+/**
+ * tb_ask_interpreter() - answer a request to load a program or its interpreter
+ * @layer: The layer that is asked.
+ * @request: It has a path.
+ *
+ * An interpreter comes with the program that names it, unless it is hidden.
+ *
+ * Context: May sleep.
+ * Return: The layer's answer.
+ */
 enum tb_answer tb_ask_interpreter(const struct tb_layer *layer, struct tb_request *request)
 {
 	enum tb_match match = match_path(layer, layer->policy, request);
@@ -137,7 +172,16 @@ enum tb_answer tb_ask_interpreter(const struct tb_layer *layer, struct tb_reques
 	return match == TB_MATCH_HIDE ? TB_REFUSED : TB_EXEMPT;
 }
 
-/* Through a link, a name that a pattern spells out would lead to a directory without that rule. */
+/**
+ * tb_ask_symlink() - answer a request to make a symbolic link
+ * @layer: The layer that is asked.
+ * @request: It has a path.
+ *
+ * Through a link, a name that a pattern spells out would lead to a directory without that rule.
+ *
+ * Context: May sleep.
+ * Return: The layer's answer.
+ */
 enum tb_answer tb_ask_symlink(const struct tb_layer *layer, struct tb_request *request)
 {
 	if (tb_patterns_lead_through(&layer->policy->paths, request->path))
@@ -145,7 +189,16 @@ enum tb_answer tb_ask_symlink(const struct tb_layer *layer, struct tb_request *r
 	return tb_ask_file(layer, request);
 }
 
-/* A pattern follows its directory, and would not hold in a new one with the same path. */
+/**
+ * tb_ask_rmdir() - answer a request to remove a directory
+ * @layer: The layer that is asked.
+ * @request: It has a path.
+ *
+ * A pattern follows its directory, and would not hold in a new one with the same path.
+ *
+ * Context: May sleep.
+ * Return: The layer's answer.
+ */
 enum tb_answer tb_ask_rmdir(const struct tb_layer *layer, struct tb_request *request)
 {
 	const struct tb_paths *paths = &layer->policy->paths;
@@ -277,11 +330,28 @@ static int check_move(const char *operation, tb_ask_t *ask_source, const struct 
 	return err;
 }
 
+/**
+ * tb_check_link() - judge giving a file a second name
+ * @from: The file.
+ * @to: The new name.
+ *
+ * Context: May sleep.
+ * Return: 0 if it may go ahead, or a negative errno.
+ */
 int tb_check_link(const struct path *from, const struct path *to)
 {
 	return check_move("link", ask_link_source, from, to);
 }
 
+/**
+ * tb_check_rename() - judge moving a file or directory
+ * @from: Where it is.
+ * @to: Where it is to go.
+ * @exchange: What is at @to is to go to @from.
+ *
+ * Context: May sleep.
+ * Return: 0 if it may go ahead, or a negative errno.
+ */
 int tb_check_rename(const struct path *from, const struct path *to, bool exchange)
 {
 	int err = check_move("rename", ask_rename_source, from, to);

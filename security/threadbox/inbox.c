@@ -6,13 +6,14 @@
 #include <linux/fs.h>
 #include <linux/sched/signal.h>
 #include <linux/seq_buf.h>
-#include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/task_work.h>
 #include <linux/uaccess.h>
 
 #include "inbox.h"
 #include "line.h"
+#include "sized.h"
+#include "users.h"
 
 /* Two records are of the same violation if they agree from this offset on. */
 #define IDENTITY	offsetof(struct threadbox_record, policy_id)
@@ -22,6 +23,7 @@ static_assert(sizeof_field(struct threadbox_record, path) == PATH_MAX);
 /**
  * struct tb_inbox - a thread's records; it is made when the thread first needs it
  * @usage: Held by the thread, and by each task that has inherited one of its steps.
+ * @user: Whom the thread ran as when this was made, and who pays for @entries.
  * @lock: Covers @entries, @length, @serial and @lost.
  * @entries: Oldest first.
  * @length: How many there are.
@@ -33,6 +35,7 @@ static_assert(sizeof_field(struct threadbox_record, path) == PATH_MAX);
  */
 struct tb_inbox {
 	refcount_t usage;
+	struct tb_user *user;
 	spinlock_t lock; /* a leaf */
 	struct list_head entries;
 	u32 length;
@@ -79,6 +82,11 @@ static struct tb_inbox *own_inbox(gfp_t gfp)
 	inbox = kzalloc(sizeof(*inbox), gfp);
 	if (!inbox)
 		return NULL;
+	inbox->user = tb_user_get(gfp & ~__GFP_ACCOUNT);
+	if (!inbox->user) {
+		kfree(inbox);
+		return NULL;
+	}
 	refcount_set(&inbox->usage, 1);
 	spin_lock_init(&inbox->lock);
 	INIT_LIST_HEAD(&inbox->entries);
@@ -87,6 +95,21 @@ static struct tb_inbox *own_inbox(gfp_t gfp)
 	return inbox;
 }
 
+static size_t memory_for(size_t record_size)
+{
+	return kmalloc_size_roundup(struct_size_t(struct entry, bytes, record_size));
+}
+
+static void free_entry(struct tb_inbox *inbox, struct entry *entry)
+{
+	tb_user_uncharge(inbox->user, memory_for(entry->size));
+	kfree(entry);
+}
+
+/**
+ * tb_inbox_put() - give back a reference to an inbox, in any context
+ * @inbox: The inbox, or NULL.
+ */
 void tb_inbox_put(struct tb_inbox *inbox)
 {
 	struct entry *entry, *next;
@@ -94,7 +117,8 @@ void tb_inbox_put(struct tb_inbox *inbox)
 	if (!inbox || !refcount_dec_and_test(&inbox->usage))
 		return;
 	list_for_each_entry_safe(entry, next, &inbox->entries, node)
-		kfree(entry);
+		free_entry(inbox, entry);
+	tb_user_put(inbox->user);
 	kfree(inbox);
 }
 
@@ -136,15 +160,18 @@ static struct threadbox_record *describe(const struct tb_layer *layer,
 	return record;
 }
 
-static struct entry *make_entry(const struct threadbox_record *record, gfp_t gfp)
+static struct entry *make_entry(struct tb_inbox *inbox, const struct threadbox_record *record,
+				gfp_t gfp)
 {
 	size_t size = offsetof(struct threadbox_record, path) + strlen(record->path) + 1;
-	struct entry *entry = kmalloc(struct_size(entry, bytes, size), gfp);
+	struct entry *entry = kmalloc(memory_for(size), gfp);
 
-	if (entry) {
-		entry->size = size;
-		memcpy(entry->bytes, record, size);
+	if (!entry || !tb_user_charge(inbox->user, memory_for(size))) {
+		kfree(entry);
+		return NULL;
 	}
+	entry->size = size;
+	memcpy(entry->bytes, record, size);
 	return entry;
 }
 
@@ -163,7 +190,7 @@ static struct entry *remove_oldest(struct tb_inbox *inbox)
 /* Returns the serial of a new record, or 0. Without @record, the violation is counted as lost. */
 static u32 deliver(struct tb_inbox *inbox, const struct threadbox_record *record, gfp_t gfp)
 {
-	struct entry *new = record ? make_entry(record, gfp) : NULL, *old;
+	struct entry *new = record ? make_entry(inbox, record, gfp) : NULL, *old;
 
 	guard(spinlock_irqsave)(&inbox->lock);
 	if (!new) {
@@ -176,13 +203,13 @@ static u32 deliver(struct tb_inbox *inbox, const struct threadbox_record *record
 			continue;
 		record_in(old)->count += record_in(old)->count < U32_MAX;
 		list_move_tail(&old->node, &inbox->entries);
-		kfree(new);
+		free_entry(inbox, new);
 		return 0;
 	}
 	if (inbox->length == THREADBOX_RECORDS_MAX) {
 		old = remove_oldest(inbox);
 		inbox->lost += record_in(old)->count;
-		kfree(old);
+		free_entry(inbox, old);
 	}
 	inbox->serial = inbox->serial + 1 ?: 1;
 	record_in(new)->serial = inbox->serial;
@@ -245,22 +272,33 @@ bool tb_inbox_record(const struct tb_layer *layer, const struct tb_request *requ
 	return serial;
 }
 
+/**
+ * tb_inbox_has_records() - ask whether there is a record to take
+ * @inbox: A thread's inbox, or NULL.
+ *
+ * Return: true if there is.
+ */
 bool tb_inbox_has_records(const struct tb_inbox *inbox)
 {
 	return inbox && READ_ONCE(inbox->length);
 }
 
-int tb_inbox_take(struct threadbox_record __user *user)
+/**
+ * tb_inbox_take() - hand the calling thread its oldest record
+ * @user: Where to put it.
+ * @size: The bytes at @user. Those beyond the record are zeroed.
+ *
+ * Context: May sleep.
+ * Return: 1, or 0 if there is no record, or a negative errno.
+ */
+int tb_inbox_take(struct threadbox_record __user *user, size_t size)
 {
+	int result = tb_check_size(size, offsetofend(struct threadbox_record, path));
 	struct tb_inbox *inbox = tb_thread(current)->inbox;
 	struct entry *entry;
-	u32 size;
-	int result;
 
-	if (get_user(size, &user->size))
-		return -EFAULT;
-	if (size < sizeof(*user) || size > SZ_64K)
-		return -EINVAL;
+	if (result)
+		return result;
 	if (!tb_inbox_has_records(inbox))
 		return 0;
 	/* This comes first, so that a bad pointer loses no record. */
@@ -269,16 +307,21 @@ int tb_inbox_take(struct threadbox_record __user *user)
 	scoped_guard(spinlock_irqsave, &inbox->lock) {
 		/* Other threads only add records, so there still is one. */
 		entry = remove_oldest(inbox);
-		record_in(entry)->size = size;
 		record_in(entry)->lost = inbox->lost;
 		inbox->lost = 0;
 	}
 	result = copy_to_user(user, entry->bytes, entry->size) ? -EFAULT : 1;
-	kfree(entry);
+	free_entry(inbox, entry);
 	return result;
 }
 
-/* Leads the violations of @child, which has its layers by now, to its founder. */
+/**
+ * tb_inbox_inherit() - lead the violations of a new task to the thread whose step it inherits
+ * @child: The task, which has its layers by now.
+ *
+ * Context: May sleep.
+ * Return: 0 or -ENOMEM.
+ */
 int tb_inbox_inherit(struct tb_thread *child)
 {
 	struct tb_inbox *founder = tb_thread(current)->founder_inbox;

@@ -11,6 +11,11 @@
 
 static DEFINE_PER_CPU(long, layer_count);
 
+/**
+ * tb_layer_count() - count the layers of all threads, for finding leaks
+ *
+ * Return: Their number.
+ */
 long tb_layer_count(void)
 {
 	long count = 0;
@@ -21,9 +26,18 @@ long tb_layer_count(void)
 	return count;
 }
 
-/*
- * Uses the thread's own @room if that is free, but not for a ceiling, which outlives it.
- * Takes over the caller's references to @policy and @baseline, even if it fails.
+/**
+ * tb_layer_create() - make a layer that is not in force yet
+ * @room: The thread's own room for a layer. It is used if it is free, but not for a ceiling, which
+ *	outlives the thread.
+ * @kind: What the layer is to be.
+ * @policy: What it allows.
+ * @baseline: Asked about what @policy would refuse, or NULL.
+ *
+ * This takes over the caller's references to @policy and @baseline, even if it fails.
+ *
+ * Context: May sleep.
+ * Return: A counted layer, or NULL if there is no memory.
  */
 struct tb_layer *tb_layer_create(struct tb_layer *room, enum tb_layer_kind kind,
 				 struct tb_policy *policy, struct tb_policy *baseline)
@@ -50,7 +64,14 @@ struct tb_layer *tb_layer_create(struct tb_layer *room, enum tb_layer_kind kind,
 	return layer;
 }
 
-/* The copy is a child's own for good, even if the original is a scope. */
+/**
+ * tb_layer_copy() - copy a layer for a child, which keeps it for good even if it is a scope
+ * @room: The child's own room for a layer.
+ * @layer: The parent's layer.
+ *
+ * Context: May sleep.
+ * Return: A counted layer, or NULL if there is no memory.
+ */
 struct tb_layer *tb_layer_copy(struct tb_layer *room, const struct tb_layer *layer)
 {
 	struct tb_layer *copy = tb_layer_create(room, TB_LAYER_THREAD, tb_policy_get(layer->policy),
@@ -66,6 +87,11 @@ struct tb_layer *tb_layer_copy(struct tb_layer *room, const struct tb_layer *lay
 	return copy;
 }
 
+/**
+ * tb_layer_rename() - give a layer the name of another policy
+ * @layer: The layer.
+ * @label: That policy. The layer takes a reference of its own.
+ */
 void tb_layer_rename(struct tb_layer *layer, struct tb_policy *label)
 {
 	if (label != layer->policy)
@@ -75,7 +101,10 @@ void tb_layer_rename(struct tb_layer *layer, struct tb_policy *label)
 	layer->label = label;
 }
 
-/* Puts the outer layers too. */
+/**
+ * tb_layer_put() - give back a reference to a layer, in any context
+ * @layer: The layer, or NULL. With its last reference, it puts the layers outside it too.
+ */
 void tb_layer_put(struct tb_layer *layer)
 {
 	while (layer && refcount_dec_and_test(&layer->usage)) {
@@ -93,9 +122,15 @@ void tb_layer_put(struct tb_layer *layer)
 	}
 }
 
-/*
- * Returns an existing layer with the same policy as @layer, so that repeating a declaration uses
- * no memory. That layer keeps its own baseline, whatever has since been added to it or taken out.
+/**
+ * tb_layer_find_same() - find a layer that makes a new one needless
+ * @list: The layers in force.
+ * @layer: The new one.
+ *
+ * Repeating a declaration then uses no memory. The layer that is found keeps its own baseline,
+ * whatever has since been added to it or taken out.
+ *
+ * Return: A layer of @list with the same policy as @layer, or NULL.
  */
 struct tb_layer *tb_layer_find_same(struct tb_layer *list, const struct tb_layer *layer)
 {
@@ -108,6 +143,12 @@ struct tb_layer *tb_layer_find_same(struct tb_layer *list, const struct tb_layer
 	return NULL;
 }
 
+/**
+ * tb_layers_are_full() - ask whether a list of layers can take no more
+ * @list: The list.
+ *
+ * Return: true if it has THREADBOX_LAYERS_MAX.
+ */
 bool tb_layers_are_full(const struct tb_layer *list)
 {
 	unsigned int count = 0;

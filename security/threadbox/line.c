@@ -30,7 +30,12 @@ static void print_byte(struct seq_buf *out, u8 byte, bool escape)
 		seq_buf_putc(out, byte);
 }
 
-/* A value ends at the next blank. */
+/**
+ * tb_print_word() - print text as a value, which ends at the next blank
+ * @out: Where to print.
+ * @text: Any bytes. Those that could forge a line or a detail are escaped.
+ * @size: The most bytes to read, if there is no NUL before.
+ */
 void tb_print_word(struct seq_buf *out, const char *text, size_t size)
 {
 	for (size_t i = 0; i < size && text[i]; i++)
@@ -44,16 +49,43 @@ static void print_name(struct seq_buf *out, const char *name, size_t size)
 		print_byte(out, name[i], name[i] == '=' || (name[i] == ':' && name[i + 1] <= ' '));
 }
 
-static void print_layer(struct seq_buf *out, const struct tb_layer *layer)
+/**
+ * tb_copy_comm() - get the calling thread's name, even in a hook that holds the task lock
+ * @comm: Room for TASK_COMM_LEN bytes.
+ */
+void tb_copy_comm(char *comm)
+{
+	memcpy(comm, current->comm, TASK_COMM_LEN);
+	comm[TASK_COMM_LEN - 1] = '\0';
+}
+
+/**
+ * tb_print_state() - print the details that sum up a thread's sandbox, but for its name
+ * @out: Where to print.
+ * @state: The sandbox.
+ */
+void tb_print_state(struct seq_buf *out, const struct threadbox_state *state)
+{
+	seq_buf_printf(out, "mode=%s promises=", tb_mode_name(state->mode));
+	tb_print_promises(out, state->promises);
+	seq_buf_printf(out, " layers=%u scopes=%u ceilings=%u", state->layers, state->scopes,
+		       state->ceilings);
+}
+
+static void print_layer(struct seq_buf *out, const struct tb_layer *layer, enum tb_wording wording)
 {
 	static const char *const kinds[] = { "thread", "scope", "ceiling" };
 	char comm[TASK_COMM_LEN];
+	const char *name = layer->label->name[0] ? layer->label->name : comm;
 
-	/* Some hooks hold the task lock, which get_task_comm() may take. */
-	memcpy(comm, current->comm, sizeof(comm));
-	comm[sizeof(comm) - 1] = '\0';
-	seq_buf_puts(out, " for Thread: ");
-	print_name(out, layer->label->name[0] ? layer->label->name : comm, THREADBOX_NAME_SIZE);
+	tb_copy_comm(comm);
+	if (wording == TB_FIELDS) {
+		seq_buf_puts(out, " name=");
+		tb_print_word(out, name, THREADBOX_NAME_SIZE);
+	} else {
+		seq_buf_puts(out, " for Thread: ");
+		print_name(out, name, THREADBOX_NAME_SIZE);
+	}
 	seq_buf_printf(out, " pid=%d tid=%d comm=", current->tgid, current->pid);
 	tb_print_word(out, comm, sizeof(comm));
 	seq_buf_printf(out, " mode=%s layer=%s%s declared=", tb_mode_name(layer->mode),
@@ -62,7 +94,13 @@ static void print_layer(struct seq_buf *out, const struct tb_layer *layer)
 	tb_print_promises(out, layer->policy->promises);
 }
 
-/* Prints nothing, not even @label, for an address that names nothing. */
+/**
+ * tb_print_address() - print a socket address
+ * @out: Where to print.
+ * @label: Goes before it. Not even this is printed for an address that names nothing.
+ * @address: The address.
+ * @length: Its size.
+ */
 void tb_print_address(struct seq_buf *out, const char *label, const struct sockaddr *address,
 		      int length)
 {
@@ -86,7 +124,16 @@ void tb_print_address(struct seq_buf *out, const char *label, const struct socka
 	}
 }
 
-/* As the thread sees it, or failing that within its filesystem, whose @device is then set. */
+/**
+ * tb_spell_path() - get a file's path as the calling thread sees it
+ * @path: The file. Its mount may be NULL.
+ * @buffer: Room for PATH_MAX bytes.
+ * @device: If the thread cannot see the file, this is set to its filesystem's device, and the path
+ *	is relative to the root of that.
+ *
+ * Context: May sleep.
+ * Return: The path, somewhere in @buffer; or NULL if it is too long.
+ */
 const char *tb_spell_path(const struct path *path, char *buffer, dev_t *device)
 {
 	const char *text = NULL;
@@ -125,19 +172,31 @@ static void print_request(struct seq_buf *out, const struct tb_request *request,
 }
 
 static void print_verdict(struct seq_buf *out, const struct tb_layer *layer,
-			  const struct tb_request *request, bool granted)
+			  const struct tb_request *request, enum tb_wording wording)
 {
+	const char *verdict = tb_enforces(layer) ? "denied" : "allowed";
+	bool is_forbidden = request->promise == TB_FORBIDDEN;
+
+	if (wording == TB_FIELDS)
+		seq_buf_printf(out, "event=%s promise=", verdict);
 	tb_print_promises(out, request->promise);
-	seq_buf_puts(out, request->promise == TB_FORBIDDEN ? "forbidden operation" : " promise");
-	seq_buf_puts(out, tb_enforces(layer) ? ": denied" : ": allowed");
-	print_layer(out, layer);
-	if (!tb_enforces(layer))
-		seq_buf_printf(out, " granted=%s", str_yes_no(granted));
+	if (wording == TB_SENTENCE)
+		seq_buf_printf(out, "%s: %s", is_forbidden ? "forbidden operation" : " promise",
+			       verdict);
 }
 
-/* With no @request, the line says that @layer was declared. The caller frees it. */
+/**
+ * tb_format_line() - word what a layer has made of a request
+ * @layer: The layer.
+ * @request: The request. With NULL, the line says that @layer was declared.
+ * @granted: In complain mode, the layer would have allowed it.
+ * @wording: Whom the line is for.
+ * @gfp: For the line's memory.
+ *
+ * Return: The line, which the caller frees; or NULL.
+ */
 char *tb_format_line(const struct tb_layer *layer, const struct tb_request *request, bool granted,
-		     gfp_t gfp)
+		     enum tb_wording wording, gfp_t gfp)
 {
 	dev_t device = 0;
 	bool has_path = request && request->path;
@@ -150,11 +209,15 @@ char *tb_format_line(const struct tb_layer *layer, const struct tb_request *requ
 	if (line) {
 		seq_buf_init(&out, line, size);
 		if (request) {
-			print_verdict(&out, layer, request, granted);
+			print_verdict(&out, layer, request, wording);
+			print_layer(&out, layer, wording);
+			if (!tb_enforces(layer))
+				seq_buf_printf(&out, " granted=%s", str_yes_no(granted));
 			print_request(&out, request, path, device);
 		} else {
-			seq_buf_puts(&out, "sandbox declared");
-			print_layer(&out, layer);
+			seq_buf_puts(&out, wording == TB_FIELDS ? "event=declared" :
+								  "sandbox declared");
+			print_layer(&out, layer, wording);
 		}
 		seq_buf_str(&out);
 	}
@@ -177,8 +240,7 @@ static void print_arguments(struct seq_buf *out, const char *arguments, size_t s
  * @arguments: For an exec, strings that each end with NUL, or with the last byte.
  * @size: The bytes at @arguments.
  *
- * May sleep.
- *
+ * Context: May sleep.
  * Return: The line, which the caller frees; or NULL.
  */
 char *tb_format_use(const struct tb_request *request, u64 id, const char *arguments, size_t size)
@@ -201,7 +263,7 @@ char *tb_format_use(const struct tb_request *request, u64 id, const char *argume
 	if (!line)
 		return NULL;
 	seq_buf_init(&out, line, room);
-	seq_buf_printf(&out, "use id=%llu pid=%d promise=", id, task_tgid_vnr(current));
+	seq_buf_printf(&out, "event=use id=%llu pid=%d promise=", id, task_tgid_vnr(current));
 	tb_print_promises(&out, request->promise);
 	print_arguments(&out, arguments, size);
 	print_request(&out, request, path, device);

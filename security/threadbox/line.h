@@ -10,8 +10,10 @@
 struct seq_buf;
 
 char *tb_format_line(const struct tb_layer *layer, const struct tb_request *request, bool granted,
-		     gfp_t gfp);
+		     enum tb_wording wording, gfp_t gfp);
 char *tb_format_use(const struct tb_request *request, u64 id, const char *arguments, size_t size);
+void tb_copy_comm(char *comm);
+void tb_print_state(struct seq_buf *out, const struct threadbox_state *state);
 void tb_print_word(struct seq_buf *out, const char *text, size_t size);
 void tb_print_address(struct seq_buf *out, const char *label, const struct sockaddr *address,
 		      int length);

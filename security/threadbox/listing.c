@@ -11,7 +11,7 @@
 #include <linux/seq_file.h>
 
 #include "line.h"
-#include "securityfs.h"
+#include "listing.h"
 #include "table.h"
 
 /**
@@ -72,13 +72,10 @@ static int listing_show(struct seq_file *file, void *entry)
 		return SEQ_SKIP;
 	get_task_comm(comm, task);
 	seq_buf_init(&out, listing->line, sizeof(listing->line));
-	seq_buf_printf(&out, "pid=%d tid=%d uid=%u mode=%s promises=",
-		       task_tgid_nr_ns(task, listing->ns), tid,
-		       from_kuid_munged(seq_user_ns(file), task_uid(task)),
-		       tb_mode_name(state.mode));
-	tb_print_promises(&out, state.promises);
-	seq_buf_printf(&out, " layers=%u scopes=%u ceilings=%u comm=", state.layers, state.scopes,
-		       state.ceilings);
+	seq_buf_printf(&out, "pid=%d tid=%d uid=%u ", task_tgid_nr_ns(task, listing->ns), tid,
+		       from_kuid_munged(seq_user_ns(file), task_uid(task)));
+	tb_print_state(&out, &state);
+	seq_buf_puts(&out, " comm=");
 	tb_print_word(&out, comm, sizeof(comm));
 	seq_buf_puts(&out, " name=");
 	tb_print_word(&out, state.name, sizeof(state.name));

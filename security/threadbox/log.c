@@ -5,30 +5,15 @@
 
 #define pr_fmt(fmt) "threadbox: " fmt
 
-#include <linux/cred.h>
-#include <linux/hash.h>
-#include <linux/jiffies.h>
 #include <linux/slab.h>
-#include <linux/sysctl.h>
 
+#include "audit.h"
 #include "line.h"
 #include "log.h"
+#include "users.h"
 
-#define LOG_INTERVAL	(5 * HZ)
-#define BUDGET_BITS	5
+#define KILLING "killing a process pid %d tid %d"
 
-/* Not a struct ratelimit_state, which drops lines when contended, and sees a new burst late. */
-struct budget {
-	u64 end;
-	int spent;
-};
-
-/* Lines on violations draw on the budget of their mode, and all other lines on this one. */
-#define NO_VIOLATION	(THREADBOX_MODE_COMPLAIN + 1)
-
-/* Each user has their own, so that one cannot drown out the rest. */
-static struct budget budgets[NO_VIOLATION + 1][1 << BUDGET_BITS];
-static int log_burst = 200;
 static atomic_long_t dropped;
 
 static void report_dropped(struct work_struct *work)
@@ -47,98 +32,93 @@ static void drop_line(void)
 	schedule_delayed_work(&report_work, HZ);
 }
 
-static bool within_budget(u32 row)
+static bool within_budget(unsigned int budget)
 {
-	static DEFINE_SPINLOCK(lock);
-	struct budget *budget = &budgets[row][hash_32(__kuid_val(current_uid()), BUDGET_BITS)];
-	u64 now = get_jiffies_64();
-	bool allowed;
+	bool allowed = tb_user_may_log(budget);
 
-	scoped_guard(spinlock_irqsave, &lock) {
-		if (now >= budget->end)
-			*budget = (struct budget) { .end = now + LOG_INTERVAL };
-		allowed = budget->spent < READ_ONCE(log_burst);
-		budget->spent += allowed;
-	}
 	if (!allowed)
 		drop_line();
 	return allowed;
 }
 
-/* Steps through the runs that the calling thread is in, from the innermost; starts at NULL. */
-static const struct tb_layer *next_run(const struct tb_layer *run)
+/*
+ * Steps through the runs with all of @flags that are told about @layer, from the innermost; starts
+ * at NULL. A run is told of every violation in it, but not of a use that an older layer only logs.
+ */
+static const struct tb_layer *next_listener(const struct tb_layer *run,
+					    const struct tb_layer *layer, u32 flags)
 {
 	run = run ? run->outer : tb_ceilings(tb_thread(current)->process);
-	while (run && !run->events)
+	while (run && !(run->events && (run->events->flags & flags) == flags &&
+			(tb_enforces(layer) || layer->runs >= run->runs)))
 		run = run->outer;
 	return run;
 }
 
-/* A run is told of every violation in it, but not of a use that an older layer only logs. */
-static bool is_told_about(const struct tb_layer *run, const struct tb_layer *layer)
+static void tell_runs(const struct tb_layer *layer, const struct tb_request *request, bool granted,
+		      u32 flags)
 {
-	return tb_enforces(layer) || layer->runs >= run->runs;
-}
-
-/* Whether some run with all of @flags is told about @layer. */
-static bool has_listener(const struct tb_layer *layer, u32 flags)
-{
+	gfp_t gfp = request ? tb_gfp_for(request) : GFP_KERNEL;
 	const struct tb_layer *run = NULL;
 
-	while ((run = next_run(run)))
-		if (is_told_about(run, layer) && (run->events->flags & flags) == flags)
-			return true;
-	return false;
+	while ((run = next_listener(run, layer, flags))) {
+		enum tb_wording wording = tb_wording_of(run->events);
+		char *line = tb_format_line(layer, request, granted, wording, gfp);
+
+		tb_events_send(run->events, line, gfp);
+		kfree(line);
+	}
 }
 
-static void tell_runs(const struct tb_layer *layer, u32 flags, const char *line, gfp_t gfp)
+static void write_to_log(const struct tb_layer *layer, const struct tb_request *request,
+			 bool granted)
 {
-	const struct tb_layer *run = NULL;
+	char *line = tb_format_line(layer, request, granted, TB_SENTENCE, tb_gfp_for(request));
 
-	while ((run = next_run(run)))
-		if (is_told_about(run, layer) && (run->events->flags & flags) == flags)
-			tb_events_send(run->events, line, gfp);
-}
-
-static void publish(const struct tb_layer *layer, const char *line, bool to_log, u32 run_flags,
-		    gfp_t gfp)
-{
-	tell_runs(layer, run_flags, line, gfp);
-	if (!to_log)
-		return;
 	if (!line)
 		drop_line();
 	else if (tb_enforces(layer))
 		pr_warn("%s\n", line);
 	else
 		pr_info("%s\n", line);
-}
-
-static void log_request(const struct tb_layer *layer, const struct tb_request *request,
-			bool granted, bool to_log, u32 run_flags)
-{
-	char *line;
-
-	if (!to_log && !has_listener(layer, run_flags))
-		return;
-	line = tb_format_line(layer, request, granted, tb_gfp_for(request));
-	publish(layer, line, to_log, run_flags, tb_gfp_for(request));
 	kfree(line);
+	if (!granted)
+		tb_audit(layer, request);
 }
 
+static void tell_runs_of_kill(const struct tb_layer *layer, gfp_t gfp)
+{
+	const struct tb_layer *run = NULL;
+	char line[64];
+
+	while ((run = next_listener(run, layer, 0))) {
+		snprintf(line, sizeof(line), tb_wording_of(run->events) == TB_FIELDS ?
+			 "event=killed pid=%d tid=%d" : KILLING, current->tgid, current->pid);
+		tb_events_send(run->events, line, gfp);
+	}
+}
+
+/**
+ * tb_log_violation() - report what an enforcing layer refuses
+ * @layer: That layer.
+ * @request: The violation.
+ *
+ * Context: Sleeps only if @request has a path.
+ */
 void tb_log_violation(const struct tb_layer *layer, const struct tb_request *request)
 {
 	bool to_log = within_budget(layer->mode);
-	char line[64];
 
-	log_request(layer, request, false, to_log, 0);
+	tell_runs(layer, request, false, 0);
+	if (to_log)
+		write_to_log(layer, request, false);
 	if (layer->mode != THREADBOX_MODE_KILL)
 		return;
-	if (!to_log)
+	tell_runs_of_kill(layer, tb_gfp_for(request));
+	if (to_log)
+		pr_warn(KILLING "\n", current->tgid, current->pid);
+	else
 		drop_line();
-	snprintf(line, sizeof(line), "killing a process pid %d tid %d", current->tgid,
-		 current->pid);
-	publish(layer, line, to_log, 0, tb_gfp_for(request));
 }
 
 /* Each row of a layer's bitmap has a bit for each promise. */
@@ -197,44 +177,33 @@ void tb_log_use(struct tb_layer *layer, const struct tb_request *request, bool g
 	bool to_log;
 
 	if (granted)
-		to_log = first && logs_granted_use(layer, request) && within_budget(NO_VIOLATION);
+		to_log = first && logs_granted_use(layer, request) && within_budget(TB_OTHER_LINES);
 	else
 		to_log = (first || further) && within_budget(layer->mode);
 	if (is_first_of_kind(layer, request) || first || further)
-		log_request(layer, request, granted, to_log, 0);
+		tell_runs(layer, request, granted, 0);
 	else if (request->path || request->address)
-		log_request(layer, request, granted, false, THREADBOX_RUN_VERBOSE);
+		tell_runs(layer, request, granted, THREADBOX_RUN_VERBOSE);
+	if (to_log)
+		write_to_log(layer, request, granted);
 }
 
-/* So that a learner knows of a sandbox that uses nothing. */
+/**
+ * tb_log_declaration() - tell learning runs of a new layer, which may go on to use nothing
+ * @layer: The layer.
+ *
+ * Context: May sleep.
+ */
 void tb_log_declaration(const struct tb_layer *layer)
 {
-	char *line = tb_format_line(layer, NULL, false, GFP_KERNEL);
-
-	tell_runs(layer, THREADBOX_RUN_LEARN, line, GFP_KERNEL);
-	kfree(line);
+	tell_runs(layer, NULL, false, THREADBOX_RUN_LEARN);
 }
 
+/**
+ * tb_log_announcement() - note in the log that the calling process uses sandboxes
+ */
 void tb_log_announcement(void)
 {
-	if (within_budget(NO_VIOLATION))
+	if (within_budget(TB_OTHER_LINES))
 		pr_info("sandboxing a process pid %d\n", current->tgid);
-}
-
-void __init tb_log_init(void)
-{
-#ifdef CONFIG_SYSCTL
-	static struct ctl_table sysctls[] = {
-		{
-			.procname = "log_burst",
-			.data = &log_burst,
-			.maxlen = sizeof(log_burst),
-			.mode = 0644,
-			.proc_handler = proc_dointvec_minmax,
-			.extra1 = SYSCTL_ONE,
-		},
-	};
-
-	register_sysctl_init("kernel/threadbox", sysctls);
-#endif
 }

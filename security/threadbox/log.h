@@ -7,7 +7,6 @@
 
 #include "check.h"
 
-void tb_log_init(void);
 void tb_log_violation(const struct tb_layer *layer, const struct tb_request *request);
 void tb_log_use(struct tb_layer *layer, const struct tb_request *request, bool granted,
 		bool is_new);

@@ -26,6 +26,13 @@ static int check_owner(int who, bool group)
 	return tb_require(TB_PROC, "setown");
 }
 
+/**
+ * tb_check_owner_ioctl() - judge an ioctl that chooses whom a socket signals
+ * @arg: The ioctl's argument, which points to the id.
+ *
+ * Context: May sleep.
+ * Return: 0 if it may go ahead, or a negative errno.
+ */
 int tb_check_owner_ioctl(unsigned long arg)
 {
 	int who;

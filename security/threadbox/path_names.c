@@ -11,16 +11,15 @@
  */
 
 #include <linux/dcache.h>
-#include <linux/glob.h>
-#include <linux/sched.h>
 #include <linux/slab.h>
 
+#include "path_grants.h"
 #include "path_names.h"
 
-struct tb_name {
-	struct tb_name *next;
+/* Several nodes can have had the same path, in different mounts. */
+struct named_node {
+	struct named_node *next;
 	const struct tb_node *node;
-	char path[];
 };
 
 /* Returns NULL if @path is too long, or is no longer in the file tree. */
@@ -37,10 +36,20 @@ static char *get_buffer(void)
 	return kmalloc(PATH_MAX, GFP_KERNEL | __GFP_NOFAIL);
 }
 
-int tb_names_add(struct tb_paths *paths, struct tb_node *node)
+/**
+ * tb_names_add() - remember the path that a node with a BY_NAME rule has now
+ * @paths: The rules.
+ * @node: The node.
+ * @arena: Holds the memory of @paths.
+ *
+ * Context: May sleep.
+ * Return: 0, or an error of tb_arena_charge().
+ */
+int tb_names_add(struct tb_paths *paths, struct tb_node *node, struct tb_arena *arena)
 {
 	char *buffer __free(kfree) = NULL;
-	struct tb_name *name;
+	struct named_node *named;
+	struct tb_trie *entry;
 	const char *text;
 
 	if (node->named)
@@ -50,91 +59,90 @@ int tb_names_add(struct tb_paths *paths, struct tb_node *node)
 	/* Nothing can take the place of the root. */
 	if (!text || !text[1])
 		return 0;
-	name = kmalloc(struct_size(name, path, strlen(text) + 1), GFP_KERNEL_ACCOUNT);
-	if (!name)
-		return -ENOMEM;
-	name->next = paths->names;
-	name->node = node;
-	memcpy(name->path, text, strlen(text) + 1);
-	paths->names = name;
+	entry = paths->names ?: tb_arena_alloc(arena, sizeof(*entry));
+	if (IS_ERR(entry))
+		return PTR_ERR(entry);
+	paths->names = entry;
+	entry = tb_trie_add(paths->names, text, strlen(text), arena);
+	named = IS_ERR(entry) ? ERR_CAST(entry) : tb_arena_alloc(arena, sizeof(*named));
+	if (IS_ERR(named))
+		return PTR_ERR(named);
+	*named = (struct named_node) { entry->value, node };
+	entry->value = named;
 	node->named = true;
 	return 0;
 }
 
-void tb_names_free(struct tb_paths *paths)
+static unsigned int count_slashes(const char *text)
 {
-	while (paths->names) {
-		struct tb_name *name = paths->names;
+	unsigned int count = 0;
 
-		paths->names = name->next;
-		kfree(name);
-	}
+	for (; *text; text++)
+		count += *text == '/';
+	return count;
 }
 
-/* Returns how many steps @path lies beneath @top, or -1 if it lies elsewhere. */
-static int depth_beneath(const char *path, const char *top)
-{
-	size_t length = str_has_prefix(path, top);
-	int depth = 0;
-
-	if (!length || (path[length] && path[length] != '/'))
-		return -1;
-	for (path += length; *path; path++)
-		depth += *path == '/';
-	return depth;
-}
-
-static bool applies(const struct tb_grant *grant, const struct tb_query *query, const char *path,
-		    int depth)
-{
-	return grant->flags & THREADBOX_PATH_BY_NAME && tb_grant_fits(grant, query, depth) &&
-	       (!grant->pattern[0] || query->for_contents ||
-		glob_match(grant->pattern, kbasename(path)));
-}
-
-/* Answers as tb_paths_match() would if each rule were on what has its path now. May sleep. */
+/**
+ * tb_names_match() - answer as tb_paths_match() would if each rule were on what has its path now
+ * @paths: The rules.
+ * @query: What is asked.
+ *
+ * Context: May sleep.
+ * Return: TB_MATCH_GRANT, TB_MATCH_QUIET or TB_MATCH_NONE.
+ */
 enum tb_match tb_names_match(const struct tb_paths *paths, struct tb_query *query)
 {
 	char *buffer __free(kfree) = NULL;
+	struct tb_place place = { .flags = THREADBOX_PATH_BY_NAME };
+	const struct tb_trie *entry = paths->names;
 	enum tb_match match = TB_MATCH_NONE;
-	const char *text;
+	const char *rest;
 
-	if (!paths->names || !query->path->mnt)
+	if (!entry || !query->path->mnt)
 		return TB_MATCH_NONE;
 	buffer = get_buffer();
-	text = spell(query->path, buffer);
-	for (const struct tb_name *name = paths->names; text && name; name = name->next) {
-		int depth = depth_beneath(text, name->path);
-		const struct tb_grant *grant = depth < 0 ? NULL : name->node->grants;
+	rest = spell(query->path, buffer);
+	if (!rest)
+		return TB_MATCH_NONE;
+	place.name = kbasename(rest);
+	while (*rest && (entry = tb_trie_step(entry, *rest++))) {
+		const struct named_node *named = *rest && *rest != '/' ? NULL : entry->value;
 
-		for (; grant; grant = grant->next) {
-			cond_resched();
-			if (!applies(grant, query, text, depth))
+		for (; named; named = named->next) {
+			const struct tb_grant *grant;
+
+			place.depth = count_slashes(rest);
+			grant = tb_grants_find(named->node->grants, query, &place);
+			if (!grant)
 				continue;
 			query->grant = grant;
 			if (!grant->error)
 				return TB_MATCH_GRANT;
 			match = TB_MATCH_QUIET;
 		}
-		cond_resched();
 	}
 	return match;
 }
 
-/* Whether a directory that is moved to @path could bring files under a BY_NAME rule. May sleep. */
+/**
+ * tb_names_lie_beneath() - ask whether a directory's move could bring files under a BY_NAME rule
+ * @paths: The rules.
+ * @path: Where the directory is to go.
+ *
+ * Context: May sleep.
+ * Return: true if such a rule has that path, or one beneath it.
+ */
 bool tb_names_lie_beneath(const struct tb_paths *paths, const struct path *path)
 {
 	char *buffer __free(kfree) = NULL;
-	const char *text;
+	const struct tb_trie *entry = paths->names;
+	const char *rest;
 
-	if (!paths->names)
+	if (!entry)
 		return false;
 	buffer = get_buffer();
-	text = spell(path, buffer);
-	for (const struct tb_name *name = paths->names; text && name; name = name->next) {
-		if (depth_beneath(name->path, text) >= 0)
-			return true;
-		cond_resched();
-	}
-	return false;
+	rest = spell(path, buffer);
+	while (rest && *rest && entry)
+		entry = tb_trie_step(entry, *rest++);
+	return rest && entry && (entry->value || tb_trie_step(entry, '/'));
 }

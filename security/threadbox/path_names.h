@@ -7,8 +7,7 @@
 
 #include "path_walk.h"
 
-int tb_names_add(struct tb_paths *paths, struct tb_node *node);
-void tb_names_free(struct tb_paths *paths);
+int tb_names_add(struct tb_paths *paths, struct tb_node *node, struct tb_arena *arena);
 enum tb_match tb_names_match(const struct tb_paths *paths, struct tb_query *query);
 bool tb_names_lie_beneath(const struct tb_paths *paths, const struct path *path);
 

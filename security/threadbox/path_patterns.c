@@ -10,41 +10,56 @@
  */
 
 #include <linux/fs.h>
-#include <linux/glob.h>
 #include <linux/mount.h>
 #include <linux/namei.h>
-#include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "globs.h"
 #include "path_patterns.h"
 
-/* A hook may hold a directory's lock, so a file whose matching would take longer is hidden. */
-#define MATCH_BUDGET	BIT(24)
 #define NOWHERE		UINT_MAX
 
 /**
- * struct tb_pattern - a rule with THREADBOX_PATH_NAMES
+ * struct pattern - a rule with THREADBOX_PATH_NAMES
  * @next: The node's next one.
+ * @last: Its last name.
  * @size: Bytes in @text.
  * @lead_size: Bytes that the plain names at the start of @text take.
- * @lead_count: How many those names are.
- * @last: Where the last name starts in @text.
  * @kind: THREADBOX_RULE_READ or HIDE.
  * @is_deep: Any number of directories may come before the last name.
- * @is_glob: The last name has a wildcard.
  * @text: The pattern, with a NUL in place of each slash.
  */
-struct tb_pattern {
-	struct tb_pattern *next;
+struct pattern {
+	struct pattern *next;
+	struct tb_glob last;
 	u16 size;
 	u16 lead_size;
-	u16 lead_count;
-	u16 last;
 	u8 kind;
 	bool is_deep;
-	bool is_glob;
 	char text[];
+};
+
+/**
+ * struct lead - the patterns of one kind that start with the same plain names
+ * @shallow: The last names that have to follow those names directly.
+ * @deep: The last names that may lie any number of directories beneath them.
+ */
+struct lead {
+	struct tb_trie shallow;
+	struct tb_trie deep;
+};
+
+/**
+ * struct tb_patterns - all the patterns of one node
+ * @list: Newest first.
+ * @hiding: The leads of the HIDE patterns, under their names.
+ * @reading: Those of the READ patterns.
+ */
+struct tb_patterns {
+	struct pattern *list;
+	struct tb_trie hiding;
+	struct tb_trie reading;
 };
 
 /**
@@ -58,9 +73,9 @@ struct tb_pattern {
  * @hide_depth: The nearest name that a HIDE pattern matches.
  * @read_depth: A name that the innermost READ pattern with a match matches.
  * @read_top: That pattern's directory.
- * @scope: The innermost deep pattern that reaches the file.
- * @scope_depth: Where that pattern's plain names end.
- * @spent: Of MATCH_BUDGET.
+ * @scope: The innermost lead whose deep patterns reach the file.
+ * @scope_depth: Where that lead's plain names end.
+ * @spent: Of TB_GLOB_BUDGET.
  * @is_on_way: The file is one of the directories that a pattern spells out, or would be.
  * @gave_up: Some pattern has not been tried.
  */
@@ -74,72 +89,98 @@ struct survey {
 	unsigned int hide_depth;
 	unsigned int read_depth;
 	unsigned int read_top;
-	const struct tb_pattern *scope;
+	const struct lead *scope;
 	unsigned int scope_depth;
 	u32 spent;
 	bool is_on_way;
 	bool gave_up;
 };
 
-static int parse(struct tb_pattern *pattern)
+static int parse(struct pattern *pattern)
 {
 	char *rest = pattern->text;
 
 	for (;;) {
 		char *name = strsep(&rest, "/");
+		bool is_glob = strpbrk(name, "*?[");
 
 		if (!*name || strlen(name) > NAME_MAX || !strcmp(name, ".") || !strcmp(name, ".."))
 			return -EINVAL;
-		pattern->last = name - pattern->text;
-		pattern->is_glob = strpbrk(name, "*?[");
+		pattern->last = (struct tb_glob) { .text = name, .is_literal = !is_glob };
 		if (!rest)
 			return 0;
-		if (pattern->is_deep || (pattern->is_glob && strcmp(name, "**")))
+		if (pattern->is_deep || (is_glob && strcmp(name, "**")))
 			return -EINVAL;
-		pattern->is_deep = pattern->is_glob;
-		if (!pattern->is_deep) {
+		pattern->is_deep = is_glob;
+		if (!is_glob)
 			pattern->lead_size = rest - pattern->text;
-			pattern->lead_count++;
-		}
 	}
 }
 
-/* @node keeps the pattern even if it is invalid, and is freed with its policy. */
-int tb_patterns_add(struct tb_node *node, const struct threadbox_path_rule *rule)
+static int add_to_index(struct tb_patterns *patterns, struct pattern *pattern,
+			struct tb_arena *arena)
+{
+	bool hides = pattern->kind == THREADBOX_RULE_HIDE;
+	struct tb_trie *entry = tb_trie_add(hides ? &patterns->hiding : &patterns->reading,
+					    pattern->text, pattern->lead_size, arena);
+	struct lead *lead;
+
+	if (IS_ERR(entry))
+		return PTR_ERR(entry);
+	lead = entry->value ?: tb_arena_alloc(arena, sizeof(*lead));
+	if (IS_ERR(lead))
+		return PTR_ERR(lead);
+	entry->value = lead;
+	return tb_globs_add(pattern->is_deep ? &lead->deep : &lead->shallow, &pattern->last, arena);
+}
+
+/**
+ * tb_patterns_add() - give a node a rule on names
+ * @node: The node.
+ * @rule: A valid rule with THREADBOX_PATH_NAMES. Its pattern is in user memory.
+ * @arena: Holds the policy's memory.
+ *
+ * Context: May sleep.
+ * Return: 0, or a negative errno.
+ */
+int tb_patterns_add(struct tb_node *node, const struct threadbox_path_rule *rule,
+		    struct tb_arena *arena)
 {
 	char *text __free(kfree) = strndup_user(u64_to_user_ptr(rule->pattern), PATH_MAX);
-	struct tb_pattern *pattern;
+	struct tb_patterns *patterns;
+	struct pattern *pattern;
 	size_t size;
 
 	if (IS_ERR(text))
 		return PTR_ERR(no_free_ptr(text));
 	if (!S_ISDIR(node->inode->i_mode))
 		return -ENOTDIR;
+	patterns = node->patterns ?: tb_arena_alloc(arena, sizeof(*patterns));
+	if (IS_ERR(patterns))
+		return PTR_ERR(patterns);
+	node->patterns = patterns;
 	size = strlen(text) + 1;
-	pattern = kzalloc(struct_size(pattern, text, size), GFP_KERNEL_ACCOUNT);
-	if (!pattern)
-		return -ENOMEM;
+	pattern = tb_arena_alloc(arena, struct_size(pattern, text, size));
+	if (IS_ERR(pattern))
+		return PTR_ERR(pattern);
 	memcpy(pattern->text, text, size);
 	pattern->size = size;
 	pattern->kind = rule->kind;
-	pattern->next = node->patterns;
-	node->patterns = pattern;
-	return parse(pattern);
+	pattern->next = patterns->list;
+	patterns->list = pattern;
+	return parse(pattern) ?: add_to_index(patterns, pattern, arena);
 }
 
-void tb_patterns_free(struct tb_node *node)
+/**
+ * tb_patterns_equal() - compare the patterns of two nodes
+ * @a: Those of one node, or NULL.
+ * @b: Those of the other, or NULL.
+ *
+ * Return: true if they are the same patterns.
+ */
+bool tb_patterns_equal(const struct tb_patterns *a, const struct tb_patterns *b)
 {
-	while (node->patterns) {
-		struct tb_pattern *pattern = node->patterns;
-
-		node->patterns = pattern->next;
-		kfree(pattern);
-	}
-}
-
-bool tb_patterns_equal(const struct tb_node *a, const struct tb_node *b)
-{
-	const struct tb_pattern *x = a->patterns, *y = b->patterns;
+	const struct pattern *x = a ? a->list : NULL, *y = b ? b->list : NULL;
 
 	for (; x && y; x = x->next, y = y->next)
 		if (x->kind != y->kind || x->size != y->size || memcmp(x->text, y->text, x->size))
@@ -147,92 +188,104 @@ bool tb_patterns_equal(const struct tb_node *a, const struct tb_node *b)
 	return x == y;
 }
 
+static const struct tb_trie *leads_of(const struct tb_node *node, u32 kind)
+{
+	return kind == THREADBOX_RULE_HIDE ? &node->patterns->hiding : &node->patterns->reading;
+}
+
+/**
+ * tb_patterns_have() - ask whether a node has patterns of one kind
+ * @node: The node.
+ * @kind: THREADBOX_RULE_READ or HIDE.
+ *
+ * Return: true if it has.
+ */
 bool tb_patterns_have(const struct tb_node *node, u32 kind)
 {
-	for (const struct tb_pattern *pattern = node->patterns; pattern; pattern = pattern->next)
-		if (pattern->kind == kind)
-			return true;
-	return false;
+	return node->patterns && !tb_trie_is_empty(leads_of(node, kind));
 }
 
 /* Where its matches will lie is unknown, so any WRITE rule may make islands of a READ pattern. */
-static bool is_guard(const struct tb_paths *paths, const struct tb_pattern *pattern)
+static bool is_guard(const struct tb_paths *paths, u32 kind)
 {
-	return pattern->kind == THREADBOX_RULE_HIDE || paths->kinds & BIT(THREADBOX_RULE_WRITE);
+	return kind == THREADBOX_RULE_HIDE || paths->kinds & BIT(THREADBOX_RULE_WRITE);
 }
 
-/* Whether a pattern of @node can take away what an outer rule or a promise gives. */
+/**
+ * tb_patterns_guard() - ask whether a node's patterns can take access away
+ * @paths: The rules.
+ * @node: One of their nodes.
+ *
+ * Return: true if a pattern can take away what an outer rule or a promise gives.
+ */
 bool tb_patterns_guard(const struct tb_paths *paths, const struct tb_node *node)
 {
-	return node->patterns &&
-	       (is_guard(paths, node->patterns) || tb_patterns_have(node, THREADBOX_RULE_HIDE));
+	return tb_patterns_have(node, THREADBOX_RULE_HIDE) ||
+	       (node->patterns && is_guard(paths, THREADBOX_RULE_READ));
 }
 
-static bool last_name_matches(struct survey *survey, const struct tb_pattern *pattern,
-			      const char *name)
+static bool any_matches(struct survey *survey, const struct tb_trie *globs, const char *name)
 {
-	const char *wanted = pattern->text + pattern->last;
+	struct tb_glob_search search = tb_globs_search(globs, name, &survey->spent);
 
-	if (!pattern->is_glob) {
-		survey->spent += strlen(name);
-		return !strcmp(wanted, name);
-	}
-	survey->spent += (pattern->size - pattern->last) * strlen(name);
-	return glob_match(wanted, name);
+	return !tb_trie_is_empty(globs) && tb_globs_next(&search);
 }
 
-/* Returns the depth of the nearest name that matches. */
-static unsigned int try_pattern(struct survey *survey, const struct tb_pattern *pattern)
+/* Returns the depth of the nearest name that matches. @name is the first of the @depth to try. */
+static unsigned int try_lead(struct survey *survey, const struct lead *lead, const char *name,
+			     unsigned int depth)
 {
-	const char *name = survey->names + PATH_MAX - survey->size;
-	unsigned int depth = survey->depth - pattern->lead_count, found = NOWHERE;
+	unsigned int found = any_matches(survey, &lead->shallow, name) ? depth - 1 : NOWHERE;
 
-	survey->spent += pattern->lead_size + 1;
-	if (memcmp(pattern->text, name, min_t(size_t, survey->size, pattern->lead_size)))
-		return NOWHERE;
-	if (survey->size <= pattern->lead_size) {
-		/* A rule that only grants can follow its directory wherever that is moved. */
-		survey->is_on_way |= survey->size || is_guard(survey->paths, pattern);
-		return NOWHERE;
-	}
-	if (pattern->is_deep && depth < survey->scope_depth) {
-		survey->scope = pattern;
+	if (tb_trie_is_empty(&lead->deep))
+		return found;
+	if (depth < survey->scope_depth) {
+		survey->scope = lead;
 		survey->scope_depth = depth;
 	}
-	for (name += pattern->lead_size; depth--; name += strlen(name) + 1) {
-		if (last_name_matches(survey, pattern, name))
+	for (; depth--; name += strlen(name) + 1)
+		if (any_matches(survey, &lead->deep, name))
 			found = depth;
-		if (!pattern->is_deep)
-			break;
-	}
 	return found;
 }
 
-static void try_patterns(struct survey *survey, const struct tb_node *node, bool only_guards)
+static void note_match(struct survey *survey, u32 kind, unsigned int depth)
 {
-	for (const struct tb_pattern *pattern = node->patterns; pattern; pattern = pattern->next) {
-		unsigned int depth;
-
-		if (only_guards && !is_guard(survey->paths, pattern))
-			continue;
-		if (survey->size > PATH_MAX || survey->spent > MATCH_BUDGET) {
-			survey->gave_up = true;
-			return;
-		}
-		depth = try_pattern(survey, pattern);
-		if (depth >= survey->rule_depth)
-			continue;
-		if (pattern->kind == THREADBOX_RULE_HIDE) {
-			survey->hide_depth = min(survey->hide_depth, depth);
-		} else if (survey->read_top >= survey->depth && depth < survey->read_depth) {
-			survey->read_depth = depth;
-			survey->read_top = survey->depth;
-		}
+	if (depth >= survey->rule_depth)
+		return;
+	if (kind == THREADBOX_RULE_HIDE) {
+		survey->hide_depth = min(survey->hide_depth, depth);
+	} else if (survey->read_top >= survey->depth && depth < survey->read_depth) {
+		survey->read_depth = depth;
+		survey->read_top = survey->depth;
 	}
-	cond_resched();
 }
 
-/* With @only_guards, the thread did not come through @dentry: see climb() in path_walk.c. */
+/* Follows the names that the walk has passed down through the leads of one kind. */
+static void try_patterns(struct survey *survey, const struct tb_node *node, u32 kind)
+{
+	const char *end = survey->names + PATH_MAX;
+	const struct tb_trie *entry = leads_of(node, kind);
+	unsigned int depth = survey->depth;
+
+	if (tb_trie_is_empty(entry))
+		return;
+	if (survey->size > PATH_MAX) {
+		survey->gave_up = true;
+		return;
+	}
+	for (const char *next = end - survey->size; entry && next < end; next++) {
+		if (entry->value)
+			note_match(survey, kind, try_lead(survey, entry->value, next, depth));
+		entry = tb_trie_step(entry, *next);
+		depth -= !*next;
+	}
+	/* A rule that only grants can follow its directory wherever that is moved. */
+	survey->is_on_way |= entry && (survey->size || is_guard(survey->paths, kind));
+	survey->gave_up |= survey->spent > TB_GLOB_BUDGET;
+}
+
+/* With @only_guards, the thread did not come through @dentry: see walk_mount() in path_walk.c. */
 static void visit(struct survey *survey, const struct dentry *dentry, bool only_guards)
 {
 	const struct tb_node *node = tb_paths_slot(survey->paths, READ_ONCE(dentry->d_inode));
@@ -241,8 +294,11 @@ static void visit(struct survey *survey, const struct dentry *dentry, bool only_
 		survey->rule = node;
 		survey->rule_depth = survey->depth;
 	}
-	if (node->patterns)
-		try_patterns(survey, node, only_guards);
+	if (!node->patterns)
+		return;
+	try_patterns(survey, node, THREADBOX_RULE_HIDE);
+	if (!only_guards || is_guard(survey->paths, THREADBOX_RULE_READ))
+		try_patterns(survey, node, THREADBOX_RULE_READ);
 }
 
 /* Notes the name of @dentry, and exchanges the reference to it for one to its parent. */
@@ -342,8 +398,7 @@ static bool read_decides(const struct survey *survey)
  * @query: What is asked.
  * @match: The answer of the other rules.
  *
- * May sleep.
- *
+ * Context: May sleep.
  * Return: The answer of them all.
  */
 enum tb_match tb_patterns_match(const struct tb_paths *paths, struct tb_query *query,
@@ -366,13 +421,28 @@ enum tb_match tb_patterns_match(const struct tb_paths *paths, struct tb_query *q
 	return query->access == TB_WRITE ? TB_MATCH_NONE : TB_MATCH_GRANT;
 }
 
-/* Whether a symbolic link at @path would lead a pattern's names elsewhere. May sleep. */
+/**
+ * tb_patterns_lead_through() - ask whether a symbolic link would lead a pattern's names elsewhere
+ * @paths: The rules.
+ * @path: Where the link is to be.
+ *
+ * Context: May sleep.
+ * Return: true if it would.
+ */
 bool tb_patterns_lead_through(const struct tb_paths *paths, const struct path *path)
 {
 	return paths->has_patterns && paths->guard_count && survey_of(paths, path, false).is_on_way;
 }
 
-/* Whether the names in a directory could match otherwise once it has been moved. May sleep. */
+/**
+ * tb_patterns_differ() - ask whether moving a directory could change which of its names match
+ * @paths: The rules.
+ * @from: The directory.
+ * @to: Where it is to go.
+ *
+ * Context: May sleep.
+ * Return: true if it could.
+ */
 bool tb_patterns_differ(const struct tb_paths *paths, const struct path *from,
 			const struct path *to)
 {

@@ -7,9 +7,9 @@
 
 #include "path_walk.h"
 
-int tb_patterns_add(struct tb_node *node, const struct threadbox_path_rule *rule);
-void tb_patterns_free(struct tb_node *node);
-bool tb_patterns_equal(const struct tb_node *a, const struct tb_node *b);
+int tb_patterns_add(struct tb_node *node, const struct threadbox_path_rule *rule,
+		    struct tb_arena *arena);
+bool tb_patterns_equal(const struct tb_patterns *a, const struct tb_patterns *b);
 bool tb_patterns_have(const struct tb_node *node, u32 kind);
 bool tb_patterns_guard(const struct tb_paths *paths, const struct tb_node *node);
 enum tb_match tb_patterns_match(const struct tb_paths *paths, struct tb_query *query,

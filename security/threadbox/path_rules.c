@@ -7,9 +7,10 @@
 #include <linux/fs.h>
 #include <linux/namei.h>
 #include <linux/sched/signal.h>
-#include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "mount_cache.h"
+#include "path_grants.h"
 #include "path_names.h"
 #include "path_patterns.h"
 #include "path_rules.h"
@@ -19,8 +20,8 @@
 #define ALL_FLAGS	(THREADBOX_PATH_OPTIONAL | THREADBOX_PATH_SHALLOW | THREADBOX_PATH_NEWER | \
 			 THREADBOX_PATH_BY_NAME | THREADBOX_PATH_SCRATCH)
 #define ALL_CONDITIONS	(THREADBOX_PROMISE_ALL | THREADBOX_WHEN_COLLECTING)
-/* Room to escape every byte of a name. */
-#define PATTERN_SIZE	(2 * NAME_MAX + 1)
+/* A rule keeps its file in memory, where the kernel could otherwise reclaim it. */
+#define PINNED_SIZE	(sizeof(struct dentry) + sizeof(struct inode))
 
 static bool is_valid(const struct threadbox_path_rule *rule)
 {
@@ -58,35 +59,18 @@ static bool is_valid(const struct threadbox_path_rule *rule)
 }
 
 static int add_grant(struct tb_paths *paths, struct tb_node *node,
-		     const struct threadbox_path_rule *rule)
+		     const struct threadbox_path_rule *rule, u32 order, struct tb_arena *arena)
 {
-	char pattern[PATTERN_SIZE];
-	struct tb_grant *grant;
-	long length = 0;
+	int err = tb_grants_add(node, rule, order, arena);
 
-	if (rule->pattern) {
-		length = strncpy_from_user(pattern, u64_to_user_ptr(rule->pattern), PATTERN_SIZE);
-		if (length <= 0 || length == PATTERN_SIZE)
-			return length < 0 ? length : -EINVAL;
-	}
-	grant = kzalloc(struct_size(grant, pattern, length + 1), GFP_KERNEL_ACCOUNT);
-	if (!grant)
-		return -ENOMEM;
-	grant->flags = rule->flags & ~THREADBOX_PATH_OPTIONAL;
-	grant->access = rule->access ?: TB_TAINT;
-	grant->when = rule->when;
-	grant->error = rule->error;
-	grant->blocks = rule->kind == THREADBOX_RULE_BLOCK;
-	node->blocks |= grant->blocks;
-	memcpy(grant->pattern, pattern, length);
-	grant->cost = length * (strchr(grant->pattern, '*') ? NAME_MAX : 1);
-	grant->next = node->grants;
-	node->grants = grant;
+	node->blocks |= rule->kind == THREADBOX_RULE_BLOCK;
 	if (rule->kind == THREADBOX_RULE_GRANT)
 		paths->granted |= rule->access;
 	if (rule->kind == THREADBOX_RULE_TAINT)
 		paths->losable |= rule->when;
-	return rule->flags & THREADBOX_PATH_BY_NAME ? tb_names_add(paths, node) : 0;
+	if (err || !(rule->flags & THREADBOX_PATH_BY_NAME))
+		return err;
+	return tb_names_add(paths, node, arena);
 }
 
 /* To lose a grant only narrows a policy, but what exists must not go unhidden. */
@@ -106,7 +90,8 @@ static bool contradicts(const struct tb_node *node, const struct threadbox_path_
 	return rule->kind == THREADBOX_RULE_HIDE && (node->kind || node->grants);
 }
 
-static int add_rule(struct tb_paths *paths, const struct threadbox_path_rule *rule)
+static int add_rule(struct tb_paths *paths, const struct threadbox_path_rule *rule, u32 order,
+		    struct tb_arena *arena)
 {
 	struct tb_node *node;
 	struct path path;
@@ -125,21 +110,24 @@ static int add_rule(struct tb_paths *paths, const struct threadbox_path_rule *ru
 		node->inode = d_backing_inode(path.dentry);
 		node->path = path;
 		paths->count++;
+		err = tb_arena_charge(arena, PINNED_SIZE);
+		if (err)
+			return err;
 	}
 	if (rule->flags & THREADBOX_PATH_NAMES) {
 		paths->has_patterns = true;
-		return tb_patterns_add(node, rule);
+		return tb_patterns_add(node, rule, arena);
 	}
 	if (contradicts(node, rule))
 		return -EEXIST;
 	if (rule->kind > THREADBOX_RULE_HIDE)
-		return add_grant(paths, node, rule);
+		return add_grant(paths, node, rule, order, arena);
 	/* WRITE includes READ. */
 	node->kind = max_t(u8, node->kind, rule->kind);
 	return 0;
 }
 
-static int list_guards(struct tb_paths *paths)
+static int list_guards(struct tb_paths *paths, struct tb_arena *arena)
 {
 	struct tb_node **next;
 
@@ -153,73 +141,79 @@ static int list_guards(struct tb_paths *paths)
 	}
 	if (!paths->guard_count)
 		return 0;
-	paths->guards = kvcalloc(paths->guard_count, sizeof(*paths->guards), GFP_KERNEL_ACCOUNT);
-	if (!paths->guards)
-		return -ENOMEM;
-	next = paths->guards;
+	next = tb_arena_alloc(arena, paths->guard_count * sizeof(*next));
+	if (IS_ERR(next))
+		return PTR_ERR(next);
+	paths->guards = next;
 	for (size_t i = 0; i < tb_slot_count(paths); i++)
 		if (paths->nodes[i].guard || tb_patterns_guard(paths, &paths->nodes[i]))
 			*next++ = &paths->nodes[i];
 	return 0;
 }
 
-/* The caller frees @paths, whether or not this succeeds. */
-int tb_paths_compile(struct tb_paths *paths, struct threadbox_policy_attr *attr)
+/**
+ * tb_paths_compile() - check, resolve and index the path rules that user space gives
+ * @paths: All zeros. It needs tb_paths_release(), whether or not this succeeds.
+ * @attr: Points to the rules, and is told which one has failed.
+ * @arena: Holds the memory of @paths.
+ *
+ * Context: May sleep.
+ * Return: 0, or a negative errno.
+ */
+int tb_paths_compile(struct tb_paths *paths, struct threadbox_policy_attr *attr,
+		     struct tb_arena *arena)
 {
 	const struct threadbox_path_rule __user *rules = u64_to_user_ptr(attr->paths);
+	struct tb_mount_cache *mounts;
+	struct tb_node *nodes;
 
 	if (!attr->path_count)
 		return 0;
 	/* In a smaller table, the directories on the way to a rule would often collide with it. */
 	paths->bits = order_base_2(max(attr->path_count, 8U)) + 1;
-	paths->nodes = kvcalloc(BIT(paths->bits), sizeof(*paths->nodes), GFP_KERNEL_ACCOUNT);
-	if (!paths->nodes)
-		return -ENOMEM;
+	nodes = tb_arena_alloc(arena, BIT(paths->bits) * sizeof(*nodes));
+	if (IS_ERR(nodes))
+		return PTR_ERR(nodes);
+	mounts = tb_arena_alloc(arena, sizeof(*mounts));
+	if (IS_ERR(mounts))
+		return PTR_ERR(mounts);
+	paths->nodes = nodes;
+	paths->mounts = mounts;
 	for (u32 i = 0; i < attr->path_count; i++) {
 		struct threadbox_path_rule rule;
 		int err;
 
 		if (copy_from_user(&rule, &rules[i], sizeof(rule)))
 			return -EFAULT;
-		err = fatal_signal_pending(current) ? -EINTR : add_rule(paths, &rule);
+		err = fatal_signal_pending(current) ? -EINTR : add_rule(paths, &rule, i, arena);
 		if (err) {
 			attr->failed_rule = i;
 			return err;
 		}
 	}
-	return list_guards(paths);
+	return list_guards(paths, arena);
 }
 
-/* May sleep. */
-void tb_paths_free(struct tb_paths *paths)
+/**
+ * tb_paths_release() - let go of the files and mounts that the rules keep in use
+ * @paths: The rules, whose arena has yet to be freed.
+ *
+ * Context: May sleep.
+ */
+void tb_paths_release(struct tb_paths *paths)
 {
-	for (size_t i = 0; i < tb_slot_count(paths); i++) {
-		struct tb_node *node = &paths->nodes[i];
-
-		while (node->grants) {
-			struct tb_grant *grant = node->grants;
-
-			node->grants = grant->next;
-			kfree(grant);
-		}
-		tb_patterns_free(node);
-		path_put(&node->path);
-	}
-	tb_names_free(paths);
-	kvfree(paths->guards);
-	kvfree(paths->nodes);
+	tb_mount_cache_empty(paths->mounts);
+	for (size_t i = 0; i < tb_slot_count(paths); i++)
+		path_put(&paths->nodes[i].path);
 }
 
-static bool grants_equal(const struct tb_grant *a, const struct tb_grant *b)
-{
-	for (; a && b; a = a->next, b = b->next)
-		if (a->flags != b->flags || a->access != b->access || a->when != b->when ||
-		    a->error != b->error || a->blocks != b->blocks ||
-		    strcmp(a->pattern, b->pattern))
-			return false;
-	return a == b;
-}
-
+/**
+ * tb_paths_equal() - compare the path rules of two policies
+ * @a: Those of one policy.
+ * @b: Those of the other.
+ *
+ * Return: true if they are the same rules on the same objects.
+ */
 bool tb_paths_equal(const struct tb_paths *a, const struct tb_paths *b)
 {
 	if (a->count != b->count)
@@ -230,8 +224,8 @@ bool tb_paths_equal(const struct tb_paths *a, const struct tb_paths *b)
 		if (!node->inode)
 			continue;
 		twin = tb_paths_slot(b, node->inode);
-		if (twin->kind != node->kind || !grants_equal(node->grants, twin->grants) ||
-		    !tb_patterns_equal(node, twin))
+		if (twin->kind != node->kind || !tb_grants_equal(node->grants, twin->grants) ||
+		    !tb_patterns_equal(node->patterns, twin->patterns))
 			return false;
 	}
 	return true;
@@ -250,6 +244,14 @@ static bool lies_within(const struct path *path, struct dentry *dentry)
 	return within;
 }
 
+/**
+ * tb_paths_guard_within() - ask whether moving a directory would move a guard
+ * @paths: The rules.
+ * @dentry: The directory.
+ *
+ * Context: May sleep.
+ * Return: true if a guard is on it or beneath it.
+ */
 bool tb_paths_guard_within(const struct tb_paths *paths, struct dentry *dentry)
 {
 	for (u32 i = 0; i < paths->guard_count; i++) {

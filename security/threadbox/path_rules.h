@@ -9,6 +9,8 @@
 #include <linux/path.h>
 #include <uapi/linux/threadbox.h>
 
+#include "arena.h"
+
 #define TB_READ		THREADBOX_ACCESS_READ
 #define TB_LIST		THREADBOX_ACCESS_LIST
 #define TB_WRITE	THREADBOX_ACCESS_WRITE
@@ -18,25 +20,12 @@
 /* Not for user space: a TAINT rule is kept as a grant of this. */
 #define TB_TAINT	BIT(31)
 
-/* A GRANT, QUIET or BLOCK rule. Most fields are those of struct threadbox_path_rule. */
-struct tb_grant {
-	struct tb_grant *next;
-	u32 flags;
-	u32 access;
-	u32 when;
-	u32 error;
-	/* The most steps that matching @pattern can take. */
-	u32 cost;
-	bool blocks;
-	char pattern[];
-};
-
 /**
  * struct tb_node - all the rules on one file or directory
  * @inode: The key, which every bind mount and hard link shares. NULL in a free slot.
  * @path: Keeps @inode alive.
- * @grants: Newest first.
- * @patterns: The rules on names beneath it, newest first.
+ * @grants: Its GRANT, QUIET, BLOCK and TAINT rules, or NULL.
+ * @patterns: Its READ and HIDE rules on names beneath it, or NULL.
  * @kind: THREADBOX_RULE_READ, WRITE or HIDE, or 0.
  * @guard: It takes away what an outer rule or a promise gives.
  * @blocks: One of @grants is a BLOCK rule.
@@ -45,8 +34,8 @@ struct tb_grant {
 struct tb_node {
 	const struct inode *inode;
 	struct path path;
-	struct tb_grant *grants;
-	struct tb_pattern *patterns;
+	struct tb_grants *grants;
+	struct tb_patterns *patterns;
 	u8 kind;
 	bool guard;
 	bool blocks;
@@ -64,7 +53,8 @@ struct tb_node {
  * @guards: The nodes that are guards, or have patterns that are.
  * @guard_count: Entries at @guards.
  * @has_patterns: Some node has patterns.
- * @names: The paths that the nodes with BY_NAME rules had at first.
+ * @names: The nodes that have BY_NAME rules, under the paths that they had at first; or NULL.
+ * @mounts: What is known of the mounts beneath the nodes. This alone can change.
  */
 struct tb_paths {
 	struct tb_node *nodes;
@@ -76,11 +66,13 @@ struct tb_paths {
 	struct tb_node **guards;
 	u32 guard_count;
 	bool has_patterns;
-	struct tb_name *names;
+	struct tb_trie *names;
+	struct tb_mount_cache *mounts;
 };
 
-int tb_paths_compile(struct tb_paths *paths, struct threadbox_policy_attr *attr);
-void tb_paths_free(struct tb_paths *paths);
+int tb_paths_compile(struct tb_paths *paths, struct threadbox_policy_attr *attr,
+		     struct tb_arena *arena);
+void tb_paths_release(struct tb_paths *paths);
 bool tb_paths_equal(const struct tb_paths *a, const struct tb_paths *b);
 bool tb_paths_guard_within(const struct tb_paths *paths, struct dentry *dentry);
 

@@ -37,7 +37,6 @@ struct tb_query {
 	unsigned int depth;
 };
 
-bool tb_grant_fits(const struct tb_grant *grant, const struct tb_query *query, unsigned int depth);
 enum tb_match tb_paths_match(const struct tb_paths *paths, struct tb_query *query);
 bool tb_is_island(const struct tb_paths *paths, const struct tb_node *node);
 

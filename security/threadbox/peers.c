@@ -38,7 +38,14 @@ static bool find_socket_file(struct sock *sk, struct path *path)
 	return path->dentry;
 }
 
-/* Returns false if @sk has no peer that a rule could name. May sleep. */
+/**
+ * tb_find_far_end() - find what a socket is connected to
+ * @sk: The socket.
+ * @end: Receives the answer.
+ *
+ * Context: May sleep.
+ * Return: false if @sk has no peer that a rule could name.
+ */
 bool tb_find_far_end(struct sock *sk, struct tb_far_end *end)
 {
 	struct socket *sock = sk->sk_socket;
@@ -54,7 +61,13 @@ bool tb_find_far_end(struct sock *sk, struct tb_far_end *end)
 	return sk_is_inet(sk) || !local->sun_path[0] || find_socket_file(sk, &end->path);
 }
 
-/* These two say whether the socket's network namespace has an address, other than for loopback. */
+/**
+ * tb_is_own_ipv4() - ask whether an IPv4 address is this machine's, other than for loopback
+ * @sk: A socket, whose network namespace counts.
+ * @host: The address, in network order.
+ *
+ * Return: true if it is.
+ */
 bool tb_is_own_ipv4(const struct sock *sk, const u8 *host)
 {
 	__be32 address = get_unaligned((const __be32 *)host);
@@ -62,6 +75,13 @@ bool tb_is_own_ipv4(const struct sock *sk, const u8 *host)
 	return !ipv4_is_loopback(address) && inet_addr_type(sock_net(sk), address) == RTN_LOCAL;
 }
 
+/**
+ * tb_is_own_ipv6() - ask whether an IPv6 address is this machine's, other than for loopback
+ * @sk: A socket, whose network namespace counts.
+ * @host: The address.
+ *
+ * Return: true if it is.
+ */
 bool tb_is_own_ipv6(const struct sock *sk, const struct in6_addr *host)
 {
 	/* An IPv4 socket can be given this address even if IPv6 is off, and has no tables. */

@@ -3,6 +3,7 @@
  * Threadbox - compiled policies
  */
 
+#include <linux/anon_inodes.h>
 #include <linux/file.h>
 #include <linux/fs.h>
 #include <linux/mm.h>
@@ -13,10 +14,18 @@
 #include <net/sock.h>
 
 #include "policy.h"
+#include "sized.h"
 
 atomic_t tb_policy_count;
 static atomic64_t last_id;
 
+/**
+ * tb_name_is_valid() - check a sandbox's name
+ * @name: The name.
+ * @length: Its bytes, without a NUL.
+ *
+ * Return: true if it fits, and has no control character.
+ */
 bool tb_name_is_valid(const char *name, size_t length)
 {
 	for (size_t i = 0; i < length; i++)
@@ -39,6 +48,13 @@ static u64 socket_cookie(int fd)
 	return cookie;
 }
 
+/**
+ * tb_policy_has_stdio() - ask whether a socket was a standard stream when a policy was made
+ * @policy: The policy.
+ * @sk: The socket.
+ *
+ * Return: true if it was.
+ */
 bool tb_policy_has_stdio(const struct tb_policy *policy, const struct sock *sk)
 {
 	u64 cookie = atomic64_read(&sk->sk_cookie);
@@ -52,20 +68,44 @@ bool tb_policy_has_stdio(const struct tb_policy *policy, const struct sock *sk)
 static void free_policy(struct work_struct *work)
 {
 	struct tb_policy *policy = container_of(work, struct tb_policy, free_work);
+	/* The policy itself lies in its arena. */
+	struct tb_arena arena = policy->arena;
 
-	tb_paths_free(&policy->paths);
-	tb_addresses_free(&policy->addresses);
-	kfree(policy);
+	tb_paths_release(&policy->paths);
+	tb_arena_free(&arena);
 	atomic_dec(&tb_policy_count);
 }
 
+/**
+ * tb_policy_release() - free a policy whose last reference has gone, in any context
+ * @policy: The policy.
+ */
+void tb_policy_release(struct tb_policy *policy)
+{
+	/* A program that replaces one policy with another must not have to wait for the work. */
+	tb_arena_uncharge(&policy->arena);
+	schedule_work(&policy->free_work);
+}
+
+/**
+ * tb_policy_create() - make a policy without rules, at the calling user's cost
+ * @promises: THREADBOX_PROMISE_* bits.
+ * @mode: THREADBOX_MODE_*.
+ * @name: A valid name.
+ *
+ * Context: May sleep.
+ * Return: A counted policy, or an ERR_PTR() of tb_arena_alloc().
+ */
 struct tb_policy *tb_policy_create(u32 promises, u32 mode, const char *name)
 {
-	struct tb_policy *policy;
+	struct tb_arena arena = {};
+	struct tb_policy *policy = tb_arena_alloc(&arena, sizeof(*policy));
 
-	policy = kzalloc(sizeof(*policy), GFP_KERNEL_ACCOUNT);
-	if (!policy)
-		return ERR_PTR(-ENOMEM);
+	if (IS_ERR(policy)) {
+		tb_arena_free(&arena);
+		return policy;
+	}
+	policy->arena = arena;
 	refcount_set(&policy->usage, 1);
 	policy->promises = promises;
 	policy->reach = promises;
@@ -80,6 +120,13 @@ struct tb_policy *tb_policy_create(u32 promises, u32 mode, const char *name)
 	return policy;
 }
 
+/**
+ * tb_policy_same_rights() - compare two policies, but for their names and modes
+ * @a: One policy.
+ * @b: The other.
+ *
+ * Return: true if they have the same promises, options and rules.
+ */
 bool tb_policy_same_rights(const struct tb_policy *a, const struct tb_policy *b)
 {
 	return a == b ||
@@ -110,7 +157,14 @@ static noinline struct tb_policy *policy_from_mapping(u64 address)
 	return policy ?: ERR_PTR(-EBADF);
 }
 
-/* Returns a counted reference. */
+/**
+ * tb_policy_from_fd() - find the policy that user space names
+ * @fd: Its descriptor, or THREADBOX_FD_MAPPED.
+ * @id: Its id, or the address of its mapping.
+ *
+ * Context: May sleep.
+ * Return: A counted reference, or an ERR_PTR().
+ */
 struct tb_policy *tb_policy_from_fd(int fd, u64 id)
 {
 	struct tb_policy *policy;
@@ -124,8 +178,8 @@ struct tb_policy *tb_policy_from_fd(int fd, u64 id)
 
 static int compile_rules(struct tb_policy *policy, struct threadbox_policy_attr *attr)
 {
-	int err = tb_paths_compile(&policy->paths, attr) ?:
-		  tb_addresses_compile(&policy->addresses, attr);
+	int err = tb_paths_compile(&policy->paths, attr, &policy->arena) ?:
+		  tb_addresses_compile(&policy->addresses, attr, &policy->arena);
 
 	if (err)
 		return err;
@@ -169,29 +223,66 @@ static struct tb_policy *compile(struct threadbox_policy_attr *attr)
 	return policy;
 }
 
+/* Compiles @attr, which is a copy of @user, and gives user space the fields that are output. */
+static struct tb_policy *compile_for(struct threadbox_policy_attr __user *user,
+				     struct threadbox_policy_attr *attr)
+{
+	struct tb_policy *policy;
+	bool has_told;
+
+	attr->failed_rule = -1;
+	policy = compile(attr);
+	attr->id = IS_ERR(policy) ? 0 : policy->id;
+	has_told = !copy_to_user(user, attr, offsetof(struct threadbox_policy_attr, name));
+	if (has_told || IS_ERR(policy))
+		return policy;
+	tb_policy_put(policy);
+	return ERR_PTR(-EFAULT);
+}
+
+/**
+ * tb_policy_compile() - make a policy, and a descriptor that stands for it
+ * @user: Describes the policy.
+ * @size: The bytes at @user.
+ *
+ * Context: May sleep.
+ * Return: The descriptor, or a negative errno.
+ */
+int tb_policy_compile(struct threadbox_policy_attr __user *user, size_t size)
+{
+	struct threadbox_policy_attr attr;
+	struct tb_policy *policy;
+	int result = tb_copy_sized(&attr, sizeof(attr), offsetofend(typeof(attr), name), user, size);
+
+	if (result)
+		return result;
+	policy = compile_for(user, &attr);
+	if (IS_ERR(policy))
+		return PTR_ERR(policy);
+	result = anon_inode_getfd("[threadbox-policy]", &tb_policy_fops, policy,
+				  O_RDONLY | O_CLOEXEC);
+	if (result < 0)
+		tb_policy_put(policy);
+	return result;
+}
+
 static long policy_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
 	struct threadbox_policy_attr __user *user = (void __user *)arg;
 	struct threadbox_policy_attr attr;
 	struct tb_policy *policy;
-	int err = 0;
 
 	if (cmd != THREADBOX_IOC_COMPILE)
 		return -ENOTTY;
 	if (copy_from_user(&attr, user, sizeof(attr)))
 		return -EFAULT;
-	attr.failed_rule = -1;
-	policy = compile(&attr);
-	attr.id = IS_ERR(policy) ? 0 : policy->id;
-	if (copy_to_user(user, &attr, offsetof(struct threadbox_policy_attr, name)))
-		err = -EFAULT;
+	policy = compile_for(user, &attr);
 	if (IS_ERR(policy))
 		return PTR_ERR(policy);
-	if (!err && cmpxchg(&file->private_data, NULL, policy))
-		err = -EEXIST;
-	if (err)
-		tb_policy_put(policy);
-	return err;
+	if (!cmpxchg(&file->private_data, NULL, policy))
+		return 0;
+	tb_policy_put(policy);
+	return -EEXIST;
 }
 
 /*

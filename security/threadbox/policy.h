@@ -27,6 +27,7 @@ struct sock;
  * @addresses: Its rules on socket addresses.
  * @id: Never used twice.
  * @stdio: Cookies of the sockets that were the standard streams, or 0.
+ * @arena: Holds the policy, and all its rules.
  * @free_work: The last reference may go in a context that cannot sleep.
  * @name: For the log; may be empty.
  */
@@ -43,6 +44,7 @@ struct tb_policy {
 	struct tb_addresses addresses;
 	u64 id;
 	u64 stdio[3];
+	struct tb_arena arena;
 	struct work_struct free_work;
 	char name[THREADBOX_NAME_SIZE];
 };
@@ -52,6 +54,8 @@ extern const struct file_operations tb_policy_fops;
 
 bool tb_name_is_valid(const char *name, size_t length);
 struct tb_policy *tb_policy_create(u32 promises, u32 mode, const char *name);
+int tb_policy_compile(struct threadbox_policy_attr __user *user, size_t size);
+void tb_policy_release(struct tb_policy *policy);
 struct tb_policy *tb_policy_from_fd(int fd, u64 id);
 bool tb_policy_same_rights(const struct tb_policy *a, const struct tb_policy *b);
 bool tb_policy_has_stdio(const struct tb_policy *policy, const struct sock *sk);
@@ -66,7 +70,7 @@ static inline struct tb_policy *tb_policy_get(struct tb_policy *policy)
 static inline void tb_policy_put(struct tb_policy *policy)
 {
 	if (policy && refcount_dec_and_test(&policy->usage))
-		schedule_work(&policy->free_work);
+		tb_policy_release(policy);
 }
 
 #endif /* _SECURITY_THREADBOX_POLICY_H */

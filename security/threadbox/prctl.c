@@ -3,12 +3,19 @@
  * Threadbox - the commands of prctl(PR_THREADBOX)
  */
 
+#include <linux/anon_inodes.h>
+#include <linux/file.h>
 #include <linux/random.h>
 #include <linux/signal.h>
 #include <linux/uaccess.h>
 
 #include "inbox.h"
-#include "thread.h"
+#include "listing.h"
+#include "log.h"
+#include "sized.h"
+
+#define RUN_FLAGS	(THREADBOX_RUN_LEARN | THREADBOX_RUN_VERBOSE | THREADBOX_RUN_OBSERVED | \
+			 THREADBOX_RUN_FIELDS)
 
 static int get_state(struct threadbox_state __user *user)
 {
@@ -29,21 +36,21 @@ static bool fit_their_tiers(const struct tb_policy *policy, const struct tb_poli
 	return !baseline || !(baseline->kinds & taking);
 }
 
-static struct tb_layer *layer_from(struct threadbox_enter __user *user, enum tb_layer_kind kind)
+static struct tb_layer *layer_from(const struct threadbox_enter *args, __u64 __user *token_out,
+				   enum tb_layer_kind kind)
 {
 	struct tb_policy *policy, *baseline = NULL;
 	/* Never 0: a seccomp filter can fake the call's result, but cannot write this. */
 	u64 token = kind == TB_LAYER_SCOPE ? get_random_u64() | 1 : 1;
-	struct threadbox_enter args;
 	struct tb_layer *layer;
 
-	if (copy_from_user(&args, user, sizeof(args)) || put_user(token, &user->token))
+	if (put_user(token, token_out))
 		return ERR_PTR(-EFAULT);
-	policy = tb_policy_from_fd(args.policy_fd, args.policy_id);
+	policy = tb_policy_from_fd(args->policy_fd, args->policy_id);
 	if (IS_ERR(policy))
 		return ERR_CAST(policy);
-	if (args.baseline_fd != -1 || args.baseline_id)
-		baseline = tb_policy_from_fd(args.baseline_fd, args.baseline_id);
+	if (args->baseline_fd != -1 || args->baseline_id)
+		baseline = tb_policy_from_fd(args->baseline_fd, args->baseline_id);
 	if (IS_ERR(baseline)) {
 		tb_policy_put(policy);
 		return ERR_CAST(baseline);
@@ -63,9 +70,13 @@ static struct tb_layer *layer_from(struct threadbox_enter __user *user, enum tb_
 static int enter(struct threadbox_enter __user *user, enum tb_layer_kind kind,
 		 int (*add)(struct tb_layer *layer))
 {
-	struct tb_layer *layer = layer_from(user, kind);
+	struct threadbox_enter args;
+	struct tb_layer *layer;
 	int err;
 
+	if (copy_from_user(&args, user, sizeof(args)))
+		return -EFAULT;
+	layer = layer_from(&args, &user->token, kind);
 	if (IS_ERR(layer))
 		return PTR_ERR(layer);
 	err = add(layer);
@@ -73,25 +84,23 @@ static int enter(struct threadbox_enter __user *user, enum tb_layer_kind kind,
 	return err;
 }
 
-static int enter_step(struct threadbox_step __user *user)
+static int enter_step(struct threadbox_step __user *user, size_t size)
 {
+	struct threadbox_step step;
 	struct tb_layer *layer;
-	u32 flags, signal;
-	s64 began;
-	int err;
+	int err = tb_copy_sized(&step, sizeof(step), offsetofend(typeof(step), signal), user, size);
 
-	if (get_user(began, &user->began) || get_user(flags, &user->flags) ||
-	    get_user(signal, &user->signal))
-		return -EFAULT;
-	if (flags & ~THREADBOX_STEP_TELL || !valid_signal(signal))
+	if (err)
+		return err;
+	if (step.flags & ~THREADBOX_STEP_TELL || !valid_signal(step.signal))
 		return -EINVAL;
-	layer = layer_from(&user->scope, TB_LAYER_SCOPE);
+	layer = layer_from(&step.scope, &user->scope.token, TB_LAYER_SCOPE);
 	if (IS_ERR(layer))
 		return PTR_ERR(layer);
 	layer->is_step = true;
-	layer->tells = flags & THREADBOX_STEP_TELL;
-	layer->signal = signal;
-	layer->since = began ?: layer->since;
+	layer->tells = step.flags & THREADBOX_STEP_TELL;
+	layer->signal = step.signal;
+	layer->since = step.began ?: layer->since;
 	err = put_user(layer->since, &user->began) ?: tb_thread_enter_scope(layer);
 	tb_layer_put(layer);
 	return err;
@@ -99,19 +108,21 @@ static int enter_step(struct threadbox_step __user *user)
 
 static int start_run(struct threadbox_run __user *user)
 {
+	struct threadbox_run run;
 	struct tb_events *events;
 	struct tb_layer *layer;
-	int fd, err;
-	u32 flags;
+	int err;
 
-	if (get_user(fd, &user->events_fd) || get_user(flags, &user->flags))
+	if (copy_from_user(&run, user, sizeof(run)))
 		return -EFAULT;
-	if (flags & ~(THREADBOX_RUN_LEARN | THREADBOX_RUN_VERBOSE | THREADBOX_RUN_OBSERVED))
+	if (run.flags & ~RUN_FLAGS)
 		return -EINVAL;
-	layer = layer_from(&user->ceiling, TB_LAYER_CEILING);
+	if (run.flags & THREADBOX_RUN_OBSERVED)
+		run.flags |= THREADBOX_RUN_FIELDS;
+	layer = layer_from(&run.ceiling, &user->ceiling.token, TB_LAYER_CEILING);
 	if (IS_ERR(layer))
 		return PTR_ERR(layer);
-	events = tb_events_claim(fd, flags, &layer->lost);
+	events = tb_events_claim(run.events_fd, run.flags, &layer->lost);
 	err = PTR_ERR_OR_ZERO(events);
 	if (!err) {
 		layer->events = events;
@@ -142,19 +153,57 @@ static int leave_scope(const u64 __user *user)
 	return get_user(token, user) ? -EFAULT : tb_thread_leave_scope(token);
 }
 
-static int hook_task_prctl(int option, unsigned long command, unsigned long arg,
-			   unsigned long arg4, unsigned long arg5)
+/* Opens a file that works as its namesake in securityfs does, which a container lacks. */
+static int open_unmounted(const char *name, const struct file_operations *fops)
+{
+	static const struct file_operations unopened_fops;
+	int fd = get_unused_fd_flags(O_CLOEXEC), err;
+	struct file *file;
+
+	if (fd < 0)
+		return fd;
+	file = anon_inode_getfile(name, fops, NULL, O_RDONLY);
+	err = PTR_ERR_OR_ZERO(file) ?: fops->open(file_inode(file), file);
+	if (!err) {
+		fd_install(fd, file);
+		return fd;
+	}
+	if (!IS_ERR(file)) {
+		/* The release function of @fops expects its open function to have succeeded. */
+		replace_fops(file, &unopened_fops);
+		fput(file);
+	}
+	put_unused_fd(fd);
+	return err;
+}
+
+static int do_bare_command(unsigned long command)
+{
+	switch (command) {
+	case THREADBOX_OPEN_EVENTS:
+		return open_unmounted("[threadbox-events]", &tb_events_fops);
+	case THREADBOX_OPEN_THREADS:
+		/* The refusal is quiet, because a rule may still allow the file in securityfs. */
+		return tb_check_probe(TB_RPATH, "read") ?:
+		       open_unmounted("[threadbox-threads]", &tb_threads_fops);
+	case THREADBOX_ANNOUNCE:
+		tb_log_announcement();
+		return 0;
+	default:
+		return THREADBOX_ABI_VERSION;
+	}
+}
+
+static int do_unsized_command(unsigned long command, unsigned long arg)
 {
 	void __user *user = (void __user *)arg;
 
-	/* This error alone leaves the option to the rest of the kernel. */
-	if (option != PR_THREADBOX)
-		return -ENOSYS;
-	if (arg4 || arg5)
-		return -EINVAL;
 	switch (command) {
 	case THREADBOX_GET_ABI:
-		return arg ? -EINVAL : THREADBOX_ABI_VERSION;
+	case THREADBOX_OPEN_EVENTS:
+	case THREADBOX_OPEN_THREADS:
+	case THREADBOX_ANNOUNCE:
+		return arg ? -EINVAL : do_bare_command(command);
 	case THREADBOX_GET_STATE:
 		return get_state(user);
 	case THREADBOX_CHECK_POLICY:
@@ -163,12 +212,8 @@ static int hook_task_prctl(int option, unsigned long command, unsigned long arg,
 		return enter(user, TB_LAYER_THREAD, tb_thread_declare);
 	case THREADBOX_ENTER_SCOPE:
 		return enter(user, TB_LAYER_SCOPE, tb_thread_enter_scope);
-	case THREADBOX_ENTER_STEP:
-		return enter_step(user);
 	case THREADBOX_LEAVE_SCOPE:
 		return leave_scope(user);
-	case THREADBOX_TAKE_RECORD:
-		return tb_inbox_take(user);
 	case THREADBOX_RESTRICT_PROCESS:
 		return enter(user, TB_LAYER_CEILING, tb_process_restrict);
 	case THREADBOX_START_RUN:
@@ -178,9 +223,39 @@ static int hook_task_prctl(int option, unsigned long command, unsigned long arg,
 			return -EINVAL;
 		tb_thread(current)->collecting = arg ? THREADBOX_WHEN_COLLECTING : 0;
 		return 0;
+	case THREADBOX_ENTER_STEP:
+	case THREADBOX_TAKE_RECORD:
+	case THREADBOX_COMPILE:
+		return -EINVAL;
 	default:
 		return -EOPNOTSUPP;
 	}
+}
+
+static int do_sized_command(unsigned long command, void __user *user, size_t size)
+{
+	switch (command) {
+	case THREADBOX_ENTER_STEP:
+		return enter_step(user, size);
+	case THREADBOX_TAKE_RECORD:
+		return tb_inbox_take(user, size);
+	case THREADBOX_COMPILE:
+		return tb_policy_compile(user, size);
+	default:
+		return command > THREADBOX_ANNOUNCE ? -EOPNOTSUPP : -EINVAL;
+	}
+}
+
+static int hook_task_prctl(int option, unsigned long command, unsigned long arg,
+			   unsigned long size, unsigned long arg5)
+{
+	/* This error alone leaves the option to the rest of the kernel. */
+	if (option != PR_THREADBOX)
+		return -ENOSYS;
+	if (arg5)
+		return -EINVAL;
+	return size ? do_sized_command(command, (void __user *)arg, size) :
+		      do_unsized_command(command, arg);
 }
 
 static struct security_hook_list hooks[] __ro_after_init = {

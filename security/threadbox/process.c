@@ -15,7 +15,10 @@ static void init_process(struct tb_process *process)
 	INIT_LIST_HEAD(&process->threads);
 }
 
-/* The first task was never cloned, and is never freed. */
+/**
+ * tb_process_init() - give the first task its process
+ * @first: That task, which was never cloned and is never freed.
+ */
 void __init tb_process_init(struct tb_thread *first)
 {
 	static struct tb_process process;
@@ -36,6 +39,14 @@ static void bind_thread(struct tb_thread *thread)
 	tb_table_add(thread);
 }
 
+/**
+ * tb_process_join() - put a new task in its process, and under that one's ceilings
+ * @child: The task, which has its layers by now.
+ * @same_process: It is a thread of the calling process.
+ *
+ * Context: May sleep.
+ * Return: 0 or -ENOMEM.
+ */
 int tb_process_join(struct tb_thread *child, bool same_process)
 {
 	struct tb_process *process = tb_thread(current)->process;
@@ -60,6 +71,10 @@ int tb_process_join(struct tb_thread *child, bool same_process)
 	return 0;
 }
 
+/**
+ * tb_process_leave() - take a task that is being freed out of its process, in any context
+ * @thread: The task. The process is freed with its last.
+ */
 void tb_process_leave(struct tb_thread *thread)
 {
 	struct tb_process *process = thread->process;
@@ -75,7 +90,13 @@ void tb_process_leave(struct tb_thread *thread)
 	kfree(process);
 }
 
-/* Needs cred_guard_mutex. Takes a reference of its own. */
+/**
+ * tb_process_add_ceiling() - put a ceiling over every thread of a process
+ * @process: The calling one.
+ * @layer: The ceiling. This takes a reference of its own.
+ *
+ * Context: The caller holds cred_guard_mutex.
+ */
 void tb_process_add_ceiling(struct tb_process *process, struct tb_layer *layer)
 {
 	struct tb_thread *thread;
@@ -89,7 +110,13 @@ void tb_process_add_ceiling(struct tb_process *process, struct tb_layer *layer)
 		bind_thread(thread);
 }
 
-/* Fits a layer that is being declared to the runs that @process is in. */
+/**
+ * tb_process_adopt() - fit a layer that is being declared to the runs that its process is in
+ * @process: The calling one.
+ * @layer: The layer. In a learning run, it is put in complain mode.
+ *
+ * Context: May sleep.
+ */
 void tb_process_adopt(const struct tb_process *process, struct tb_layer *layer)
 {
 	bool learning = false;
@@ -120,7 +147,13 @@ static bool has_tracer(struct tb_process *process)
 	return false;
 }
 
-/* Takes a reference of its own if it keeps @layer. */
+/**
+ * tb_process_restrict() - put a ceiling over the calling process, if its thread may
+ * @layer: The ceiling. This takes a reference of its own if it keeps it.
+ *
+ * Context: May sleep.
+ * Return: 0, or a negative errno.
+ */
 int tb_process_restrict(struct tb_layer *layer)
 {
 	struct tb_thread *thread = tb_thread(current);

@@ -34,7 +34,13 @@ static u32 promise_named(const char *word)
 	return 0;
 }
 
-/* Cuts @text into words as it goes. */
+/**
+ * tb_parse_promises() - read a promise string
+ * @text: Words separated by spaces or commas. This cuts it up as it goes.
+ * @promises: Receives their THREADBOX_PROMISE_* bits.
+ *
+ * Return: 0, or -EINVAL for an unknown word.
+ */
 int tb_parse_promises(char *text, u32 *promises)
 {
 	const char *word;
@@ -50,6 +56,11 @@ int tb_parse_promises(char *text, u32 *promises)
 	return 0;
 }
 
+/**
+ * tb_print_promises() - print the names of promises, separated by commas
+ * @out: Where to print.
+ * @promises: THREADBOX_PROMISE_* bits. Others are passed over.
+ */
 void tb_print_promises(struct seq_buf *out, u32 promises)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
@@ -60,6 +71,12 @@ void tb_print_promises(struct seq_buf *out, u32 promises)
 	}
 }
 
+/**
+ * tb_mode_name() - name a mode
+ * @mode: THREADBOX_MODE_*.
+ *
+ * Return: Its name in the log.
+ */
 const char *tb_mode_name(u32 mode)
 {
 	static const char *const names[] = {

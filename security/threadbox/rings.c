@@ -28,7 +28,10 @@ static u32 requests_in_flight(void)
 	return rings ? percpu_counter_sum(&rings->inflight) - rings->cached_refs : 0;
 }
 
-/* Records whom a new worker or polling thread serves. Workers start other workers too. */
+/**
+ * tb_rings_adopt_worker() - record whom a new worker or polling thread serves
+ * @worker: The task, which the calling thread is starting. Workers start other workers too.
+ */
 void tb_rings_adopt_worker(struct tb_thread *worker)
 {
 	struct tb_thread *parent = tb_thread(current);
@@ -53,7 +56,12 @@ static bool has_live_worker(bool only_polling)
 	return false;
 }
 
-/* Fails if a worker would go on serving the thread without @layer. */
+/**
+ * tb_rings_admit() - prepare a layer for a calling thread that uses io_uring
+ * @layer: An enforcing layer that is about to be put in force.
+ *
+ * Return: 0, or -EBUSY if a worker would go on serving the thread without @layer.
+ */
 int tb_rings_admit(struct tb_layer *layer)
 {
 	const struct tb_thread *thread = tb_thread(current);
@@ -64,7 +72,10 @@ int tb_rings_admit(struct tb_layer *layer)
 	return has_live_worker(layer->is_step) ? -EBUSY : 0;
 }
 
-/* Adds @change to the number of the calling thread's steps that suspend its workers. */
+/**
+ * tb_rings_suspend_workers() - count the calling thread's steps that suspend its workers
+ * @change: 1 for a step that is entered, and -1 for one that is left.
+ */
 void tb_rings_suspend_workers(int change)
 {
 	struct tb_thread *owner = tb_thread(current), *thread;
@@ -80,9 +91,14 @@ void tb_rings_suspend_workers(int change)
 	}
 }
 
-/*
- * A request from inside @scope would run with the rights that come back, and a worker from inside
- * it would hold the thread's later requests to it.
+/**
+ * tb_rings_outlast() - ask whether io_uring keeps the calling thread from leaving a scope
+ * @scope: The scope.
+ *
+ * A request from inside it would run with the rights that come back, and a worker from inside it
+ * would hold the thread's later requests to it.
+ *
+ * Return: true if there may be such a request or worker.
  */
 bool tb_rings_outlast(const struct tb_layer *scope)
 {
@@ -97,10 +113,13 @@ static bool has_changed_creds(const struct tb_thread *thread)
 	       (thread->earlier_cred && thread->earlier_cred != current_real_cred());
 }
 
-/*
- * Whether the calling thread's borrowed credentials may be for a request, rather than for a
- * filesystem's own work. A request borrows the credentials that its thread had when it was
- * submitted, and only if they have changed since.
+/**
+ * tb_rings_may_lend_creds() - ask why the calling thread has borrowed credentials
+ *
+ * A request borrows the credentials that its thread had when it was submitted, and only if they
+ * have changed since.
+ *
+ * Return: true if they may be for a request, rather than for a filesystem's own work.
  */
 bool tb_rings_may_lend_creds(void)
 {

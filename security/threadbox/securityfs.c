@@ -10,6 +10,7 @@
 #include <linux/seq_file.h>
 #include <linux/slab.h>
 
+#include "listing.h"
 #include "log.h"
 #include "securityfs.h"
 #include "table.h"
@@ -151,7 +152,12 @@ static const struct control_file files[] = {
 	{ "stats", 0400, &stats_fops },
 };
 
-/* The files that any sandbox may open, in order to narrow itself. */
+/**
+ * tb_is_control_file() - ask whether a file is one that any sandbox may open, to narrow itself
+ * @inode: The file.
+ *
+ * Return: true if it is.
+ */
 bool tb_is_control_file(const struct inode *inode)
 {
 	const struct file_operations *fops = inode->i_fop;
@@ -160,18 +166,16 @@ bool tb_is_control_file(const struct inode *inode)
 	       fops == &tb_events_fops;
 }
 
-int __init tb_securityfs_init(void)
+/**
+ * tb_securityfs_init() - make the files
+ */
+void __init tb_securityfs_init(void)
 {
-	struct dentry *dir = securityfs_create_dir("threadbox", NULL);
+	struct dentry *dir = securityfs_create_dir("threadbox", NULL), *last = dir;
 
-	if (IS_ERR(dir))
-		return PTR_ERR(dir);
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		struct dentry *file = securityfs_create_file(files[i].name, files[i].mode, dir,
-							     (void *)&files[i], files[i].fops);
-
-		if (IS_ERR(file))
-			return PTR_ERR(file);
-	}
-	return 0;
+	for (size_t i = 0; !IS_ERR(last) && i < ARRAY_SIZE(files); i++)
+		last = securityfs_create_file(files[i].name, files[i].mode, dir, (void *)&files[i],
+					      files[i].fops);
+	if (IS_ERR(last))
+		pr_err("threadbox: cannot make the files in securityfs: %pe\n", last);
 }

@@ -7,9 +7,7 @@
 
 #include <linux/fs.h>
 
-extern const struct file_operations tb_threads_fops;
-
-int tb_securityfs_init(void);
+void tb_securityfs_init(void);
 bool tb_is_control_file(const struct inode *inode);
 
 #endif /* _SECURITY_THREADBOX_SECURITYFS_H */

@@ -8,10 +8,10 @@
 
 #include "asking.h"
 #include "compat.h"
-#include "log.h"
 #include "securityfs.h"
 #include "setup.h"
 #include "thread.h"
+#include "users.h"
 
 static bool enabled __initdata;
 
@@ -24,6 +24,11 @@ static const struct lsm_id tb_lsmid = {
 	.id = LSM_ID_THREADBOX,
 };
 
+/**
+ * tb_add_hooks() - register some of the module's hooks
+ * @hooks: The hooks.
+ * @count: Entries at @hooks.
+ */
 void __init tb_add_hooks(struct security_hook_list *hooks, int count)
 {
 	security_add_hooks(hooks, count, &tb_lsmid);
@@ -36,12 +41,14 @@ static int __init tb_init(void)
 	tb_add_id_hooks();
 	tb_add_owner_hooks();
 	tb_add_file_hooks();
+	tb_add_mount_hooks();
 	tb_add_asking_hooks();
 	tb_add_ioctl_hooks();
 	tb_add_socket_hooks();
 	tb_add_ipc_hooks();
 	tb_add_system_hooks();
 	tb_add_prctl_hooks();
+	tb_add_selfattr_hooks();
 	if (IS_ENABLED(CONFIG_IO_URING))
 		tb_add_ring_hooks();
 	enabled = true;
@@ -53,14 +60,19 @@ static int __init tb_init_files(void)
 {
 	if (!enabled)
 		return 0;
-	tb_log_init();
+	tb_users_init();
 	tb_asking_init();
-	return tb_securityfs_init();
+	tb_securityfs_init();
+	return 0;
 }
 fs_initcall(tb_init_files);
 
 DEFINE_LSM(threadbox) = {
-	TB_LSM_IDENTITY,
+#ifdef TB_HAVE_LSM_ID_FIELD
+	.id = &tb_lsmid,
+#else
+	.name = "threadbox",
+#endif
 	.init = tb_init,
 	.blobs = &tb_blob_sizes,
 };

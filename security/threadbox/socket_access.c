@@ -196,9 +196,9 @@ static enum tb_answer ask_datagram_peer(const struct tb_layer *layer, struct tb_
 	/* Complain mode reports it, as it may be a real use that enforcing would break. */
 	if (answer != TB_REFUSED || !tb_enforces(layer) || tb_has_lost(layer, TB_NET))
 		return answer;
-	if (tb_addresses_name_port(rules, TB_CONNECT | TB_BIND, port) ||
+	if (tb_addresses_name_port(rules, port) ||
 	    (tb_promised(layer, TB_NET) && !request->needs_promise) ||
-	    (port == DNS_PORT && tb_addresses_name_port(rules, TB_BIND, 0)))
+	    (port == DNS_PORT && rules->ip_access & TB_BIND))
 		return TB_QUIET;
 	return TB_REFUSED;
 }

@@ -14,6 +14,7 @@
 
 #include "check.h"
 #include "compat.h"
+#include "mount_cache.h"
 
 /* These only widen operations that have a hook of their own, or lock memory. */
 #define ORDINARY_CAPS \
@@ -50,7 +51,11 @@ static int hook_capable(const struct cred *cred, struct user_namespace *ns, int 
 static int hook_sb_mount(const char *source, const struct path *path, const char *type,
 			 unsigned long flags, void *data)
 {
-	return tb_forbid("mount");
+	int err = tb_forbid("mount");
+
+	if (!err)
+		tb_mounts_will_change();
+	return err;
 }
 
 static int hook_path_chroot(const struct path *path)
@@ -116,7 +121,11 @@ static int hook_key_permission(key_ref_t key, const struct cred *cred, enum key_
 #endif
 
 #ifdef CONFIG_BPF_SYSCALL
-static int hook_bpf(TB_BPF_PARAMS)
+#ifdef TB_HAVE_BPF_KERNEL_FLAG
+static int hook_bpf(int cmd, union bpf_attr *attr, unsigned int size, bool kernel)
+#else
+static int hook_bpf(int cmd, union bpf_attr *attr, unsigned int size)
+#endif
 {
 	return tb_forbid("bpf");
 }

@@ -35,7 +35,10 @@ static void rekey(struct tb_thread *thread)
 	hlist_add_head(&thread->node, bucket(thread->tid, thread->tgid));
 }
 
-/* Safe to repeat; the calling thread's entry moves to its present key. */
+/**
+ * tb_table_add() - put a thread in the table, in any context
+ * @thread: The thread, which may be there already. The calling thread moves to its present key.
+ */
 void tb_table_add(struct tb_thread *thread)
 {
 	guard(spinlock_irqsave)(&table_lock);
@@ -47,6 +50,10 @@ void tb_table_add(struct tb_thread *thread)
 		rekey(thread);
 }
 
+/**
+ * tb_table_remove() - take a thread out of the table, in any context
+ * @thread: A thread that is being freed, and need not be there.
+ */
 void tb_table_remove(struct tb_thread *thread)
 {
 	/* Nobody adds a dying thread, so unconfined tasks can skip the lock. */
@@ -57,13 +64,24 @@ void tb_table_remove(struct tb_thread *thread)
 	size--;
 }
 
+/**
+ * tb_table_size() - count the table's entries, for finding leaks
+ *
+ * Return: Their number.
+ */
 unsigned int tb_table_size(void)
 {
 	guard(spinlock_irqsave)(&table_lock);
 	return size;
 }
 
-/* Under RCU, a task that its id leads to can be referenced. */
+/**
+ * tb_is_live() - ask whether a thread's id still leads to it
+ * @thread: The thread.
+ *
+ * Context: The caller holds the RCU read lock.
+ * Return: true if so. Its task can then be referenced.
+ */
 bool tb_is_live(const struct tb_thread *thread)
 {
 	struct task_struct *task = thread->task;
@@ -82,7 +100,13 @@ static void key_children(void)
 			rekey(thread);
 }
 
-/* Returns the counted task that is thread @nr in @ns, if the table has it. */
+/**
+ * tb_table_find() - look a confined thread up by its id
+ * @nr: The id.
+ * @ns: The namespace that the id is from.
+ *
+ * Return: Its counted task, or NULL if the table does not have it.
+ */
 struct task_struct *tb_table_find(pid_t nr, struct pid_namespace *ns)
 {
 	struct task_struct *task;
@@ -111,9 +135,12 @@ static struct tb_thread *lowest_from(const struct hlist_head *head, u32 tid)
 	return lowest;
 }
 
-/*
- * Returns the first counted task at or after @position, and stores where it
- * is. A position is a bucket and a tid, so it stays good as threads come and go.
+/**
+ * tb_table_next() - step through the table
+ * @position: Where to start, and then where the task is. A position is a bucket and a tid, so it
+ *	stays good as threads come and go.
+ *
+ * Return: The first counted task at or after @position, or NULL.
  */
 struct task_struct *tb_table_next(loff_t *position)
 {

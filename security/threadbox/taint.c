@@ -10,8 +10,15 @@
 
 #include "check.h"
 #include "mounts.h"
+#include "path_grants.h"
 #include "taint.h"
 
+/**
+ * tb_apply_taints() - take away the promises that reading a file costs
+ * @path: The file, which the calling thread may now read. Its mount may be NULL.
+ *
+ * Context: May sleep.
+ */
 void tb_apply_taints(const struct path *path)
 {
 	struct tb_layer *layer = tb_ceilings(tb_thread(current)->process);

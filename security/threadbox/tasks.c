@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Threadbox - other tasks: proc and threading
+ * Threadbox - running programs, and reaching other tasks: proc
  */
 
 #include <linux/binfmts.h>
@@ -11,43 +11,6 @@
 #include "compat.h"
 #include "file_access.h"
 #include "observers.h"
-#include "tasks.h"
-
-#define CLONE_NAMESPACES \
-	(CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | \
-	 CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWTIME)
-
-/* It stands for a write to cgroup.procs, but no path comes with it for rules to judge. */
-static enum tb_answer ask_cgroup(const struct tb_layer *layer, struct tb_request *request)
-{
-	if (!tb_promised(layer, TB_WPATH))
-		return TB_REFUSED;
-	return layer->policy->paths.guard_count ? TB_QUIET : TB_GRANTED;
-}
-
-static int check_cgroup(void)
-{
-	struct tb_request request = {
-		.promise = TB_WPATH,
-		.operation = "cgroup",
-		.ask = ask_cgroup,
-	};
-
-	return tb_check(&request);
-}
-
-int tb_check_clone(u64 clone_flags)
-{
-	int err;
-
-	if (clone_flags & CLONE_NAMESPACES)
-		return tb_forbid("namespace");
-	if (clone_flags & CLONE_THREAD)
-		err = tb_require(TB_THREADING, "thread");
-	else
-		err = tb_require(TB_PROC, "fork");
-	return !err && clone_flags & CLONE_INTO_CGROUP ? check_cgroup() : err;
-}
 
 static int hook_bprm_creds_for_exec(struct linux_binprm *bprm)
 {
@@ -57,7 +20,9 @@ static int hook_bprm_creds_for_exec(struct linux_binprm *bprm)
 		.operation = "exec",
 		.ask = tb_ask_program,
 		.path = &bprm->file->f_path,
-		.probe = tb_exec_only_checks(bprm),
+#ifdef TB_HAVE_EXEC_CHECK
+		.probe = bprm->is_check,
+#endif
 	};
 
 	return tb_watched(TB_PROC) ? tb_check(&request) ?: tb_ask_observers(&request, bprm) : 0;

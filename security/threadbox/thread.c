@@ -7,14 +7,19 @@
 #include <linux/slab.h>
 
 #include "check.h"
+#include "clone.h"
 #include "compat.h"
 #include "inbox.h"
 #include "rings.h"
 #include "table.h"
-#include "tasks.h"
 #include "thread.h"
 
-/* Needs the thread's lock. */
+/**
+ * tb_thread_update_watch() - work out what the hooks must look at for a thread
+ * @thread: The thread, whose layers or ceilings have changed.
+ *
+ * Context: The caller holds the thread's lock.
+ */
 void tb_thread_update_watch(struct tb_thread *thread)
 {
 	const struct tb_layer *layer = NULL;
@@ -60,7 +65,13 @@ static int push(struct tb_thread *thread, struct tb_layer *layer)
 	return 0;
 }
 
-/* Confines the calling thread for good. Takes a reference of its own if it keeps @layer. */
+/**
+ * tb_thread_declare() - confine the calling thread for good
+ * @layer: The layer. This takes a reference of its own if it keeps it.
+ *
+ * Context: May sleep.
+ * Return: 0, or a negative errno.
+ */
 int tb_thread_declare(struct tb_layer *layer)
 {
 	struct tb_thread *thread = tb_thread(current);
@@ -88,6 +99,13 @@ static int tell(const struct tb_thread *thread, const struct tb_layer *layer)
 	return layer->tells && tb_inbox_has_records(thread->inbox);
 }
 
+/**
+ * tb_thread_enter_scope() - confine the calling thread until it gives the layer's token back
+ * @layer: A scope or step. This takes a reference of its own if it succeeds.
+ *
+ * Context: May sleep.
+ * Return: 0; 1 if the step asks to be told of records, and there are some; or a negative errno.
+ */
 int tb_thread_enter_scope(struct tb_layer *layer)
 {
 	struct tb_thread *thread = tb_thread(current);
@@ -98,7 +116,15 @@ int tb_thread_enter_scope(struct tb_layer *layer)
 	return err ?: tell(thread, layer);
 }
 
-/* It has no siblings to harm, as it takes effect after exec has ended them. */
+/**
+ * tb_thread_start_run() - set the ceiling that the calling thread's next exec puts in force
+ * @layer: The ceiling. This takes a reference of its own if it succeeds.
+ *
+ * It has no siblings to harm, as it takes effect after exec has ended them.
+ *
+ * Context: May sleep.
+ * Return: 0, or a negative errno.
+ */
 int tb_thread_start_run(struct tb_layer *layer)
 {
 	struct tb_thread *thread = tb_thread(current);
@@ -143,6 +169,12 @@ static int refuse_token(const struct tb_layer *layer)
 	return layer && !tb_enforces(layer) ? -EPERM : tb_kill_for(layer, "leave_scope");
 }
 
+/**
+ * tb_thread_leave_scope() - take a scope or step off the calling thread
+ * @token: What entering it gave. A wrong one kills, unless the scope only complains.
+ *
+ * Return: As for tb_thread_enter_scope().
+ */
 int tb_thread_leave_scope(u64 token)
 {
 	struct tb_thread *thread = tb_thread(current);
@@ -171,6 +203,11 @@ int tb_thread_leave_scope(u64 token)
 	return result;
 }
 
+/**
+ * tb_thread_describe() - sum up the sandbox of any thread, in any context
+ * @thread: The thread.
+ * @state: Receives the summary.
+ */
 void tb_thread_describe(struct tb_thread *thread, struct threadbox_state *state)
 {
 	const struct tb_layer *layer = NULL;
@@ -203,6 +240,10 @@ void tb_thread_describe(struct tb_thread *thread, struct threadbox_state *state)
 	}
 }
 
+/**
+ * tb_thread_forget_next() - drop the name and mode that wait for a write to "promises"
+ * @thread: The calling one.
+ */
 void tb_thread_forget_next(struct tb_thread *thread)
 {
 	kfree(thread->next_name);
@@ -234,7 +275,11 @@ static struct tb_thread *init_thread(struct task_struct *task)
 	return thread;
 }
 
-static int hook_task_alloc(struct task_struct *task, tb_clone_flags_t clone_flags)
+#ifdef TB_HAVE_WIDE_CLONE_FLAGS
+static int hook_task_alloc(struct task_struct *task, u64 clone_flags)
+#else
+static int hook_task_alloc(struct task_struct *task, unsigned long clone_flags)
+#endif
 {
 	struct tb_thread *child = init_thread(task);
 	/* A worker is the kernel's idea, and acts for the thread that caused it. */

@@ -68,12 +68,13 @@ static void choose_use(struct event *event, uint8_t promises, uint8_t flags)
 	event->device = event->path && flags & 8 ? "254:17" : NULL;
 }
 
-static void check_read_back(const char *prefix, const char *message, const struct event *told)
+/* Frees @line. */
+static void check_read_back(void (*parse)(char *, struct event *), char *line,
+			    const struct event *told)
 {
-	char *line = formatted("%sthreadbox: %s", prefix, message);
 	struct event heard;
 
-	event_parse(line, &heard);
+	parse(line, &heard);
 	CHECK(heard.kind == told->kind && heard.pid == told->pid && heard.tid == told->tid);
 	CHECK(heard.promise == told->promise && heard.declared == told->declared);
 	CHECK(heard.unless == told->unless && heard.needs_promise == told->needs_promise);
@@ -117,10 +118,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		event.path = *path ? path : NULL;
 		choose_use(&event, promises, flags);
 	}
-	message = kernel_line(&event);
+	message = kernel_line(&event, false);
 	for (const char *next = message; *next; next++)
 		CHECK(*next >= ' ' && *next <= '~');
-	check_read_back(CHOOSE(prefixes, prefix), message, &event);
+	check_read_back(event_parse, formatted("%sthreadbox: %s", CHOOSE(prefixes, prefix), message),
+			&event);
+	check_read_back(event_parse_run, kernel_line(&event, true), &event);
 	check_foreign(CHOOSE(quotes, prefix), message);
 	free(message);
 	free(name);

@@ -37,7 +37,7 @@ static dev_t make_device(const char *text)
 	return text && sscanf(text, "%u:%u", &high, &low) == 2 ? makedev(high, low) : 0;
 }
 
-char *kernel_line(const struct event *event)
+char *kernel_line(const struct event *event, bool as_fields)
 {
 	struct tb_policy policy = { .promises = event->declared };
 	const struct tb_layer layer = {
@@ -66,5 +66,5 @@ char *kernel_line(const struct event *event)
 	task = (struct task_struct){ .tgid = event->pid, .pid = event->tid, .fs = true };
 	strcpy(task.comm, event->comm);
 	return tb_format_line(&layer, event->kind == EVENT_DECLARED ? NULL : &request,
-			      event->granted, 0);
+			      event->granted, as_fields ? TB_FIELDS : TB_SENTENCE, 0);
 }

@@ -6,7 +6,7 @@
 #include "events/event.h"
 
 int kernel_parse_promises(char *text, uint32_t *promises);
-/* The line, after "threadbox: ", for a use or a declaration. The caller frees it. */
-char *kernel_line(const struct event *event);
+/* The line, after "threadbox: ", or a run's line of fields. The caller frees it. */
+char *kernel_line(const struct event *event, bool as_fields);
 
 #endif

@@ -89,6 +89,8 @@ struct task_struct {
 /* In place of check.h, which brings in most of the kernel. */
 #define _SECURITY_THREADBOX_CHECK_H
 
+enum tb_wording { TB_SENTENCE, TB_FIELDS };
+
 struct tb_policy {
 	u32 promises;
 	char name[THREADBOX_NAME_SIZE];

@@ -89,6 +89,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	event_parse(line, &event);
 	learn_event(&event, &findings);
 	free(line);
+	line = allocated(strndup((const char *)data, size));
+	event_parse_run(line, &event);
+	free(line);
 	free(log);
 	return 0;
 }

@@ -81,6 +81,7 @@ static void check_line(const char *path, const struct threadbox_address_rule *ad
 		sandbox.events = ends[1];
 	}
 	call.sandbox = &sandbox;
+	sandbox.logs_fields = strlen(path) % 2;
 	call.has_status = true;
 	call.thread = 8;
 	snprintf(place.path, sizeof(place.path), "/%s", path);
@@ -88,7 +89,7 @@ static void check_line(const char *path, const struct threadbox_address_rule *ad
 	length = recv(ends[0], line, sizeof(line), MSG_DONTWAIT);
 	CHECK(length > 0 && memchr(line, '\n', length) == line + length - 1);
 	line[length - 1] = '\0';
-	event_parse(line, &event);
+	event_parse_run(line, &event);
 	CHECK(event.kind == EVENT_DENIED && event.promise == request.promise && event.tid == 8);
 	CHECK(same_text(event.path, place.path) && same_text(event.name, call.status.name));
 	CHECK(!event.address == !(address && address->length));

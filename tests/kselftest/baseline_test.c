@@ -40,9 +40,10 @@ static void behind_costly_patterns(const char *pattern)
 
 	memset(long_name + strlen("ro/"), 'a', NAME_MAX);
 	make_file(long_name);
-	memset(costly, 'a', sizeof(costly) - 1);
+	/* No run of plain characters tells these apart from a pattern that would match. */
+	memset(costly, '?', sizeof(costly) - 1);
 	costly[0] = '*';
-	costly[sizeof(costly) - 2] = 'b';
+	memcpy(costly + sizeof(costly) - sizeof("[b]"), "[b]", sizeof("[b]"));
 	base(READ, pattern, 0);
 	for (int i = 0; i < scaled(40000); i++)
 		grant(READ, "ro", costly, 0);

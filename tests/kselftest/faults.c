@@ -40,6 +40,9 @@ static void every_kind_of_rule(void)
 	may_read("in/island");
 	hide("in/hidden")->flags = THREADBOX_PATH_OPTIONAL;
 	grant(READ, "/proc", "*.py", 0);
+	*hide("in") = (struct threadbox_path_rule){
+		(uintptr_t)"in", (uintptr_t)"new/**/*.key", THREADBOX_RULE_HIDE, THREADBOX_PATH_NAMES,
+	};
 	address_rule(CONNECT, "127.0.0.1", 80);
 }
 
@@ -203,12 +206,15 @@ SCENARIO(write_promises, open_control(CONTROL "promises"), write(held, "rpath", 
 SCENARIO(write_name, open_control(CONTROL "debug"), write(held, "name", 4), named_or_told);
 SCENARIO(compile, prepare_draft(), ioctl(held, THREADBOX_IOC_COMPILE, &policy_draft.attr),
 	 compiled_whole_or_not_at_all);
+SCENARIO(compile_unmounted, prepare_draft(), held = sized(THREADBOX_COMPILE, &policy_draft.attr),
+	 compiled_whole_or_not_at_all);
+SCENARIO(open_events_unmounted, 0, prctl(PR_THREADBOX, THREADBOX_OPEN_EVENTS, 0, 0, 0),
+	 fails_cleanly);
 SCENARIO(check_policy, prepare_policy(0), command(THREADBOX_CHECK_POLICY), fails_cleanly);
 SCENARIO(declare, prepare_policy(0), command(THREADBOX_DECLARE), whole_or_nothing);
 SCENARIO(enter_scope, prepare_policy(0), command(THREADBOX_ENTER_SCOPE), whole_or_nothing);
 SCENARIO(enter_step, prepare_policy(0),
-	 prctl(PR_THREADBOX, THREADBOX_ENTER_STEP, &(struct threadbox_step){ run.ceiling }, 0, 0),
-	 whole_or_nothing);
+	 sized(THREADBOX_ENTER_STEP, &(struct threadbox_step){ run.ceiling }), whole_or_nothing);
 SCENARIO(second_layer, declare_first_layer(), command(THREADBOX_DECLARE), narrowed_or_told);
 SCENARIO(second_write, (declare_first_layer(), open_control(CONTROL "promises")),
 	 write(held, "proc", 4), narrowed_or_told);

@@ -77,8 +77,22 @@ TEST(an_allowed_read_is_reported_and_does_not_wait)
 	struct run run = observe(RPATH, "read", "/proc/../tmp");
 
 	EXPECT_EQ(0, fate_of(run.child));
-	EXPECT_HAS(heard(run), "use id=0 pid=%d promise=rpath operation=list path=/tmp\n",
+	EXPECT_HAS(heard(run), "event=use id=0 pid=%d promise=rpath operation=list path=/tmp\n",
 		   run.child);
+}
+
+TEST(an_answer_can_grow)
+{
+	struct { struct threadbox_answer answer; __u64 more; } larger = { { 1, ALLOW }, 1 };
+	unsigned long command = _IOW(0xB9, 0x41, larger);
+	struct run run = observe_connect();
+
+	next_question(run);
+	EXPECT_EQ(EINVAL, error_of(ioctl(run.events, _IOW(0xB9, 0x41, __u64), &larger)));
+	EXPECT_EQ(E2BIG, error_of(ioctl(run.events, command, &larger)));
+	larger.more = 0;
+	EXPECT_EQ(0, error_of(ioctl(run.events, command, &larger)));
+	EXPECT_EQ(0, fate_of(run.child));
 }
 
 TEST(a_refused_read_is_no_use)
@@ -117,7 +131,7 @@ TEST(a_drop_covers_the_use_that_waits)
 	next_question(run);
 	EXPECT_EQ(0, answer(run.events, 1, ALLOW, NET));
 	EXPECT_EQ(EPERM, fate_of(run.child));
-	EXPECT_HAS(heard(run), "net promise: denied");
+	EXPECT_HAS(heard(run), "event=denied promise=net ");
 }
 
 TEST(an_exec_has_its_arguments_and_can_lose_a_promise)
@@ -170,7 +184,7 @@ TEST(a_run_waits_for_a_slow_reader_and_loses_nothing)
 	while (lines < 4600) {
 		const char *text = heard(run);
 
-		ASSERT_EQ(0, strncmp(text, "threadbox: use ", strlen("threadbox: use ")));
+		ASSERT_EQ(0, strncmp(text, "event=use ", strlen("event=use ")));
 		for (; (text = strchr(text, '\n')); text++)
 			lines++;
 	}

@@ -245,7 +245,7 @@ TEST_F(patterns, hold_for_hooks_without_a_mount)
 
 TEST_F(patterns, hide_what_they_cannot_finish_matching)
 {
-	const char *name = format("%0255d", 0), *costly = format("*%0250dx", 1);
+	const char *name = format("%0255d", 0), *costly = format("*%0249d?x", 0);
 
 	make_file(format("w/%s", name));
 	promising(RPATH);

@@ -10,8 +10,7 @@ static struct threadbox_record record;
 
 static int take(void)
 {
-	record.size = sizeof(record);
-	return must(prctl(PR_THREADBOX, THREADBOX_TAKE_RECORD, &record, 0, 0));
+	return must(sized(THREADBOX_TAKE_RECORD, &record));
 }
 
 static int enter_telling(struct threadbox_step *step, int mode, int signal)
@@ -19,7 +18,7 @@ static int enter_telling(struct threadbox_step *step, int mode, int signal)
 	*step = (struct threadbox_step){
 		inherited_policy_of(PROC, mode), .flags = THREADBOX_STEP_TELL, .signal = signal,
 	};
-	return prctl(PR_THREADBOX, THREADBOX_ENTER_STEP, step, 0, 0);
+	return sized(THREADBOX_ENTER_STEP, step);
 }
 
 static int leave_telling(struct threadbox_step *step)
@@ -89,16 +88,12 @@ TEST(a_bad_argument_loses_no_record)
 
 	confine(0, DENY);
 	ASSERT_EQ(EPERM, try_reading());
-	EXPECT_EQ(EFAULT, enter(THREADBOX_TAKE_RECORD, NULL));
-	fixed->size = sizeof(*fixed) - 1;
-	EXPECT_EQ(EINVAL, enter(THREADBOX_TAKE_RECORD, (void *)fixed));
-	fixed->size++;
+	EXPECT_EQ(EINVAL, error_of(sized(THREADBOX_TAKE_RECORD, &fixed->path)));
 	must(mprotect(fixed, sizeof(*fixed), PROT_READ));
-	EXPECT_EQ(EFAULT, enter(THREADBOX_TAKE_RECORD, (void *)fixed));
+	EXPECT_EQ(EFAULT, error_of(sized(THREADBOX_TAKE_RECORD, fixed)));
 
-	larger.record.size = sizeof(larger);
 	larger.more[7] = 1;
-	EXPECT_EQ(1, prctl(PR_THREADBOX, THREADBOX_TAKE_RECORD, &larger, 0, 0));
+	EXPECT_EQ(1, sized(THREADBOX_TAKE_RECORD, &larger));
 	EXPECT_EQ(RPATH, larger.record.promise);
 	EXPECT_EQ(0, larger.more[7]);
 }
@@ -124,7 +119,7 @@ TEST(a_step_takes_no_unknown_flag_or_signal)
 {
 	struct threadbox_step step = { policy_of(0, DENY), .flags = 2 };
 
-	EXPECT_EQ(EINVAL, enter(THREADBOX_ENTER_STEP, &step.scope));
+	EXPECT_EQ(EINVAL, error_of(sized(THREADBOX_ENTER_STEP, &step)));
 	EXPECT_EQ(EINVAL, error_of(enter_telling(&step, DENY, 1000)));
 	EXPECT_EQ(0, state().layers);
 }

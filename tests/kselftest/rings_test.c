@@ -214,7 +214,7 @@ TEST(a_polling_thread_keeps_its_maker_out_until_it_ends)
 	struct threadbox_step work = { policy_of(0, DENY) };
 
 	EXPECT_EQ(EBUSY, declare(0, DENY));
-	EXPECT_EQ(EBUSY, enter(THREADBOX_ENTER_STEP, &work.scope));
+	EXPECT_EQ(EBUSY, error_of(sized(THREADBOX_ENTER_STEP, &work)));
 	close(fd);
 	/* The harness ends this wait if the thread is never let in. */
 	while (declare(0, DENY) == EBUSY)

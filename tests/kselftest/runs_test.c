@@ -44,6 +44,22 @@ TEST(it_starts_at_exec_and_not_before)
 			      prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0)));
 }
 
+TEST(with_fields_a_line_has_no_words_for_people)
+{
+	int events = open_events();
+	pid_t child = must(fork());
+
+	if (!child)
+		_exit(start(events, KILL, THREADBOX_RUN_FIELDS) ?: exec_and("read", "/"));
+	ASSERT_EQ(KILLED, fate_of(child));
+
+	const char *lines = heard(events), *ids = format("pid=%d tid=%d", child, child);
+
+	EXPECT_EQ(lines, strstr(lines, format("event=denied promise=rpath name=Probe %s comm=", ids)));
+	EXPECT_HAS(lines, " mode=kill layer=run declared= operation=list path=/\nevent=killed %s\n",
+		   ids);
+}
+
 TEST(the_channel_carries_the_lines_of_the_log)
 {
 	struct pollfd events = { .fd = open_events(), .events = POLLIN };

@@ -148,6 +148,9 @@ static inline int enter(int command, struct threadbox_enter *policy)
 	return error_of(prctl(PR_THREADBOX, command, policy, 0, 0));
 }
 
+/* Gives a sized command the size of its structure, and yields the result of the call. */
+#define sized(command, argument) prctl(PR_THREADBOX, command, argument, sizeof(*(argument)), 0)
+
 /* Like enter(), and closes the policy. */
 static inline int enter_once(int command, struct threadbox_enter policy)
 {
@@ -200,7 +203,7 @@ static inline __u64 step_from(struct threadbox_enter policy, __s64 *began)
 {
 	struct threadbox_step entry = { policy, *began };
 
-	must(prctl(PR_THREADBOX, THREADBOX_ENTER_STEP, &entry, 0, 0));
+	must(sized(THREADBOX_ENTER_STEP, &entry));
 	close(policy.policy_fd);
 	*began = entry.began;
 	return entry.scope.token;

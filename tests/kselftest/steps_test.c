@@ -137,10 +137,9 @@ TEST(bad_arguments_change_nothing)
 
 	*work = (struct threadbox_step){ policy_of(0, DENY) };
 	must(mprotect(pages + page, page, PROT_READ));
-	EXPECT_EQ(EFAULT, enter(THREADBOX_ENTER_STEP, &work->scope));
-	EXPECT_EQ(EFAULT, enter(THREADBOX_ENTER_STEP, NULL));
+	EXPECT_EQ(EFAULT, error_of(sized(THREADBOX_ENTER_STEP, work)));
 	work->scope.policy_id++;
-	EXPECT_EQ(EBADF, enter(THREADBOX_ENTER_STEP, &work->scope));
+	EXPECT_EQ(EBADF, error_of(sized(THREADBOX_ENTER_STEP, work)));
 	EXPECT_EQ(0, state().layers);
 }
 

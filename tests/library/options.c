@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* block, tmp, check_peers and port ranges, where they cannot be had. */
 
+#include <sched.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/mount.h>
 #include <sys/syscall.h>
 
 #include "../../include/uapi/linux/threadbox.h"
@@ -44,6 +47,24 @@ int ioctl(int fd, unsigned long request, ...)
 	return syscall(SYS_ioctl, fd, request, argument);
 }
 
+/* The released module knows no command after THREADBOX_START_RUN, and takes no size. */
+int prctl(int option, ...)
+{
+	unsigned long arguments[4];
+	va_list rest;
+
+	va_start(rest, option);
+	for (size_t i = 0; i < 4; i++)
+		arguments[i] = va_arg(rest, unsigned long);
+	va_end(rest);
+	if (module_is_old && option == PR_THREADBOX &&
+	    (arguments[2] || arguments[0] > THREADBOX_START_RUN)) {
+		errno = arguments[2] ? EINVAL : EOPNOTSUPP;
+		return -1;
+	}
+	return syscall(SYS_prctl, option, arguments[0], arguments[1], arguments[2], arguments[3]);
+}
+
 static int compile_with(const char *option, const char *value)
 {
 	struct threadbox_policy *policy = threadbox_policy_new("", NULL);
@@ -68,6 +89,34 @@ CASE(an_old_module_is_named_as_the_cause)
 		CHECK(strstr(threadbox_error(), "module is too old"));
 	}
 	CHECK(compile_with("connect", "*:80,443") == 0);
+}
+
+CASE(only_an_old_module_needs_securityfs)
+{
+	CHECK(unshare(CLONE_NEWNS) == 0 && umount2("/sys/kernel/security", MNT_DETACH) == 0);
+	CHECK(threadbox_backend() && compile_with("read", "/usr") == 0);
+	module_is_old = true;
+	CHECK(!threadbox_backend() && errno == ENOENT);
+	CHECK(compile_with("read", "/usr") == -1 && errno == ENOENT);
+	CHECK(strstr(threadbox_error(), "securityfs is not mounted"));
+}
+
+CASE(a_user_at_the_bound_on_kernel_memory_is_told_the_sysctl)
+{
+	FILE *bound = fopen("/proc/sys/kernel/threadbox/max_user_kbytes", "r+");
+	unsigned long usual = 0;
+	int result, error;
+
+	CHECK(bound && fscanf(bound, "%lu", &usual) == 1);
+	rewind(bound);
+	CHECK(fputs("1\n", bound) >= 0 && fflush(bound) == 0 && seteuid(65534) == 0);
+	result = compile_with("read", "/usr");
+	error = errno;
+	CHECK(seteuid(0) == 0);
+	rewind(bound);
+	CHECK(fprintf(bound, "%lu\n", usual) > 0 && fclose(bound) == 0);
+	CHECK(result == -1 && error == EDQUOT);
+	CHECK(strstr(threadbox_error(), "kernel.threadbox.max_user_kbytes"));
 }
 
 CASE(a_block_that_cannot_find_the_name_servers_changes_nothing)

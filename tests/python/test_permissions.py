@@ -162,13 +162,15 @@ def test_backend_and_announcement():
         assert log.lines() == [f"threadbox: sandboxing a process pid {threading.get_native_id()}"]
 
 
-def test_without_securityfs_the_guarded_code_does_not_run():
+def test_without_securityfs_the_sandbox_holds():
     result = run_python("""
         import ctypes, threadbox
         libc = ctypes.CDLL(None)
         CLONE_NEWNS, MNT_DETACH = 0x20000, 2
         assert libc.unshare(CLONE_NEWNS) == libc.umount2(b"/sys/kernel/security", MNT_DETACH) == 0
-        threadbox.sandbox_function("")(print)("ran")
+        threadbox.sandbox_function("")(print)(threadbox.backend())
+        threadbox.sandbox_ps()
+        threadbox.sandbox_function("", on_violation="deny")(open)("/etc/passwd")
     """)
-    assert result.stdout == ""
-    assert "UnavailableError: securityfs is not mounted: as root, run" in result.stderr
+    assert result.stdout == "lsm\n"
+    assert "PermissionError" in result.stderr

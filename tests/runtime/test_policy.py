@@ -91,14 +91,6 @@ def test_errors_come_when_decorating(options, message):
     assert current() is None
 
 
-def test_an_unreachable_kernel_is_reported_by_the_call(app):
-    app.launcher = ["unshare", "-m", "sh", "-c", 'umount -l /sys/kernel/security && "$@"', "sh"]
-    result = app.call("", "", "print('ran')", read="/usr")
-    assert result.stdout == ""
-    assert "print(work())" in result.stderr
-    assert "UnavailableError" in result.stderr
-
-
 def test_the_binding_opens_nothing_in_a_sandbox(app):
     body = """
         sys.path.append("/usr/share")

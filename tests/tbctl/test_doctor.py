@@ -12,8 +12,13 @@ def test_a_working_machine_passes_without_root():
     assert "\x1b" not in result.stdout
 
 
-def test_missing_securityfs_gets_its_cure():
-    result = run(["unshare", "-m", "sh", "-c", "umount /sys/kernel/security && tbctl doctor"])
-    [failure] = [line for line in result.stdout.splitlines() if line.startswith("FAILED")]
-    assert "mount -t securityfs" in failure
-    assert result.status == 1
+def test_tbctl_works_without_securityfs():
+    script = """
+        umount /sys/kernel/security && tbctl doctor || exit
+        tbctl run --name inner -p rpath tbctl ps
+        tbctl run cat /etc/passwd
+    """
+    result = run(["unshare", "-m", "sh", "-c", script])
+    assert "FAILED" not in result.stdout
+    assert "inner" in result.stdout
+    assert "cat was refused: read /etc/passwd" in result.stderr

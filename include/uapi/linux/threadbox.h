@@ -159,7 +159,7 @@ struct threadbox_address_rule {
 #define THREADBOX_POLICY_CHECK_PEERS	(1U << 1)
 
 /**
- * struct threadbox_policy_attr - argument of THREADBOX_IOC_COMPILE
+ * struct threadbox_policy_attr - argument of THREADBOX_COMPILE and THREADBOX_IOC_COMPILE
  * @promises: THREADBOX_PROMISE_* bits.
  * @mode: THREADBOX_MODE_*.
  * @flags: THREADBOX_POLICY_* bits.
@@ -245,7 +245,7 @@ struct threadbox_step {
 
 /**
  * struct threadbox_record - a violation that did not kill; argument of THREADBOX_TAKE_RECORD
- * @size: In: the size of this structure. It may grow, and what the kernel does not know is zeroed.
+ * @reserved: Zero.
  * @serial: Counts the thread's records.
  * @count: How often the violation happened while this record waited.
  * @lost: How many violations have gone without a record since the last one was taken.
@@ -260,7 +260,7 @@ struct threadbox_step {
  * @path: The file's path, or empty.
  */
 struct threadbox_record {
-	__u32 size;
+	__u32 reserved;
 	__u32 serial;
 	__u32 count;
 	__u32 lost;
@@ -281,6 +281,8 @@ struct threadbox_record {
 #define THREADBOX_RUN_VERBOSE		(1U << 1)
 /* Each allowed use of a file is reported. An exec, a connect or a bind waits for an answer too. */
 #define THREADBOX_RUN_OBSERVED		(1U << 2)
+/* Each line holds only key=value fields, of which "event" is the first. OBSERVED implies this. */
+#define THREADBOX_RUN_FIELDS		(1U << 3)
 
 /* An observed run reports this many bytes of a program's arguments, their NULs included. */
 #define THREADBOX_ARGUMENTS_SIZE	16384
@@ -299,7 +301,7 @@ struct threadbox_answer {
 	__u32 drop;
 };
 
-/* For the "events" file of an observed run. */
+/* For the "events" file of an observed run. Its structure can grow. */
 #define THREADBOX_IOC_ANSWER		_IOW(0xB9, 0x41, struct threadbox_answer)
 
 /**
@@ -342,7 +344,16 @@ struct threadbox_state {
 	char name[THREADBOX_NAME_SIZE];
 };
 
-/* prctl(PR_THREADBOX, command, argument, 0, 0) always acts on the calling thread. */
+/* The type of an audit record of a violation. It lies among those of the security modules. */
+#define THREADBOX_AUDIT_TYPE		1490
+
+/*
+ * prctl(PR_THREADBOX, command, argument, size, 0) always acts on the calling thread.
+ *
+ * A sized command takes the size of its structure, so that the structure can grow: the kernel takes
+ * the fields that a caller lacks for zero, and fails with E2BIG if one that it lacks itself is not.
+ * For every other command, the size is 0.
+ */
 #define PR_THREADBOX			0x54424f58
 
 /* Returns the ABI version. */
@@ -368,15 +379,26 @@ struct threadbox_state {
  */
 #define THREADBOX_START_RUN		8
 /*
- * Takes a struct threadbox_step: enters a scope for one step of work that moves between threads.
+ * Sized. Takes a struct threadbox_step: enters a scope for one step of work that changes threads.
  * It can be left in any order, and it intersects with the layers around and inside it, whichever
  * promises more. The thread's earlier io_uring workers are suspended until it is left.
  */
 #define THREADBOX_ENTER_STEP		9
 /*
- * Fills a struct threadbox_record with the thread's oldest record, removes that, and returns 1.
- * Returns 0 if there is none. A thread also gets the records of whatever has inherited its steps.
+ * Sized. Fills a struct threadbox_record with the thread's oldest record, removes that, and returns
+ * 1; or 0 if there is none. A thread also gets the records of whatever has inherited its steps.
  */
 #define THREADBOX_TAKE_RECORD		10
+
+/* The next four do what the files in securityfs do. Their descriptors close on exec. */
+
+/* Sized. Takes a struct threadbox_policy_attr, and returns a compiled "policy" file. */
+#define THREADBOX_COMPILE		11
+/* Returns an open "events" file. */
+#define THREADBOX_OPEN_EVENTS		12
+/* Returns the "threads" file, open for reading. In a sandbox it needs the promise rpath. */
+#define THREADBOX_OPEN_THREADS		13
+/* Notes the process in the log, as a write to "sandbox_ps" does. */
+#define THREADBOX_ANNOUNCE		14
 
 #endif /* _UAPI_LINUX_THREADBOX_H */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* tbctl doctor: whether sandboxes work here, and what to do if not. */
 
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -74,21 +73,16 @@ static bool check_lsm_list(int abi)
 	return report(FAILED, "lsm= list", "lacks threadbox: boot with lsm=%s,threadbox", list);
 }
 
+/* Only the module of the first release needs securityfs, which threadbox_backend() knows. */
 static bool check_securityfs(int abi)
 {
-	int fd;
-
-	if (abi < THREADBOX_ABI_VERSION) {
-		if (!access(LSM_LIST, F_OK))
-			return report(PASSED, "securityfs", "is mounted");
-		return report(FAILED, "securityfs", "is not mounted: as root, run \"mount -t "
-			      "securityfs securityfs /sys/kernel/security\"");
-	}
-	fd = tb_module_open("policy", O_RDONLY);
-	if (fd < 0)
+	if (abi >= THREADBOX_ABI_VERSION && !threadbox_backend())
 		return report(FAILED, "securityfs", "%s", threadbox_error());
-	close(fd);
-	return report(PASSED, "securityfs", TB_SECURITYFS);
+	if (!access(TB_SECURITYFS, F_OK))
+		return report(PASSED, "securityfs", TB_SECURITYFS);
+	if (!access(LSM_LIST, F_OK))
+		return report(PASSED, "securityfs", "is mounted");
+	return report(PASSED, "securityfs", "is not mounted, and the library does not need it");
 }
 
 static bool check_abi(int abi)

@@ -3,7 +3,6 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,7 +69,7 @@ static int by_ids(const void *left, const void *right)
 /* Returns the confined threads of process @pid, or of every process if @pid is 0. */
 static struct thread *read_threads(long pid, size_t *count)
 {
-	int fd = tb_module_open("threads", O_RDONLY);
+	int fd = tb_open_threads();
 	struct thread *threads = NULL;
 	char *line = NULL;
 	size_t size = 0;

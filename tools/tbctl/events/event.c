@@ -203,26 +203,6 @@ static enum event_kind parse_verdict(char *text, struct event *event)
 	return allowed ? EVENT_ALLOWED : EVENT_DENIED;
 }
 
-static bool parse_use(char *text, struct event *event)
-{
-	const char *id = event_take_detail(&text, "id"), *promise, *argument;
-	char *end;
-
-	if (!id || !is_number(id) || !take_id(&text, "pid", &event->pid) ||
-	    !(promise = event_take_detail(&text, "promise")) ||
-	    !parse_promise(promise, &event->promise))
-		return false;
-	event->id = strtoull(id, NULL, 10);
-	event->arguments = end = text;
-	/* Each argument is moved back to follow the one before it, over text that has been read. */
-	for (; (argument = event_take_detail(&text, "argument")); event->argument_count++) {
-		size_t size = strlen(argument) + 1;
-
-		end = (char *)memmove(end, argument, size) + size;
-	}
-	return parse_request(text, event);
-}
-
 static enum event_kind parse_message(char *text, struct event *event)
 {
 	char *word = text;
@@ -236,8 +216,6 @@ static enum event_kind parse_message(char *text, struct event *event)
 	}
 	if (skip(&text, "sandboxing a process pid "))
 		return take_number(&text, &event->pid) && !*text ? EVENT_OTHER : EVENT_BROKEN;
-	if (skip(&text, "use "))
-		return parse_use(text, event) ? EVENT_USE : EVENT_BROKEN;
 	if (skip(&text, "sandbox declared"))
 		return take_sandbox(&text, event) && !*text ? EVENT_DECLARED : EVENT_BROKEN;
 	if (skip(&text, "forbidden operation: "))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* One line of the kernel's log, taken apart. Parsing makes no system call. */
+/* One line of the kernel's log or of a run, taken apart. Parsing makes no system call. */
 #ifndef THREADBOX_EVENT_H
 #define THREADBOX_EVENT_H
 
@@ -20,6 +20,8 @@ enum event_kind {
 	EVENT_DROPPED,
 	/* The policy of an observed run has allowed something. */
 	EVENT_USE,
+	/* The compat backend has a message for the user. */
+	EVENT_NOTE,
 	EVENT_OTHER,
 };
 
@@ -40,6 +42,8 @@ struct event {
 	const char *name, *comm, *mode, *layer, *operation, *path, *address;
 	/* This is "MAJOR:MINOR" if @path is relative to that filesystem's root. */
 	const char *device;
+	/* This is the message of a note. */
+	const char *text;
 	/* Unless this is 0, the use waits for an answer that names it. */
 	uint64_t id;
 	/* For an exec, so many strings follow each other at @arguments. */
@@ -49,6 +53,8 @@ struct event {
 
 /* Parses @line in place. It has no newline, and may have a dmesg or journalctl prefix. */
 void event_parse(char *line, struct event *event);
+/* Does the same for a line of a run with THREADBOX_RUN_FIELDS. It is in fields.c. */
+void event_parse_run(char *line, struct event *event);
 
 /*
  * Turns each \xNN except \x00 into its byte, in place. Returns false if an escape is truncated or

@@ -19,7 +19,6 @@
 #include "observer/observer.h"
 #include "proxy/proxy.h"
 
-#define NOTE "threadbox: " TB_NOTE
 /* The longest line has the arguments of a program. */
 #define READ_SIZE (256 * 1024)
 /*
@@ -102,11 +101,11 @@ static size_t deliver_events(struct child *child)
 		struct event event;
 
 		*end = '\0';
-		if (!strncmp(line, NOTE, strlen(NOTE))) {
-			say("%s", line + strlen(NOTE));
+		event_parse_run(line, &event);
+		if (event.kind == EVENT_NOTE) {
+			say("%s", event.text);
 			continue;
 		}
-		event_parse(line, &event);
 		child->launch->was_killed |=
 			event.kind == EVENT_KILLED && event.pid == child->relay.child;
 		if (child->launch->observer)
@@ -196,6 +195,7 @@ int launch_and_wait(struct launch *launch)
 	struct child child = { .launch = launch, .parent = getpid() };
 	int status;
 
+	launch->flags |= THREADBOX_RUN_FIELDS;
 	if (launch->policy) {
 		cover_guards(launch->policy);
 		program_find(launch->argv, launch->fallback_path, &child.program);

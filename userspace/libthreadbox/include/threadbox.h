@@ -25,7 +25,8 @@ extern "C" {
  * each promise that the thread uses is logged.
  *
  * EINVAL: a bad word or name. EPERM: it asks for more than the thread has.
- * ENOSYS: the kernel cannot sandbox. ENOENT: securityfs is out of reach.
+ * ENOSYS: the kernel cannot sandbox. ENOENT: an old module needs securityfs, which is not mounted.
+ * EDQUOT: the user's policies would hold too much kernel memory.
  * EOPNOTSUPP: the compat backend cannot enforce it, or the module is too old.
  * EBUSY: the thread has a live io_uring worker. EACCES: it is tracing another process.
  * EPROTO: a seccomp filter faked the kernel's answer. E2BIG, or under compat

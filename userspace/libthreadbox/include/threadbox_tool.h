@@ -187,18 +187,16 @@ bool tb_baseline_reads_with(uint32_t promise, const char *path);
 
 enum tb_backend_kind { TB_NO_BACKEND, TB_LSM, TB_COMPAT };
 
-/* TB_NO_BACKEND comes with a message. Unlike threadbox_backend(), this needs no securityfs. */
+/* TB_NO_BACKEND comes with a message. */
 enum tb_backend_kind tb_backend_kind(void);
 
 #define TB_SECURITYFS "/sys/kernel/security/threadbox"
 
-/* Opens one of the module's files, such as "threads", with the flags of open(). */
-int tb_module_open(const char *name, int flags);
+/* Returns a descriptor from which the module's list of confined threads can be read. */
+int tb_open_threads(void);
 
 /* A flag beside the THREADBOX_RUN_* bits: compat names the refusals of files too, at a cost. */
 #define TB_RUN_EXPLAIN (1U << 16)
-/* A line of a run that has this after its prefix is a message for the user. */
-#define TB_NOTE "note: "
 
 /*
  * On compat, has the supervisor of the next run call @watcher before each rename goes on. It gets

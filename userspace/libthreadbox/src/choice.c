@@ -2,9 +2,7 @@
 /* Choosing the backend that enforces sandboxes. */
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "choice.h"
 #include "common/error.h"
@@ -50,20 +48,7 @@ const char *threadbox_backend(void)
 {
 	const struct tb_backend *backend = tb_choose_backend();
 
-	if (!backend)
+	if (!backend || (backend->check_reach && backend->check_reach() < 0))
 		return NULL;
-	/* A backend that cannot open its files cannot compile a policy, so that is checked too. */
-	if (backend->open_file) {
-		int fd = backend->open_file("abi", O_RDONLY);
-
-		if (fd < 0)
-			return NULL;
-		close(fd);
-	}
 	return backend->name;
-}
-
-int tb_module_open(const char *name, int flags)
-{
-	return tb_lsm_backend.open_file(name, flags);
 }

@@ -166,19 +166,11 @@ int tb_exec(const struct threadbox_policy *policy, const char *path, char *const
 int threadbox_sandbox_ps(void)
 {
 	const struct tb_backend *backend = tb_choose_backend();
-	int fd, error;
 
 	if (!backend)
 		return -1;
 	/* Only the module takes this announcement, so other backends do nothing. */
-	if (!backend->open_file)
-		return 0;
-	fd = backend->open_file("sandbox_ps", O_WRONLY);
-	if (fd < 0)
-		return -1;
-	error = write(fd, "1", 1) < 0 ? errno : 0;
-	close(fd);
-	return error ? tb_fail(error, "cannot announce the process: %s", tb_describe(error)) : 0;
+	return backend->announce ? backend->announce() : 0;
 }
 
 void threadbox_collecting(bool collecting)

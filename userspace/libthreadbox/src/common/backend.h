@@ -57,8 +57,10 @@ struct tb_backend {
 	int (*watch_run)(int events);
 	void (*end_run)(void);
 	void (*set_collecting)(bool collecting);
-	/* Opens one of the backend's files in securityfs. */
-	int (*open_file)(const char *name, int flags);
+	/* Fails if the process cannot reach the backend, although the kernel has it. */
+	int (*check_reach)(void);
+	/* Does the work of threadbox_sandbox_ps(). */
+	int (*announce)(void);
 };
 
 #endif

@@ -36,7 +36,7 @@ static int confine_supervised(const struct tb_supervision *plan,
 static int confine_unsupervised(struct threadbox_policy *policy, enum tb_extent extent,
 				const char *reason)
 {
-	const struct tb_supervision plan = { &policy, 1, extent, 0, -1 };
+	const struct tb_supervision plan = { &policy, 1, extent, .events = -1 };
 	struct threadbox_state before = tb_compat_state_or_none();
 
 	if (before.flags & THREADBOX_STATE_LEARNING)
@@ -59,7 +59,7 @@ static bool can_read_status(void)
 static int confine(struct threadbox_policy *const *policies, size_t count, enum tb_extent extent,
 		   struct tb_clocks **clocks)
 {
-	struct tb_supervision plan = { policies, count, extent, 0, -1 };
+	struct tb_supervision plan = { policies, count, extent, .events = -1 };
 	struct threadbox_state before = tb_compat_state_or_none();
 	const char *reason = tb_why_unsupervised(&before, extent);
 	int result = 0;

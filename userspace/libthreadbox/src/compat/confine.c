@@ -29,7 +29,7 @@ static unsigned int ruleset_flags(const struct tb_supervision *plan)
 
 void tb_compat_prepare_fork(struct threadbox_policy *policy, enum tb_extent extent)
 {
-	struct tb_supervision plan = { &policy, 1, extent, 0, -1 };
+	struct tb_supervision plan = { &policy, 1, extent, .events = -1 };
 	struct threadbox_state state = tb_compat_state_or_none();
 	struct tb_filter_key key;
 	int ruleset;

@@ -60,7 +60,10 @@ int tb_compat_open_run(struct threadbox_policy *policy, uint32_t flags)
 		return tb_fail(errno, "cannot make a channel for the run's events: %s",
 			       tb_describe(errno));
 	run.policy = policy;
-	run.plan = (struct tb_supervision) { &run.policy, 1, TB_NEXT_PROGRAM, 0, ends[1] };
+	run.plan = (struct tb_supervision) {
+		&run.policy, 1, TB_NEXT_PROGRAM, .events = ends[1],
+		.logs_fields = flags & (THREADBOX_RUN_FIELDS | THREADBOX_RUN_OBSERVED),
+	};
 	if (reason)
 		return ends[0];
 	run.plan.duties = tb_choose_duties(&run.plan, flags);

@@ -282,7 +282,7 @@ static bool has_inner_sandbox(struct tb_call *call)
 	if (!sandbox->has_inner_rules || call->status.filters == sandbox->filters)
 		return false;
 	if (!sandbox->has_told_of_inner_rules)
-		tb_log_text(call, TB_NOTE "a sandbox inside this one cannot make files, because "
+		tb_log_note(call, "a sandbox inside this one cannot make files, because "
 			    "the supervisor makes them all beside a rule by name: drop the hide "
 			    "and read rules on missing paths and patterns beneath a write rule");
 	sandbox->has_told_of_inner_rules = true;

@@ -2,7 +2,6 @@
 /* Entering and leaving sandboxes through the module. */
 
 #include <errno.h>
-#include <fcntl.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -23,13 +22,12 @@ static bool has_records(void)
 static bool take_record(struct threadbox_record *record)
 {
 	has_untaken_records = false;
-	record->size = sizeof(*record);
-	return tb_prctl(THREADBOX_TAKE_RECORD, record) > 0;
+	return tb_prctl_sized(THREADBOX_TAKE_RECORD, record, sizeof(*record)) > 0;
 }
 
-static int send_and_listen(unsigned long command, void *argument)
+static int send_and_listen(unsigned long command, void *argument, size_t size)
 {
-	int result = tb_prctl(command, argument);
+	int result = tb_prctl_sized(command, argument, size);
 
 	if (result <= 0)
 		return result;
@@ -55,17 +53,12 @@ static int fail_to_enter(const struct threadbox_policy *policy, enum tb_extent e
 		return tb_fail(EBUSY, "this thread has started an io_uring worker or polling "
 			       "thread, which would keep its wider rights: confine another thread, "
 			       "or turn io_uring off (for uvicorn, with --loop asyncio)");
-	case EOPNOTSUPP:
-		return tb_fail(EOPNOTSUPP, "this kernel's Threadbox module is too old for confine "
-			       "and its middleware: install a newer kernel, or use a scope");
 	case EACCES:
 		return tb_fail(EACCES,
 			       "a thread that would be confined is tracing another process, "
 			       "and could go on steering it: detach first");
 	case EPROTO:
-		return tb_fail(EPROTO,
-			       "a seccomp filter answered in the kernel's place, so nothing "
-			       "is confined: let prctl() through the filter");
+		return tb_fail_as_faked();
 	case E2BIG:
 		if (extent == TB_NEXT_PROGRAM)
 			return tb_fail(E2BIG, "a process has at most %d ceilings: nest fewer runs",
@@ -80,9 +73,9 @@ static int fail_to_enter(const struct threadbox_policy *policy, enum tb_extent e
 }
 
 /* A seccomp filter can fake the call's success, but not the token that the module writes. */
-static int send_command(unsigned long command, struct threadbox_enter *args)
+static int send_command(unsigned long command, struct threadbox_enter *args, size_t size)
 {
-	if (send_and_listen(command, args) < 0)
+	if (send_and_listen(command, args, size) < 0)
 		return -1;
 	if (args->token)
 		return 0;
@@ -102,7 +95,7 @@ static int enter(struct threadbox_policy *policy, enum tb_extent extent, uint64_
 	do {
 		struct threadbox_enter args = tb_lsm_reference(policy);
 
-		if (send_command(commands[extent], &args) == 0) {
+		if (send_command(commands[extent], &args, 0) == 0) {
 			*token = args.token;
 			return 0;
 		}
@@ -122,11 +115,15 @@ static int enter_step(struct threadbox_policy *policy, int64_t *began, uint64_t 
 			.signal = tb_violation_signal,
 		};
 
-		if (send_command(THREADBOX_ENTER_STEP, &step.scope) == 0) {
+		if (send_command(THREADBOX_ENTER_STEP, &step.scope, sizeof(step)) == 0) {
 			*token = step.scope.token;
 			*began = step.began;
 			return 0;
 		}
+		if (tb_module_is_old())
+			return tb_fail(EOPNOTSUPP, "this kernel's Threadbox module is too old for "
+				       "confine and its middleware: install a newer kernel, or use "
+				       "a scope");
 		if (errno != EBADF)
 			return fail_to_enter(policy, TB_SCOPE);
 	} while (tb_lsm_compile(policy) == 0);
@@ -135,7 +132,7 @@ static int enter_step(struct threadbox_policy *policy, int64_t *began, uint64_t 
 
 static int leave(uint64_t token)
 {
-	if (send_and_listen(THREADBOX_LEAVE_SCOPE, &token) == 0)
+	if (send_and_listen(THREADBOX_LEAVE_SCOPE, &token, 0) == 0)
 		return 0;
 	if (errno == EBUSY)
 		return tb_fail(EBUSY, "this thread stays confined, because an io_uring request "
@@ -149,7 +146,7 @@ static int open_run(struct threadbox_policy *policy, uint32_t flags)
 {
 	(void)policy;
 	(void)flags;
-	return tb_kernel_open("events", O_RDONLY);
+	return tb_kernel_open_events();
 }
 
 static int start_run(const struct threadbox_policy *policy, int events, uint32_t flags)
@@ -160,11 +157,14 @@ static int start_run(const struct threadbox_policy *policy, int events, uint32_t
 		.flags = flags & ~TB_RUN_EXPLAIN,
 	};
 
-	if (send_command(THREADBOX_START_RUN, &run.ceiling) == 0)
+	if (tb_module_is_old()) {
+		if (flags & THREADBOX_RUN_OBSERVED)
+			return tb_fail(EOPNOTSUPP, "this kernel's Threadbox module is too old to "
+				       "report a run's events: boot a kernel with a newer one");
+		run.flags &= ~THREADBOX_RUN_FIELDS;
+	}
+	if (send_command(THREADBOX_START_RUN, &run.ceiling, 0) == 0)
 		return 0;
-	if (errno == EINVAL && flags & THREADBOX_RUN_OBSERVED)
-		return tb_fail(EOPNOTSUPP, "this kernel's Threadbox module is too old to report a "
-			       "run's events: boot a kernel with a newer one");
 	return fail_to_enter(policy, TB_NEXT_PROGRAM);
 }
 
@@ -201,5 +201,6 @@ const struct tb_backend tb_lsm_backend = {
 	.enter_step = enter_step,
 	.leave = leave,
 	.set_collecting = set_collecting,
-	.open_file = tb_kernel_open,
+	.check_reach = tb_kernel_check_reach,
+	.announce = tb_kernel_announce,
 };

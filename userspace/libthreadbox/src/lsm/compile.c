@@ -73,7 +73,7 @@ static int explain_rule(const struct threadbox_policy *policy, const struct tb_p
 {
 	int error = errno;
 
-	if (error == ENOMEM)
+	if (error == ENOMEM || error == EDQUOT)
 		return -1;
 	if (error == EEXIST)
 		tb_fail(EINVAL, "hide and another rule both name %.400s: drop one", rule->path);
@@ -126,19 +126,6 @@ static const char *newer_feature(const struct threadbox_policy *policy)
 	return policy->check_peers ? "check_peers, which confine turns on" : NULL;
 }
 
-/* Those features came together, and with no new ABI version, so one of them is tried. */
-static bool module_is_old(void)
-{
-	struct threadbox_policy_attr attr = { .flags = THREADBOX_POLICY_CHECK_PEERS };
-	const struct tb_rules none = { 0 };
-	struct tb_handle handle = { 0 };
-
-	if (tb_handle_compile(&handle, &attr, &none) < 0)
-		return errno == EINVAL;
-	tb_handle_close(&handle);
-	return false;
-}
-
 static int explain_refusal(const struct threadbox_policy *policy, const struct tb_path_rule *failed)
 {
 	const char *feature = errno == EINVAL ? newer_feature(policy) : NULL;
@@ -147,11 +134,9 @@ static int explain_refusal(const struct threadbox_policy *policy, const struct t
 
 	if (lacks_names)
 		feature = "hide and read on a pattern or a missing path";
-	if (lacks_names || (feature && module_is_old()))
+	if (feature && tb_module_is_old())
 		return tb_fail(EOPNOTSUPP, "this kernel's Threadbox module is too old for %s: boot "
 			       "a kernel with a newer one", feature);
-	if (feature)
-		errno = EINVAL;
 	return failed ? explain_rule(policy, failed) : -1;
 }
 

@@ -40,18 +40,32 @@ static int above_stdio(int fd)
 	return moved;
 }
 
-int tb_kernel_open(const char *name, int flags)
+int tb_fail_as_faked(void)
 {
-	char path[sizeof(TB_SECURITYFS) + 16];
-	const char *reason;
-	int fd, error;
+	return tb_fail(EPROTO, "a seccomp filter answered in the kernel's place, so nothing is "
+		       "confined: let prctl() through the filter");
+}
 
-	snprintf(path, sizeof(path), TB_SECURITYFS "/%s", name);
-	fd = above_stdio(open(path, flags | O_CLOEXEC));
-	if (fd >= 0)
-		return fd;
-	error = errno;
-	reason = tb_kernel_why_unavailable();
+bool tb_module_is_old(void)
+{
+	int error = errno;
+	/* A module that knows the command refuses it for its missing size. */
+	bool is_old = tb_prctl(THREADBOX_COMPILE, NULL) < 0 && errno == EOPNOTSUPP;
+
+	errno = error;
+	return is_old;
+}
+
+static bool is_out_of_descriptors(int error)
+{
+	return error == EMFILE || error == ENFILE;
+}
+
+static int fail_to_open(const char *what)
+{
+	int error = errno;
+	const char *reason = tb_kernel_why_unavailable();
+
 	if (reason)
 		return tb_fail(ENOSYS, "%s", reason);
 	if (error == ENOENT)
@@ -59,25 +73,107 @@ int tb_kernel_open(const char *name, int flags)
 			       "securityfs is not mounted: as root, run \"mount -t securityfs "
 			       "securityfs /sys/kernel/security\", or bind " TB_SECURITYFS
 			       " into the container");
-	return tb_fail(error, "cannot open %s: %s: %s", path, tb_describe(error),
-		       error == EMFILE || error == ENFILE ?
+	return tb_fail(error, "cannot open %s: %s: %s", what, tb_describe(error),
+		       is_out_of_descriptors(error) ?
 			       "close some files or policies, or raise the limit" :
 			       "let this process reach it");
 }
 
-/* The module of release 0.1.0 has no rules by name, so there they follow objects alone. */
-static int compile_into(int fd, struct threadbox_policy_attr *attr)
+static int open_in_securityfs(const char *name, int flags)
+{
+	char path[sizeof(TB_SECURITYFS) + 16];
+	int fd;
+
+	snprintf(path, sizeof(path), TB_SECURITYFS "/%s", name);
+	fd = above_stdio(open(path, flags | O_CLOEXEC));
+	return fd < 0 ? fail_to_open(path) : fd;
+}
+
+/* An old module has only the file, and a sandbox's rule may allow the file but not the command. */
+static int open_for_reading(unsigned long command, const char *name)
+{
+	int fd = tb_kernel_why_unavailable() ? -1 : above_stdio(tb_prctl(command, NULL));
+
+	return fd < 0 ? open_in_securityfs(name, O_RDONLY) : fd;
+}
+
+int tb_kernel_open_events(void)
+{
+	return open_for_reading(THREADBOX_OPEN_EVENTS, "events");
+}
+
+int tb_open_threads(void)
+{
+	return open_for_reading(THREADBOX_OPEN_THREADS, "threads");
+}
+
+int tb_kernel_check_reach(void)
+{
+	int fd;
+
+	if (!tb_module_is_old())
+		return 0;
+	fd = open_in_securityfs("abi", O_RDONLY);
+	return fd < 0 ? -1 : close(fd);
+}
+
+int tb_kernel_announce(void)
+{
+	int fd, error;
+
+	if (tb_prctl(THREADBOX_ANNOUNCE, NULL) == 0)
+		return 0;
+	fd = open_in_securityfs("sandbox_ps", O_WRONLY);
+	if (fd < 0)
+		return -1;
+	error = write(fd, "1", 1) < 0 ? errno : 0;
+	close(fd);
+	return error ? tb_fail(error, "cannot announce the process: %s", tb_describe(error)) : 0;
+}
+
+static int fail_to_compile(void)
+{
+	if (errno == ENOMEM)
+		return tb_fail_no_memory();
+	if (errno == EDQUOT)
+		return tb_fail(EDQUOT, "this user's policies would hold more kernel memory than the "
+			       "sysctl kernel.threadbox.max_user_kbytes allows: use fewer rules, "
+			       "free the policies that are no longer needed, or raise it");
+	if (is_out_of_descriptors(errno))
+		return fail_to_open("a policy");
+	return tb_fail(errno, "the kernel refused the policy: %s", tb_describe(errno));
+}
+
+/* That module has no rules by name, so there they follow objects alone. */
+static int compile_for_old_module(struct threadbox_policy_attr *attr)
 {
 	struct threadbox_path_rule *paths = (void *)(uintptr_t)attr->paths;
+	int fd = open_in_securityfs("policy", O_RDONLY);
 
-	if (ioctl(fd, THREADBOX_IOC_COMPILE, attr) == 0)
-		return 0;
-	if (errno != EINVAL || attr->failed_rule < 0 ||
-	    !(paths[attr->failed_rule].flags & THREADBOX_PATH_BY_NAME))
+	if (fd < 0)
 		return -1;
 	for (uint32_t i = 0; i < attr->path_count; i++)
 		paths[i].flags &= ~THREADBOX_PATH_BY_NAME;
-	return ioctl(fd, THREADBOX_IOC_COMPILE, attr);
+	if (ioctl(fd, THREADBOX_IOC_COMPILE, attr) == 0)
+		return fd;
+	tb_close(fd);
+	return fail_to_compile();
+}
+
+/* Returns the policy's descriptor. */
+static int compile_to_descriptor(struct threadbox_policy_attr *attr)
+{
+	int fd;
+
+	if (tb_module_is_old())
+		return compile_for_old_module(attr);
+	attr->id = 0;
+	fd = tb_prctl_sized(THREADBOX_COMPILE, attr, sizeof(*attr));
+	/* A seccomp filter can fake the call's success, but not the id that the module writes. */
+	if (fd >= 0 && !attr->id)
+		return tb_fail_as_faked();
+	fd = above_stdio(fd);
+	return fd < 0 ? fail_to_compile() : fd;
 }
 
 /* A descriptor is quicker to enter, and it is all that the module of release 0.1.0 offers. */
@@ -99,20 +195,12 @@ static void hold(struct tb_handle *handle, int fd, uint64_t id)
 
 static int compile(struct tb_handle *handle, struct threadbox_policy_attr *attr)
 {
-	int fd = tb_kernel_open("policy", O_RDONLY);
-	int error;
+	int fd = compile_to_descriptor(attr);
 
 	if (fd < 0)
 		return -1;
-	if (compile_into(fd, attr) == 0) {
-		hold(handle, fd, attr->id);
-		return 0;
-	}
-	error = errno;
-	close(fd);
-	if (error == ENOMEM)
-		return tb_fail_no_memory();
-	return tb_fail(error, "the kernel refused the policy: %s", tb_describe(error));
+	hold(handle, fd, attr->id);
+	return 0;
 }
 
 int tb_handle_compile(struct tb_handle *handle, struct threadbox_policy_attr *attr,

@@ -31,9 +31,19 @@ static inline int tb_prctl(unsigned long command, void *argument)
 	return prctl(PR_THREADBOX, command, argument, 0UL, 0UL);
 }
 
+static inline int tb_prctl_sized(unsigned long command, void *argument, unsigned long size)
+{
+	return prctl(PR_THREADBOX, command, argument, size, 0UL);
+}
+
 /* Returns NULL if the kernel runs the module, and otherwise the cause and cure. */
 const char *tb_kernel_why_unavailable(void);
-int tb_kernel_open(const char *name, int flags);
+/* Returns whether the module is that of the first release, which lacks every sized command. */
+bool tb_module_is_old(void);
+int tb_fail_as_faked(void);
+int tb_kernel_check_reach(void);
+int tb_kernel_open_events(void);
+int tb_kernel_announce(void);
 /* Puts @rules in @attr. On failure, @attr->failed_rule may name one of the paths. */
 int tb_handle_compile(struct tb_handle *handle, struct threadbox_policy_attr *attr,
 		      const struct tb_rules *rules);

@@ -54,6 +54,7 @@ struct tb_sandbox {
 	struct tb_chore ending;
 	atomic_int references;
 	int listener, events;
+	bool logs_fields;
 	uint32_t duties;
 	/* This thread entered the sandbox. Any other in it has inherited it. */
 	pid_t founder;

@@ -68,10 +68,16 @@ static void print_layer(struct line *line, struct tb_call *call, const struct tb
 	const struct tb_status *status = tb_status_of(call);
 	const struct threadbox_policy *policy = layer->policy;
 	const char *thread_name = status ? status->name : "?";
+	const char *name = *policy->name ? policy->name : thread_name;
 	char promises[TB_PROMISES_SIZE];
 
-	print(line, " for Thread: ");
-	print_name(line, *policy->name ? policy->name : thread_name);
+	if (call->sandbox->logs_fields) {
+		print(line, " name=");
+		print_word(line, name, strlen(name));
+	} else {
+		print(line, " for Thread: ");
+		print_name(line, name);
+	}
 	print(line, " pid=%d tid=%d comm=", status ? status->process : getpid(), call->thread);
 	print_word(line, thread_name, strlen(thread_name));
 	print(line, " mode=%s layer=%s%s declared=", tb_mode_name(tb_policy_mode(policy)),
@@ -162,39 +168,66 @@ static void publish(const struct tb_call *call, struct line *line)
 	}
 }
 
-static void begin(struct line *line)
+/* Starts a line with the @event that a program reads, or with the @words that a person does. */
+static void begin(struct line *line, const struct tb_call *call, const char *event,
+		  const char *words)
 {
 	line->length = 0;
-	print(line, "threadbox: ");
+	if (call->sandbox->logs_fields)
+		print(line, "event=%s", event);
+	else
+		print(line, "threadbox: %s", words);
 }
 
-void tb_log_text(const struct tb_call *call, const char *text)
+void tb_log_note(const struct tb_call *call, const char *text)
 {
 	struct line line;
 
-	begin(&line);
-	print(&line, "%s", text);
+	begin(&line, call, "note text=", "note: ");
+	if (call->sandbox->logs_fields)
+		print_word(&line, text, strlen(text));
+	else
+		print(&line, "%s", text);
 	publish(call, &line);
+}
+
+void tb_log_kill(const struct tb_call *call, pid_t process)
+{
+	const char separator = call->sandbox->logs_fields ? '=' : ' ';
+	struct line line;
+
+	begin(&line, call, "killed", "killing a process");
+	print(&line, " pid%c%d tid%c%d", separator, process, separator, call->thread);
+	publish(call, &line);
+}
+
+static void begin_verdict(struct line *line, const struct tb_call *call,
+			  const struct tb_layer *layer, uint32_t promise)
+{
+	const char *verdict = tb_enforces(layer) ? "denied" : "allowed";
+	char word[TB_PROMISES_SIZE];
+
+	begin(line, call, verdict, tb_format_promises(promise, word));
+	if (call->sandbox->logs_fields)
+		print(line, " promise=%s", word);
+	else
+		print(line, "%s: %s", promise ? " promise" : "forbidden operation", verdict);
 }
 
 void tb_log(struct tb_call *call, const struct tb_layer *layer, const struct tb_request *request,
 	    bool granted)
 {
-	char promise[TB_PROMISES_SIZE];
 	struct line line;
 	uint64_t hash;
 	size_t details;
 
-	begin(&line);
 	if (!request) {
-		print(&line, "sandbox declared");
+		begin(&line, call, "declared", "sandbox declared");
 		print_layer(&line, call, layer);
 		publish(call, &line);
 		return;
 	}
-	print(&line, "%s%s: %s", tb_format_promises(request->promise, promise),
-	      request->promise ? " promise" : "forbidden operation",
-	      tb_enforces(layer) ? "denied" : "allowed");
+	begin_verdict(&line, call, layer, request->promise);
 	hash = mix_text(mix_text(1, line.text), layer->policy->name);
 	print_layer(&line, call, layer);
 	details = line.length;
@@ -215,8 +248,8 @@ void tb_log_use(struct tb_call *call, const struct tb_request *request, uint64_t
 	char promise[TB_PROMISES_SIZE];
 	struct line line;
 
-	begin(&line);
-	print(&line, "use id=%" PRIu64 " pid=%d promise=%s", id,
+	line.length = 0;
+	print(&line, "event=use id=%" PRIu64 " pid=%d promise=%s", id,
 	      status ? status->process : call->thread,
 	      tb_format_promises(request->promise, promise));
 	for (size_t used = 0, length; used < size; used += length + 1) {

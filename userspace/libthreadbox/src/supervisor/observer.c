@@ -88,7 +88,7 @@ long tb_answer_unfound(const struct tb_call *call, int error)
 	if (!(call->sandbox->duties & TB_DUTY_OBSERVE) || error == -EINVAL)
 		return TB_CONTINUE;
 	if (error == -EPERM && !atomic_exchange(&has_explained, true))
-		tb_log_text(call, TB_NOTE "a call failed because the supervisor may not look into "
+		tb_log_note(call, "a call failed because the supervisor may not look into "
 			    "its process to report it: make the program's file readable");
 	return error;
 }

@@ -109,6 +109,7 @@ struct tb_sandbox *tb_sandbox_new(const struct tb_supervision *supervision)
 	sandbox->listener = -1;
 	sandbox->founder = gettid();
 	sandbox->events = supervision->events;
+	sandbox->logs_fields = supervision->logs_fields;
 	sandbox->duties = supervision->duties;
 	if (sandbox->duties & FILE_DUTIES)
 		sandbox->filters = tb_count_own_filters() + 1;

@@ -433,7 +433,7 @@ static long do_without_socket(struct tb_call *call, const struct tb_socket *sock
 	    call->status.threads == 1)
 		return TB_CONTINUE;
 	if (!atomic_exchange(&has_explained, true))
-		tb_log_text(call, TB_NOTE "a socket call failed because the supervisor may not use "
+		tb_log_note(call, "a socket call failed because the supervisor may not use "
 			    "pidfd_getfd() here: allow that in the container's seccomp profile");
 	return -EPERM;
 }

@@ -50,6 +50,8 @@ struct tb_supervision {
 	uint32_t duties;
 	/* Log lines go to this socket, or to standard error if it is -1. */
 	int events;
+	/* They are for a program: see THREADBOX_RUN_FIELDS. */
+	bool logs_fields;
 };
 
 /* Set once the supervisor's own threads are under a ceiling. They then serve only this process. */

@@ -28,10 +28,8 @@ static void kill_caller(struct tb_call *call)
 	const struct tb_status *status = tb_status_of(call);
 	bool is_own = tb_is_own_thread(call->thread);
 	pid_t process = status ? status->process : is_own ? getpid() : call->thread;
-	char line[64];
 
-	snprintf(line, sizeof(line), "killing a process pid %d tid %d", process, call->thread);
-	tb_log_text(call, line);
+	tb_log_kill(call, process);
 	if (is_own)
 		kill_own_process();
 	tb_stop_acting(call);

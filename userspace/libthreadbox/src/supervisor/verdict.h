@@ -88,7 +88,8 @@ void tb_log(struct tb_call *call, const struct tb_layer *layer, const struct tb_
 /* Keeps a violation for the program to read, if the program is this process. */
 void tb_record(const struct tb_call *call, const struct tb_layer *layer,
 	       const struct tb_request *request);
-void tb_log_text(const struct tb_call *call, const char *text);
+void tb_log_note(const struct tb_call *call, const char *text);
+void tb_log_kill(const struct tb_call *call, pid_t process);
 
 /* places.c */
 
