@@ -5,20 +5,20 @@ import json
 import subprocess
 import sys
 
-from .markdown import render
-from .plan import BOOTS, GROUPS, LAST_RUN, Figures, jobs_by_table
+from .markdown import report
+from .plan import BOOTS, GROUPS, jobs_by_table
+from .results import LAST_COUNTED, Counted, save
 from .tables import TABLES
 
 
-def measure(boot: str, names: list[str]) -> Figures:
+def measure(boot: str, names: list[str]) -> Counted:
     print(f"==> Measuring with lsm={boot}", file=sys.stderr)
     command = ["scripts/qemu-boot.sh", "--icount", "--append", f"lsm={boot}", "--"]
     command += ["python3", "-m", "bench.guest", boot, *names]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=False)
     if done.returncode:
         sys.exit("a measurement failed: see the errors above")
-    figures: Figures = json.loads(done.stdout)
-    return figures
+    return Counted(**json.loads(done.stdout))
 
 
 def main() -> None:
@@ -27,18 +27,14 @@ def main() -> None:
         if name not in TABLES:
             sys.exit(f"no table is named {name}: choose among {', '.join([*TABLES, *GROUPS])}")
     needed = {job.boot for name in names for job in jobs_by_table()[name]}
-    figures: Figures = {}
+    counted = Counted({}, {})
     for boot in BOOTS:
         if boot in needed:
-            figures |= measure(boot, names)
-    tables = [TABLES[name](figures) for name in names]
-    print("Instructions under emulation. docs/performance.md gives the method.\n")
-    print(*map(render, tables), sep="\n\n")
-    targets = [row.target.met for table in tables for row in table.rows if row.target]
-    if targets:
-        print(f"\n{sum(targets)} of {len(targets)} targets are met.")
+            share = measure(boot, names)
+            counted = Counted(share.conditions, counted.figures | share.figures)
     if set(names) == set(TABLES):
-        LAST_RUN.write_text(json.dumps(figures, indent=0))
+        save(LAST_COUNTED, counted)
+    print(report(counted.describe(), [TABLES[name](counted.figures) for name in names]))
 
 
 if __name__ == "__main__":

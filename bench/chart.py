@@ -4,10 +4,10 @@
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from .plan import Figures
-from .tables import CALLS, added_by_rules
+from .tables import CALLS, added_by_rules, call_cost, seccomp_cost
 
 TITLE = "Instructions that a sandbox adds: fewer is better"
-NOTE = "Counted under emulation, not timed on hardware. Each panel has its own scale."
+NOTE = "Counted under emulation with the BPF JIT on, not timed. Each panel has its own scale."
 OURS, THEIRS, INK = "#0b6bcb", "#9aa4af", "#1f2328"
 COLUMNS = 2
 MARGIN, TOP, PANEL_WIDTH, PANEL_HEIGHT = 20, 84, 380, 108
@@ -19,7 +19,7 @@ Bars = dict[str, int]
 def panels(f: Figures) -> dict[str, Bars]:
     found = {
         f"Confined thread: {work}": {
-            box: f[f"calls.{box.lower()}.{call}"] - f[f"calls.none.{call}"]
+            box: call_cost(f, box.lower(), call) - f[f"calls.none.{call}"]
             for box in ("Threadbox", "seccomp", "Landlock")
         }
         for call, work in CALLS.items()
@@ -29,12 +29,13 @@ def panels(f: Figures) -> dict[str, Bars]:
     }
     found["Confining a thread with a prepared policy"] = {
         "Threadbox": f["enter.threadbox.one.confine"],
-        "seccomp": f["enter.seccomp.confine"],
+        "seccomp": seccomp_cost(f, "enter", "confine"),
         "Landlock": f["enter.landlock.one.confine"],
     }
     found["Starting a program in a sandbox"] = {
         "tbctl run": f["run.lsm.spawn.tbctl"] - f["run.lsm.spawn.bare"],
-        "bubblewrap": f["run.compat.spawn.bubblewrap"] - f["run.compat.spawn.bare"],
+        "bwrap, files": f["run.compat.spawn.files_only"] - f["run.compat.spawn.bare"],
+        "bwrap, all": f["run.compat.spawn.bubblewrap"] - f["run.compat.spawn.bare"],
     }
     return found
 

@@ -1,26 +1,40 @@
 # SPDX-License-Identifier: MIT
-"""Rewrites the tables and the chart in docs/ from the last whole run."""
+"""Rewrites the figures in the README and the manual, and the chart, from the last whole runs."""
 
-import json
-import sys
+import textwrap
 from pathlib import Path
 
 from .chart import draw, panels
-from .markdown import replace_table
-from .plan import LAST_RUN, Figures
+from .headlines import peers, programs
+from .markdown import render, replace_blocks
+from .results import Counted, Timed, load
 from .tables import TABLES
+from .wall_tables import wall
+
+WIDTH = 100
 
 
-def rewrite(directory: Path, figures: Figures) -> None:
-    page = directory / "performance.md"
-    text, chart = page.read_text(), draw(panels(figures))
-    for name, make_table in TABLES.items():
-        text = replace_table(text, name, make_table(figures))
-    page.write_text(text)
-    page.with_suffix(".svg").write_text(chart)
+def rewrite(root: Path, counted: Counted, timed: Timed) -> None:
+    manual = {name: render(make_table(counted.figures)) for name, make_table in TABLES.items()}
+    manual |= {
+        "counted": textwrap.fill(counted.describe(), WIDTH),
+        "timed": textwrap.fill(timed.describe(), WIDTH),
+        "wall": render(wall(timed.runs)),
+    }
+    readme = {
+        "conditions": textwrap.fill(f"{counted.describe()} {timed.describe()}", WIDTH),
+        "programs": render(programs(counted.figures, timed.runs)),
+        "peers": render(peers(counted.figures)),
+    }
+    # Every text is made before any is written, so that an error leaves the files in agreement.
+    texts = {
+        root / name: replace_blocks((root / name).read_text(), blocks)
+        for name, blocks in (("docs/performance.md", manual), ("README.md", readme))
+    }
+    texts[root / "docs/performance.svg"] = draw(panels(counted.figures))
+    for path, text in texts.items():
+        path.write_text(text)
 
 
 if __name__ == "__main__":
-    if not LAST_RUN.exists():
-        sys.exit("there are no figures to write: run make bench first, without ONLY")
-    rewrite(Path("docs"), json.loads(LAST_RUN.read_text()))
+    rewrite(Path(), *load())

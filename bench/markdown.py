@@ -1,30 +1,46 @@
 # SPDX-License-Identifier: MIT
-"""Tables as Markdown, for the terminal and for the docs."""
+"""Tables as Markdown: with their verdicts for the terminal, and without for the docs."""
 
 import re
+from collections.abc import Mapping
 
 from .tables import Row, Table
+
+
+def render(table: Table) -> str:
+    lines = [table.columns, *(row.cells for row in table.rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    lines.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
 
 
 def verdict(row: Row) -> list[str]:
     return [row.target.text, "met" if row.target.met else "MISSED"] if row.target else ["", ""]
 
 
-def render(table: Table) -> str:
-    judged = any(row.target for row in table.rows)
-    lines = [table.columns + (["Target, at most", "Result"] if judged else [])]
-    lines += [row.cells + (verdict(row) if judged else []) for row in table.rows]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+def with_verdicts(table: Table) -> Table:
+    if not any(row.target for row in table.rows):
+        return table
+    rows = [Row(row.cells + verdict(row)) for row in table.rows]
+    return Table([*table.columns, "Target, at most", "Result"], rows)
 
 
-def replace_table(page: str, name: str, table: Table) -> str:
-    """Puts the table between `<!-- bench NAME -->` and `<!-- end -->`."""
-    start, end = f"<!-- bench {name} -->\n", "<!-- end -->"
-    page, count = re.subn(
-        f"{start}(?:\\|.*\n|\n)*{end}", lambda _: f"{start}\n{render(table)}\n\n{end}", page
-    )
-    if count != 1:
-        raise SystemExit(f"the page needs one {start.strip()} followed by {end}, and has {count}")
+def report(conditions: str, tables: list[Table]) -> str:
+    """What a benchmark prints."""
+    parts = [f"{conditions}\ndocs/performance.md gives the method."]
+    parts += [render(with_verdicts(table)) for table in tables]
+    if targets := [row.target.met for table in tables for row in table.rows if row.target]:
+        parts.append(f"{sum(targets)} of {len(targets)} targets are met.")
+    return "\n\n".join(parts)
+
+
+def replace_blocks(page: str, blocks: Mapping[str, str]) -> str:
+    """Puts each text between its `<!-- bench NAME -->` and the next `<!-- end -->`."""
+    for name, text in blocks.items():
+        start, end = f"<!-- bench {name} -->", "<!-- end -->"
+        # A block holds no other comment, so a missing end cannot swallow the prose that follows.
+        found = re.findall(f"(?s){start}(?:(?!<!--).)*{end}", page)
+        if len(found) != 1:
+            raise SystemExit(f"the page needs one {start} followed by {end}, and has {len(found)}")
+        page = page.replace(found[0], f"{start}\n\n{text}\n\n{end}")
     return page

@@ -2,7 +2,6 @@
 """Which programs each table needs, and on which boot."""
 
 import sys
-from pathlib import Path
 from typing import NamedTuple
 
 # Each boot is named by its list of security modules.
@@ -12,7 +11,10 @@ WITHOUT_EITHER = "yama"
 BOOTS = (WITH_THREADBOX, WITHOUT_THREADBOX, WITHOUT_EITHER)
 
 MANY = 10_000
-LAST_RUN = Path("build/bench/figures.json")
+# An unlucky hash chain can add as much to one process's calls as the module's hooks do.
+CALLS_RUNS = 3
+# No one filter is the cheapest both to load and to run, so the tables show the best of these.
+SECCOMP_FORMS = ("seccomp", "seccomp_tree", "seccomp_short")
 
 Figures = dict[str, int]
 
@@ -28,17 +30,19 @@ GROUPS = {"growth": [*GROWTH], "micro": ["calls", "open", "enter", "crowd", "mem
 
 
 class Job(NamedTuple):
-    """A program's line `open 5` becomes the figure `LABEL.open`."""
+    """A program's line `open 5` becomes the figure `LABEL.open`: the lowest of its runs."""
 
     label: str
     boot: str
     command: list[str]
+    runs: int = 1
 
 
 def micro(label: str, measurement: str, sandbox: str, count: int = 0, boot: str = "") -> Job:
     """No peer, and no bare figure, pays for Threadbox's hooks."""
     boot = boot or (WITH_THREADBOX if sandbox == "threadbox" else WITHOUT_THREADBOX)
-    return Job(label, boot, ["build/bench/micro", measurement, sandbox, str(count)])
+    runs = CALLS_RUNS if measurement == "calls" else 1
+    return Job(label, boot, ["build/bench/micro", measurement, sandbox, str(count)], runs)
 
 
 def on_both_backends(table: str, command: list[str]) -> list[Job]:
@@ -65,6 +69,7 @@ def jobs_by_table(quick: bool = False) -> dict[str, list[Job]]:
 
     flask = python("flask_requests", "bare", "permissions")
     fastapi = python("fastapi_requests", "bare", "middleware", "confine")
+    starters = ["bare", "tbctl", "files_only", "bubblewrap"]
     java = ["java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
     java += ["-cp", "build/bench:build/java/*", "JavaCalls", *flags]
     return {
@@ -74,8 +79,9 @@ def jobs_by_table(quick: bool = False) -> dict[str, list[Job]]:
             micro("calls.neither", "calls", "none", boot=WITHOUT_EITHER),
             *(
                 micro(f"calls.{box}", "calls", box)
-                for box in ("none", "threadbox", "seccomp", "landlock")
+                for box in ("none", "threadbox", *SECCOMP_FORMS, "landlock")
             ),
+            Job("calls.beside", WITH_THREADBOX, python("beside_run")),
         ],
         "open": [
             micro(f"open.{box}.{size}", "depths", box, rules)
@@ -83,7 +89,7 @@ def jobs_by_table(quick: bool = False) -> dict[str, list[Job]]:
             for box in ("none", "threadbox", "landlock")
         ],
         "enter": [
-            micro("enter.seccomp", "confine", "seccomp"),
+            *(micro(f"enter.{form}", "confine", form) for form in SECCOMP_FORMS),
             *(
                 micro(f"enter.{box}.{size}", measurement, box, rules)
                 for size, rules in sizes.items()
@@ -106,7 +112,7 @@ def jobs_by_table(quick: bool = False) -> dict[str, list[Job]]:
         "fastapi": on_both_backends("fastapi", fastapi),
         "run": [
             Job("run.lsm", WITH_THREADBOX, python("run_true", "bare", "tbctl")),
-            Job("run.compat", WITHOUT_THREADBOX, python("run_true", "bare", "tbctl", "bubblewrap")),
+            Job("run.compat", WITHOUT_THREADBOX, python("run_true", *starters)),
         ],
         "redis": on_both_backends("redis", python("redis_requests")),
         "wormhole": on_both_backends("wormhole", python("wormhole_transfers")),

@@ -4,14 +4,15 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from .plan import GROWTH, MANY, Figures
+from .plan import GROWTH, MANY, SECCOMP_FORMS, Figures
 
 CALLS = {"open": "open and close", "socket": "socket and close", "udp": "UDP send and receive"}
 DEPTHS = (1, 3, 6, 12, 24)
 SIZES = {"one": "1 rule", "many": f"{MANY:,} rules"}
 # What "the same" allows for: hash chains and slabs fall differently from process to process.
 SAME = 1.01
-COMPAT = "seccomp and Landlock"
+COMPAT = "Stock kernel"
+BUBBLEWRAP = {"files_only": "bubblewrap, files only", "bubblewrap": "bubblewrap, unshared"}
 NOT_POSSIBLE = "cannot"
 
 
@@ -54,6 +55,20 @@ def at_most_times(value: int, bare: int, factor: float) -> Target:
     return Target(f"{factor:g}x", value <= bare * factor)
 
 
+def seccomp_cost(f: Figures, table: str, name: str) -> int:
+    return min(f[f"{table}.{form}.{name}"] for form in SECCOMP_FORMS)
+
+
+def call_cost(f: Figures, box: str, call: str) -> int:
+    return seccomp_cost(f, "calls", call) if box == "seccomp" else f[f"calls.{box}.{call}"]
+
+
+def beside_a_run(f: Figures, thread: str, box: str, percent: float) -> Row:
+    cost, bare = f[f"calls.beside.{box}.open"], f["calls.none.open"]
+    cells = [f"{thread}: open and close, beside a run", count(bare), added(cost, bare), "", ""]
+    return Row(cells, adds_at_most(cost, bare, percent))
+
+
 def calls(f: Figures) -> Table:
     bystanders, confined = [], []
     for call, work in CALLS.items():
@@ -61,9 +76,11 @@ def calls(f: Figures) -> Table:
         landlock = added(bare, f[f"calls.neither.{call}"])
         cells = [f"unconfined: {work}", count(bare), added(bystander, bare), "no hook", landlock]
         bystanders.append(Row(cells, adds_at_most(bystander, bare, 0.5)))
-        costs = [f[f"calls.{box}.{call}"] for box in ("threadbox", "seccomp", "landlock")]
+        costs = [call_cost(f, box, call) for box in ("threadbox", "seccomp", "landlock")]
         cells = [f"confined: {work}", count(bare), *(added(cost, bare) for cost in costs)]
         confined.append(Row(cells, adds_at_most(costs[0], bare, 1)))
+    bystanders.append(beside_a_run(f, "unconfined", "none", 0.5))
+    confined.append(beside_a_run(f, "confined", "threadbox", 1))
     columns = ["Thread and work", "No sandbox", "Threadbox", "seccomp", "Landlock"]
     return Table(columns, bystanders + confined)
 
@@ -89,7 +106,7 @@ def enter(f: Figures) -> Table:
     confining, scopes = [], []
     for size, rules in SIZES.items():
         ours, scope = f[f"enter.threadbox.{size}.confine"], f[f"enter.threadbox.{size}.scope"]
-        seccomp = count(f["enter.seccomp.confine"]) if size == "one" else NOT_POSSIBLE
+        seccomp = count(seccomp_cost(f, "enter", "confine")) if size == "one" else NOT_POSSIBLE
         landlock = count(f[f"enter.landlock.{size}.confine"])
         cells = [f"confining a thread, {rules}", count(ours), seccomp, landlock]
         confining.append(Row(cells, at_most(ours, 1200)))
@@ -162,7 +179,7 @@ def compared(
 
 
 def program_table(heading: str, *rows: Row) -> Table:
-    return Table([heading, "No sandbox", "Threadbox", COMPAT], list(rows))
+    return Table([heading, "No sandbox", "With the module", COMPAT], list(rows))
 
 
 def python(f: Figures) -> Table:
@@ -207,17 +224,16 @@ def isolate(f: Figures) -> Table:
 def java(f: Figures) -> Table:
     return program_table(
         "Work, in Java",
+        Row(
+            ["`Threadbox.confine(policy, task)`", *compared(f, "java", "confine", "thread", times)]
+        ),
         Row(["`Threadbox.scope(policy)`", "", count(f["java.lsm.scope"]), NOT_POSSIBLE]),
         Row(["`Threadbox.run(policy, task)`", *compared(f, "java", "call", "thread", times)]),
     )
 
 
-def rate(cost: int, bare: int) -> str:
-    return f"{cost - bare:+,} ({bare / cost - 1:+.2%})"
-
-
 def slows_by_at_most(cost: int, bare: int, percent: int) -> Target:
-    return Target(f"-{percent}%", bare * 100 >= (100 - percent) * cost)
+    return Target(f"{percent}% fewer requests", bare * 100 >= (100 - percent) * cost)
 
 
 def flask(f: Figures) -> Table:
@@ -227,30 +243,30 @@ def flask(f: Figures) -> Table:
         return slows_by_at_most(f[f"flask.lsm.{style}"], bare, 2)
 
     def module_only(style: str) -> list[str]:
-        return [count(bare), rate(f[f"flask.lsm.{style}"], bare), NOT_POSSIBLE]
+        return [count(bare), added(f[f"flask.lsm.{style}"], bare), NOT_POSSIBLE]
 
     on_compat = slows_by_at_most(f["flask.compat.middleware"], f["flask.compat.bare"], 5)
-    permissions = compared(f, "flask", "permissions", "bare", rate)
+    permissions = compared(f, "flask", "permissions", "bare", added)
     return program_table(
-        "A Flask request (requests a second)",
+        "A Flask request",
         Row(["`permissions()` in the handler", *permissions], target("permissions")),
         Row(["`@scope` on it", *module_only("scope")], target("scope")),
-        Row(["`@sandbox_function` on it", *compared(f, "flask", "function", "bare", rate)]),
-        Row(["`@confine` on it", *compared(f, "flask", "confine", "bare", rate)]),
+        Row(["`@sandbox_function` on it", *compared(f, "flask", "function", "bare", added)]),
+        Row(["`@confine` on it", *compared(f, "flask", "confine", "bare", added)]),
         Row(
-            ["`threadbox.wsgi` round the app", *compared(f, "flask", "middleware", "bare", rate)],
-            Target("-2%; -5% on compat", target("middleware").met and on_compat.met),
+            ["`threadbox.wsgi` round the app", *compared(f, "flask", "middleware", "bare", added)],
+            Target("2% fewer; 5% on compat", target("middleware").met and on_compat.met),
         ),
     )
 
 
 def fastapi(f: Figures) -> Table:
     route, whole = (
-        compared(f, "fastapi", style, "bare", rate) for style in ("confine", "middleware")
+        compared(f, "fastapi", style, "bare", added) for style in ("confine", "middleware")
     )
     target = slows_by_at_most(f["fastapi.lsm.middleware"], f["fastapi.lsm.bare"], 5)
     return program_table(
-        "A FastAPI request (requests a second)",
+        "A FastAPI request",
         Row(["`@confine` on the route", *route]),
         Row(["`threadbox.asgi` round the app", *whole], target),
     )
@@ -260,13 +276,15 @@ def run(f: Figures) -> Table:
     rows = []
     for way, starter in {"spawn": "by `posix_spawn()`", "script": "as a line of bash"}.items():
         ours, bare = f"{way}.tbctl", f"{way}.bare"
-        bubblewrap = times(f[f"run.compat.{way}.bubblewrap"], f[f"run.compat.{bare}"])
+        peers = [
+            times(f[f"run.compat.{way}.{form}"], f[f"run.compat.{bare}"]) for form in BUBBLEWRAP
+        ]
         slower = max(f[f"run.{backend}.{ours}"] for backend in ("lsm", "compat"))
         met = slower < f[f"run.compat.{way}.bubblewrap"]
-        target = Target("less than bubblewrap", met)
-        rows.append(Row([starter, *compared(f, "run", ours, bare, times), bubblewrap], target))
+        target = Target("less than bubblewrap, unshared", met)
+        rows.append(Row([starter, *compared(f, "run", ours, bare, times), *peers], target))
     heading = "`tbctl run -- /bin/true`"
-    return Table([heading, "No sandbox", "Threadbox", COMPAT, "bubblewrap"], rows)
+    return Table([heading, "No sandbox", "With the module", COMPAT, *BUBBLEWRAP.values()], rows)
 
 
 def redis(f: Figures) -> Table:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-.PHONY: bench bench-docs bench-programs bench-wall
+.PHONY: bench bench-all bench-docs bench-programs bench-wall
 
 build/bench/micro: $(wildcard bench/micro/*.[ch]) mk/bench.mk $$(LIBRARY_FOR_USERS)
 	$(SAY) Building $@
@@ -24,8 +24,14 @@ run-suite-bench: bench-programs
 bench: bench-programs ## Count the instructions that sandboxes cost, or some tables: ONLY=micro
 	@$(PYTHON) -m bench $(ONLY)
 
-bench-wall: bench-programs ## Time the compat backend on this machine, or one table: ONLY=flask
+bench-wall: bench-programs ## Time the compat backend on this machine, or one program: ONLY=flask
 	@PYTHONPATH="$(CURDIR)/build/python" PATH="$(CURDIR)/build/bin:$$PATH" $(PYTHON) -m bench.wall $(ONLY)
 
-bench-docs: venv ## Write the figures of the last whole `make bench` into docs/performance.md
+bench-docs: venv ## Write the last whole runs of both into the README and docs/performance.md
 	@$(PYTHON) -m bench.docs
+
+# The steps run one after another, as the guest would disturb the wall time.
+bench-all: ## Measure everything, and rewrite every figure in the docs
+	@$(MAKE) bench-wall ONLY=
+	@$(MAKE) bench ONLY=
+	@$(MAKE) bench-docs

@@ -40,7 +40,8 @@ static void enter_nothing(void)
 const struct sandbox no_sandbox = { "none", prepare_nothing, enter_nothing };
 
 static const struct sandbox *const sandboxes[] = {
-	&no_sandbox, &with_threadbox, &with_seccomp, &with_landlock,
+	&no_sandbox, &with_threadbox, &with_landlock,
+	&with_seccomp, &with_seccomp_tree, &with_seccomp_short,
 };
 
 static _Noreturn void usage(void)
@@ -49,7 +50,7 @@ static _Noreturn void usage(void)
 		"       micro crowd|memory SANDBOX THREADS\n"
 		"       micro hosts|ports|names|globs threadbox RULES\n"
 		"       micro writable_mounts|hidden_mounts|other_mounts threadbox MOUNTS\n"
-		"SANDBOX is none, threadbox, seccomp or landlock");
+		"SANDBOX is none, threadbox, landlock, seccomp, seccomp_tree or seccomp_short");
 }
 
 static const struct sandbox *sandbox_named(const char *name)

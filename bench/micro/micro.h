@@ -30,7 +30,8 @@ struct sandbox {
 	void (*enter)(void);
 };
 
-extern const struct sandbox no_sandbox, with_threadbox, with_seccomp, with_landlock;
+extern const struct sandbox no_sandbox, with_threadbox, with_landlock;
+extern const struct sandbox with_seccomp, with_seccomp_tree, with_seccomp_short;
 /* What with_threadbox has prepared. */
 extern struct threadbox_policy *prepared_policy;
 /* In place of with_threadbox.prepare(), these describe that policy rule by rule. */

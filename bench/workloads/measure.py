@@ -2,10 +2,12 @@
 """What the workloads share. Each prints a name and a figure on each line."""
 
 import os
+import random
 import statistics
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import TypeVar
 
 # Enough to show that a workload runs, and no more.
 QUICK = "--quick" in sys.argv
@@ -13,15 +15,25 @@ QUICK = "--quick" in sys.argv
 WALL = "--wall" in sys.argv
 ARGUMENTS = [word for word in sys.argv[1:] if not word.startswith("--")]
 # Time varies as instruction counts do not, so it takes this many more samples.
-WALL_REPEATS = 10
+WALL_REPEATS = 4
 
 Clock = Callable[[], int]
+Work = TypeVar("Work")
 
 
 def cpu_clock(pid: int) -> Clock:
     """The CPU time of all of a process's threads. It stands still while they wait."""
     clock = ~pid << 3 | 2  # What clock_getcpuclockid() returns.
     return lambda: time.clock_gettime_ns(clock)
+
+
+def in_turns(works: Mapping[str, Work], rounds: int) -> Iterator[tuple[str, Work]]:
+    """For wall time the order is shuffled, so that no work always inherits another's aftermath."""
+    order, shuffler = list(works.items()), random.Random(0)
+    for _ in range(rounds):
+        if WALL:
+            shuffler.shuffle(order)
+        yield from order
 
 
 def batch_cost(work: Callable[[], object], size: int, clock: Clock) -> float:
@@ -43,10 +55,9 @@ def report_costs(
     elif WALL:
         batches, clocks = batches * WALL_REPEATS, None
     costs: dict[str, list[float]] = {name: [] for name in works}
-    for _ in range(batches):
-        for name, work in works.items():
-            clock = clocks[name] if clocks else time.monotonic_ns
-            costs[name].append(batch_cost(work, size, clock))
+    for name, work in in_turns(works, batches):
+        clock = clocks[name] if clocks else time.monotonic_ns
+        costs[name].append(batch_cost(work, size, clock))
     for name, samples in costs.items():
         print(name, round(statistics.median(samples[batches // 3 :])))
 

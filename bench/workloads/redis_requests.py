@@ -15,7 +15,6 @@ from .measure import cpu_clock, prove, report_costs
 
 # Debian's redis-server is a link to this file, and its package would start a service.
 REDIS = "/usr/bin/redis-check-rdb"
-PORTS = {"bare": 6401, "tbctl": 6402}
 
 
 def ask(client: socket.socket, command: bytes) -> bytes:
@@ -26,6 +25,12 @@ def ask(client: socket.socket, command: bytes) -> bytes:
 def set_and_get(client: socket.socket) -> None:
     replies = ask(client, b"SET key value"), ask(client, b"GET key")
     prove(replies == (b"+OK\r\n", b"$5\r\nvalue\r\n"), "Redis keeps a value")
+
+
+def free_port() -> int:
+    """A fixed port could belong to another server, when this runs outside the guest."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
 
 
 def connect(port: int, server: subprocess.Popen[bytes]) -> socket.socket:
@@ -39,7 +44,7 @@ def connect(port: int, server: subprocess.Popen[bytes]) -> socket.socket:
 
 @contextmanager
 def running(name: str) -> Iterator[socket.socket]:
-    port = PORTS[name]
+    port = free_port()
     with tempfile.TemporaryDirectory() as home:
         os.symlink(REDIS, f"{home}/redis-server")
         command = [f"{home}/redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
@@ -58,7 +63,7 @@ def running(name: str) -> Iterator[socket.socket]:
 def main() -> None:
     works, clocks = {}, {}
     with ExitStack() as servers:
-        for name in PORTS:
+        for name in ("bare", "tbctl"):
             client = servers.enter_context(running(name))
             saved = ask(client, b"SAVE") == b"+OK\r\n"
             prove(saved == (name == "bare"), f"only the bare server can write a file ({name})")

@@ -6,18 +6,21 @@ import os
 import re
 import shlex
 import shutil
+import statistics
 import subprocess
 import tempfile
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import threadbox
 
-from .measure import ARGUMENTS, QUICK, WALL, prove
+from .measure import ARGUMENTS, QUICK, WALL, in_turns, prove
 
 SPAWN = "build/bench/spawn"
 TRUE = "/bin/true"
 BASH = "/bin/bash"
-RUNS = 1 if QUICK else 99 if WALL else 9
+RUNS = 1 if QUICK else 9
+WALL_ROUNDS = 25
 SHELL_LINES = 4
 SEARCHED_BY_COMPAT = ("/etc/ssl/certs", "/usr/local/share/ca-certificates")
 ENVIRONMENT = {"PATH": os.defpath, "SHELL": BASH}
@@ -69,6 +72,14 @@ def cost_in_script(command: list[str]) -> int:
     return (long - short) // SHELL_LINES
 
 
+def report_wall(commands: Mapping[str, list[str]], cost_of: Callable[[list[str]], int]) -> None:
+    costs: dict[str, list[int]] = {name: [] for name in commands}
+    for name, command in in_turns(commands, WALL_ROUNDS):
+        costs[name].append(cost_of(command))
+    for name, samples in costs.items():
+        print(f"spawn.{name}", statistics.median_low(samples))
+
+
 def find(name: str) -> str:
     path = shutil.which(name)
     if not path:
@@ -102,13 +113,19 @@ def main() -> None:
     prefixes = {
         "bare": [],
         "tbctl": [find("tbctl"), "run", "--"],
+        "files_only": [find("bwrap"), "--ro-bind", "/", "/", "--"],
         "bubblewrap": [find("bwrap"), "--ro-bind", "/", "/", "--unshare-all", "--"],
     }
     for name in ARGUMENTS:
         prefix = prefixes[name]
         prove(can_write(prefix) == (name == "bare"), f"only the bare command can write ({name})")
-        print(f"spawn.{name}", start_cost([*prefix, TRUE]))
-        print(f"script.{name}", cost_in_script([*prefix, TRUE]))
+    commands = {name: [*prefixes[name], TRUE] for name in ARGUMENTS}
+    if WALL:
+        report_wall(commands, start_cost)
+        return
+    for name, command in commands.items():
+        print(f"spawn.{name}", start_cost(command))
+        print(f"script.{name}", cost_in_script(command))
 
 
 if __name__ == "__main__":

@@ -3,17 +3,14 @@
 
 import os
 import shutil
-import statistics
 import subprocess
 import tempfile
 from pathlib import Path
 
 from .measure import prove
-from .run_true import SPAWN, TRUE, find
+from .run_true import RUNS, SPAWN, TRUE, find, report_wall
 
 NOBODY = 65534
-ROUNDS = 9
-RUNS = 21
 HIDDEN_DIRECTORIES = (".ssh", ".gnupg", ".aws")
 HIDDEN_FILES = (".npmrc", ".bash_history")
 CACHES = (".cache", ".npm", ".cargo")
@@ -67,12 +64,10 @@ def measure(home: Path) -> None:
     for name, prefix in prefixes.items():
         done = run(*prefix, "/bin/sh", "-c", f"touch a && cat {home}/.ssh/key .git/config")
         prove(done.stdout == "text" * (2 if name == "bare" else 1), f"{name} hides what it should")
-    costs: dict[str, list[int]] = {name: [] for name in prefixes}
-    for _ in range(ROUNDS):
-        for name, prefix in prefixes.items():
-            costs[name].append(int(run(home / "spawn", str(RUNS), *prefix, TRUE).stdout.split()[1]))
-    for name, figures in costs.items():
-        print(f"spawn.{name}", statistics.median_low(figures))
+    report_wall(
+        {name: [*prefix, TRUE] for name, prefix in prefixes.items()},
+        lambda command: int(run(home / "spawn", str(RUNS), *command).stdout.split()[1]),
+    )
 
 
 def main() -> None:

@@ -6,8 +6,9 @@ from xml.etree import ElementTree
 
 import pytest
 from bench.chart import draw, panels
+from bench.headlines import peers
 from bench.plan import WITHOUT_THREADBOX, jobs_by_table
-from bench.tables import TABLES
+from bench.tables import TABLES, seccomp_cost
 
 from support import run
 
@@ -24,7 +25,11 @@ def test_the_programs_give_what_a_table_needs(measured, name):
 
 def test_the_programs_give_what_the_chart_needs(measured):
     texts = set(ElementTree.fromstring(draw(panels(measured))).itertext())
-    assert f"{measured['enter.seccomp.confine']:+,}" in texts
+    assert f"{seccomp_cost(measured, 'enter', 'confine'):+,}" in texts
+
+
+def test_the_programs_give_what_the_readme_needs(measured):
+    assert f"{measured['enter.landlock.one.confine']:,}" in peers(measured).rows[-1].cells
 
 
 def test_a_figure_from_the_wrong_boot_is_refused():
