@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Where a transaction's changes are held. docs/transactions.md describes the format. */
+/* Where a transaction's changes are held. docs/internals.md describes the format. */
 #ifndef THREADBOX_TRANSACTION_STORE_H
 #define THREADBOX_TRANSACTION_STORE_H
 
