@@ -9,7 +9,7 @@ TEST_GEN_PROGS := $(patsubst %.c,%,$(wildcard *_test.c))
 TEST_GEN_PROGS_EXTENDED := after_exec exit_with_promises faults
 LOCAL_HDRS += $(wildcard *.h)
 
-# CC32 names a compiler for i386, and adds the promise tables as 32-bit programs.
+# CC32 names a compiler for i386 or 32-bit Arm, and adds the promise tables as 32-bit programs.
 ifneq ($(CC32),)
 TEST_GEN_PROGS += compat_32 $(addsuffix _test_32,files ipc sockets tasks)
 endif

@@ -12,19 +12,8 @@
 
 _Static_assert(sizeof(long) == 4, "build this with a 32-bit compiler");
 
-/* From <linux/ipc.h>, which clashes with libc's headers. */
-enum { SEMOP = 1, SEMGET = 2, MSGSND = 11, MSGGET = 13, SHMAT = 21, SHMGET = 23 };
-
-#define KEY 1
-#define socketcall(call, ...) syscall(SYS_socketcall, call, (long[6]) { __VA_ARGS__ })
-#define ipc(call, first, second, third, pointer) \
-	syscall(SYS_ipc, call, first, second, third, pointer, 0)
-
 static struct sockaddr_in address;
-static struct sockaddr_un named = { AF_UNIX, "socket" };
-static struct { long type; char text[1]; } message = { 1 };
 static int server, client, object;
-static long word;
 
 static void inet_pair(int type)
 {
@@ -42,6 +31,38 @@ static void udp(void)
 	inet_pair(SOCK_DGRAM);
 }
 
+static long send_message(void)
+{
+	struct iovec part = { "x", 1 };
+	struct msghdr header = {
+		.msg_name = &address, .msg_namelen = sizeof(address),
+		.msg_iov = &part, .msg_iovlen = 1,
+	};
+
+#ifndef __arm__
+	return syscall(SYS_socketcall, SYS_SENDMSG, (long[6]) { client, (long)&header });
+#else
+	return sendmsg(client, &header, 0);
+#endif
+}
+
+/*
+ * 32-bit Arm has neither socketcall() nor ipc(). It makes each of their calls directly, as the
+ * 32-bit builds of sockets_test.c and ipc_test.c do.
+ */
+#ifndef __arm__
+/* From <linux/ipc.h>, which clashes with libc's headers. */
+enum { SEMOP = 1, SEMGET = 2, MSGSND = 11, MSGGET = 13, SHMAT = 21, SHMGET = 23 };
+
+#define KEY 1
+#define socketcall(call, ...) syscall(SYS_socketcall, call, (long[6]) { __VA_ARGS__ })
+#define ipc(call, first, second, third, pointer) \
+	syscall(SYS_ipc, call, first, second, third, pointer, 0)
+
+static struct sockaddr_un named = { AF_UNIX, "socket" };
+static struct { long type; char text[1]; } message = { 1 };
+static long word;
+
 static void tcp(void)
 {
 	inet_pair(SOCK_STREAM);
@@ -54,17 +75,6 @@ static void local(void)
 	client = must(socket(AF_UNIX, SOCK_STREAM, 0));
 	must(bind(server, (void *)&named, sizeof(named)));
 	must(listen(server, 1));
-}
-
-static long send_message(void)
-{
-	struct iovec part = { "x", 1 };
-	struct msghdr header = {
-		.msg_name = &address, .msg_namelen = sizeof(address),
-		.msg_iov = &part, .msg_iovlen = 1,
-	};
-
-	return socketcall(SYS_SENDMSG, client, (long)&header);
 }
 
 NEEDS(NET, socketcall_socket, nothing, socketcall(SYS_SOCKET, AF_INET, SOCK_STREAM), SUCCEEDED);
@@ -111,6 +121,7 @@ NEEDS(UNIX, ipc_semop, semaphore, ipc(SEMOP, object, 1, 0, &(struct sembuf){ .se
 	semctl(object, 0, GETVAL) == 1);
 NEEDS(UNIX, ipc_msgsnd, queue, ipc(MSGSND, object, 1, 0, &message),
 	msgrcv(object, &message, 1, 0, IPC_NOWAIT) == 1);
+#endif
 
 static void open_file(void)
 {
@@ -128,7 +139,7 @@ static int file_flags(void)
 
 NEEDS(WPATH, ioctl_setflags, open_file, ioctl(object, FS_IOC32_SETFLAGS, &(int){ FS_NODUMP_FL }),
 	file_flags() & FS_NODUMP_FL);
-NEEDS(WPATH, truncate64, open_file, syscall(SYS_truncate64, "file", 0, 0),
+NEEDS(WPATH, truncate64, open_file, syscall(SYS_truncate64, "file", 0, 0, 0),
 	!status_of("file").st_size);
 NEEDS(WPATH, chown32, open_file, syscall(SYS_chown32, "file", NOBODY, NOBODY),
 	status_of("file").st_uid == NOBODY);

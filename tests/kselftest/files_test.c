@@ -164,6 +164,7 @@ NEEDS(WPATH, set_flags, files, ioctl(held, FS_IOC_SETFLAGS, &(int){ FS_NODUMP_FL
 NEEDS(WPATH, set_xflags, files, set_xflags(), is_nodump());
 NEEDS(WPATH, set_xflags_by_path, files, set_xflags_by_path(), is_nodump());
 
+/* Only x86 lets a 64-bit program make a 32-bit call. */
 #ifdef __x86_64__
 static long set_flags_as_i386(void)
 {
