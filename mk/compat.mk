@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: MIT
 .PHONY: run-suite-compat
 
-COMPAT_HELPERS := $(addprefix build/tests/compat/,libseccomp.so.2 shortage.so raise race)
+MUSL_CC ?= musl-gcc
+COMPAT_HELPERS := $(addprefix build/tests/compat/,libseccomp.so.2 shortage.so raise race hello_32)
 
 # One boot without the module, for tests/compat and the table of cases. The suite has its own
 # check of the kernel, in place of the one in tests/conftest.py that asks for the module.
-run-suite-compat: case-runners
+run-suite-compat: case-runners compiler-32
 	@$(NEED_PACKAGES) libseccomp2 musl-tools
 	@scripts/build.sh build/tests/compat-java/Call.class $(COMPAT_HELPERS)
 	scripts/qemu-boot.sh --append lsm=landlock,yama -- python3 -m pytest \
@@ -17,7 +18,7 @@ build/tests/compat-java/Call.class: tests/compat/Call.java tests/compat/Confine.
 build/tests/compat/libseccomp.so.2: tests/compat/other_libseccomp.c
 	mkdir -p $(@D)
 	$(CC) $(BASE_CFLAGS) -shared -fPIC -o $@ $< \
-		-DREAL_LIBSECCOMP='"$(realpath $(shell $(CC) -print-file-name=$(@F)))"'
+		-DREAL_LIBSECCOMP='"/usr/lib/$(shell $(CC) -print-multiarch)/$(@F)"'
 
 build/tests/compat/shortage.so: tests/compat/shortage.c
 	mkdir -p $(@D)
@@ -25,7 +26,11 @@ build/tests/compat/shortage.so: tests/compat/shortage.c
 
 build/tests/compat/raise: tests/compat/raise.c
 	mkdir -p $(@D)
-	musl-gcc $(BASE_CFLAGS) -static -o $@ $<
+	$(MUSL_CC) $(BASE_CFLAGS) -static -o $@ $<
+
+build/tests/compat/hello_32: tests/compat/hello_32.c
+	mkdir -p $(@D)
+	$(CC32) $(BASE_CFLAGS) -static -o $@ $<
 
 build/tests/compat/race: tests/compat/race.c
 	mkdir -p $(@D)
