@@ -50,6 +50,7 @@ int main(void)
 		.argv = read_list("/argv"),
 		.env = read_list("/env"),
 		.reachable = read_list("/reachable"),
+		.binds = read_list("/binds"),
 		.links = read_list("/links"),
 		.cwd = settings[0],
 		.uid = strtoul(settings[1], NULL, 10),

@@ -10,6 +10,7 @@ struct job {
 	char **argv;
 	char **env;
 	char **reachable;	/* directories that every user must be able to enter */
+	char **binds;		/* pairs of a directory and the one that it covers */
 	char **links;		/* pairs of target and link name */
 	const char *cwd;
 	uid_t uid;

@@ -103,6 +103,8 @@ void set_up_system(const struct job *job)
 {
 	mount_at("/dev", "devtmpfs", NULL);
 	enter_host_tree();
+	for (char **pair = job->binds; *pair; pair += 2)
+		must(mount(pair[0], pair[1], NULL, MS_BIND, NULL), pair[0]);
 	mount_kernel_filesystems();
 	link_to("/proc/self/fd", "/dev/fd");
 	link_to("/proc/self/fd/0", "/dev/stdin");

@@ -3,7 +3,7 @@ JAVA := bindings/java
 JAVA_OBJ := build/obj/java
 JAVA_PACKAGES := default-jdk-headless maven
 MAVEN := mvn --batch-mode --quiet -Dstyle.color=never
-JNA_PLATFORM := linux-$(subst _,-,$(shell uname -m))
+JNA_PLATFORM = linux-$(subst _,-,$(firstword $(subst -, ,$(shell $(CC) -dumpmachine))))
 
 PRODUCTS += build/java/threadbox.jar build/java/jna.jar
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-.PHONY: patches kernel-deb test-kernel-deb test-newest check-arm64 i386-compiler
+.PHONY: patches kernel-deb test-kernel-deb test-newest check-arm64 compiler-32
 
 patches: ## Write the kernel's part as a series for git am, into build/patches
 	@scripts/make-patches.sh
@@ -16,11 +16,14 @@ test-newest: ## Run the selftests on the newest Linux that Debian packages
 check-arm64: ## Compile the security module for arm64
 	@scripts/check-arm64.sh
 
-i386-compiler:
-	@$(NEED_PACKAGES) gcc-i686-linux-gnu libc6-dev-i386-cross
+CC32 ?= i686-linux-gnu-gcc
+CC32_PACKAGES ?= gcc-i686-linux-gnu libc6-dev-i386-cross
 
-kselftests: export CC32 := i686-linux-gnu-gcc
-kselftests: i386-compiler
+compiler-32:
+	@$(NEED_PACKAGES) $(CC32_PACKAGES)
+
+kselftests: export CC32 := $(CC32)
+kselftests: compiler-32
 
 KSELFTESTS_32 := $(addprefix build/kselftest/,compat_32 $(addsuffix _test_32,files ipc sockets tasks))
 run-suite-kselftest: KSELFTESTS += $(if $(filter %.c,$(ONLY)),,$(KSELFTESTS_32))

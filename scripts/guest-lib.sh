@@ -2,11 +2,10 @@
 # shellcheck shell=bash
 # What a boot needs: the kernel image, the job for guest/init.c, and QEMU's options.
 
-# shellcheck source=scripts/lib.sh
-. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+# shellcheck source=scripts/arch-lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/arch-lib.sh"
 
 BUILD=$ROOT/build
-VENV=$CACHE/venv
 
 # Prints the path of the last kernel that built. It is a copy, so no build changes it under a boot.
 kernel_image() (
@@ -16,12 +15,12 @@ kernel_image() (
 		exit
 	fi
 	key=$(cksum <<<"$ROOT ${KERNEL_SRC:+$(realpath "$KERNEL_SRC")} ${KERNEL_FLAVOR:-guest}")
-	image=$CACHE/bzImage-${key%% *}
+	image=$CACHE/${KERNEL_IMAGE##*/}-${key%% *}
 	if [[ ${THREADBOX_NO_BUILD:-} != 1 ]]; then
 		build=$("$ROOT/scripts/build-kernel.sh") || exit
 		lock "${build##*/}"
-		if ! cmp -s "$build/arch/x86/boot/bzImage" "$image"; then
-			cp "$build/arch/x86/boot/bzImage" "$image.part" && mv "$image.part" "$image"
+		if ! cmp -s "$build/$KERNEL_IMAGE" "$image"; then
+			cp "$build/$KERNEL_IMAGE" "$image.part" && mv "$image.part" "$image"
 		fi
 	fi
 	[[ -f $image ]] || die "no kernel has been built yet: run this without THREADBOX_NO_BUILD"
@@ -51,6 +50,9 @@ write_initramfs() {
 	printf '%s\0' "${@:5}" >"$job/argv"
 	guest_environment >"$job/env"
 	printf '%s\0' "$ROOT" "$PWD" "$CACHE" >"$job/reachable"
+	: >"$job/binds"
+	[[ -z $GUEST_SYSTEM ]] ||
+		printf '%s\0' "$GUEST_SYSTEM/usr" /usr "$GUEST_SYSTEM/etc" /etc >"$job/binds"
 	# Links rather than search paths, so that they hold whatever environment a command sets.
 	printf '%s\0' "$BUILD/lib/libthreadbox.so.1" /usr/lib/libthreadbox.so.1 \
 		"$BUILD/guest/threadbox.pth" "${site[-1]}/threadbox.pth" >"$job/links"
@@ -60,12 +62,12 @@ write_initramfs() {
 # machine_options DIRECTORY KERNEL KERNEL_ARGS TERMINAL: sets the array MACHINE.
 machine_options() {
 	local run=${1//,/,,} port
-	local boot="console=ttyS0 loglevel=5 log_buf_len=4M printk.devkmsg=on no_timer_check"
+	local boot="$BOARD_ARGS loglevel=5 log_buf_len=4M printk.devkmsg=on"
 
-	boot+=" tsc=reliable reboot=t panic=-1 oops=panic panic_on_warn=1"
+	boot+=" panic=-1 oops=panic panic_on_warn=1"
 	# shellcheck disable=SC2054
 	MACHINE=(
-		qemu-system-x86_64 -nodefaults -no-user-config -display none -no-reboot -m 3G
+		"${QEMU[@]}" -nodefaults -no-user-config -display none -no-reboot -m 3G
 		-kernel "$2" -initrd "$1/initramfs" -append "$boot $3"
 		-chardev "file,id=console,path=$run/console" -serial chardev:console
 		-virtfs local,path=/,mount_tag=host,security_model=none,readonly=on,multidevs=remap
@@ -86,7 +88,7 @@ machine_options() {
 
 # kvm_works DIRECTORY KERNEL: /dev/kvm can exist and still hang, so try one boot and remember it.
 kvm_works() (
-	[[ -r /dev/kvm && -w /dev/kvm ]] || exit
+	[[ $GUEST_ARCH == x86_64 && -r /dev/kvm && -w /dev/kvm ]] || exit
 	answer=$CACHE/kvm-$(uname -nr | cksum | cut -d' ' -f1)
 	lock kvm
 	if [[ ! -f $answer ]]; then

@@ -23,6 +23,8 @@ usage() {
 		  THREADBOX_TCG=multi   emulate the CPUs in parallel: finds more races, but may crash
 		  KERNEL_SRC=TREE       build this kernel tree instead of Debian's linux-source-6.12
 		  KERNEL_FLAVOR=NAME    add guest/NAME.config to the kernel's configuration
+
+		scripts/for-arm64.sh scripts/${0##*/} boots an arm64 guest.
 	END
 }
 
@@ -54,7 +56,7 @@ if (($# == 0)); then
 fi
 
 {
-	need_packages qemu-system-x86 cpio make
+	need_packages "$QEMU_PACKAGE" cpio make
 	kernel=$(kernel_image) || exit "$DIE_STATUS"
 	if [[ ${THREADBOX_NO_BUILD:-} != 1 ]]; then
 		"$ROOT/scripts/build.sh" || die "the build failed: see the errors above"
@@ -73,14 +75,13 @@ clean_up() {
 }
 trap clean_up EXIT
 
-# The emulated model has what x86-64-v2 programs need, but no AVX, which is slow to emulate.
 if $icount; then
-	processor=(-accel tcg -cpu Nehalem -smp 1 -icount shift=0)
+	processor=(-accel tcg -cpu "$EMULATED_CPU" -smp 1 -icount shift=0)
 elif kvm_works "$run/probe" "$kernel"; then
 	processor=(-accel kvm -cpu host -smp "2,sockets=2")
 else
 	# With a host thread for each CPU, QEMU now and then runs code that the kernel has just patched.
-	processor=(-accel "tcg,thread=${THREADBOX_TCG:-single}" -cpu Nehalem -smp "2,sockets=2")
+	processor=(-accel "tcg,thread=${THREADBOX_TCG:-single}" -cpu "$EMULATED_CPU" -smp "2,sockets=2")
 fi
 write_initramfs "$run" "$uid" "$gid" "$terminal" "$@"
 machine_options "$run" "$kernel" "$kernel_args" "$terminal"
