@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* arm64 has no call with this number. */
+#define UNUSED_NUMBER 250
+
 static void *real(const char *name)
 {
 	static void *library;
@@ -29,12 +32,18 @@ uint32_t seccomp_arch_native(void)
 	return name ? REAL(seccomp_arch_resolve_name)(name) : REAL(seccomp_arch_native)();
 }
 
-/* The filter runs on this machine, so a call that has a number there gets its number here. */
+/*
+ * The filter runs on this machine, so a call that has a number there gets its number here. One that
+ * this machine lacks, as arm64 lacks open(), gets a number that no program uses.
+ */
 int seccomp_syscall_resolve_name(const char *name)
 {
 	int there = REAL(seccomp_syscall_resolve_name_arch)(seccomp_arch_native(), name);
+	int here = REAL(seccomp_syscall_resolve_name)(name);
 
 	if (!strcmp(name, getenv("PRETEND_UNKNOWN") ?: ""))
 		return atoi(getenv("PRETEND_NUMBER") ?: "-1");
-	return there < 0 ? there : REAL(seccomp_syscall_resolve_name)(name);
+	if (there < 0)
+		return there;
+	return here < 0 ? UNUSED_NUMBER : here;
 }
