@@ -1,14 +1,11 @@
 # SPDX-License-Identifier: MIT
-.PHONY: patches kernel-deb test-kernel-deb test-newest check-arm64 compiler-32
+.PHONY: patches kernel-deb test-newest check-arm64 compiler-32
 
 patches: ## Write the kernel's part as a series for git am, into build/patches
 	@scripts/make-patches.sh
 
 kernel-deb: ## Build a Debian kernel package from CONFIG=FILE, or the running kernel's
 	@scripts/kernel-deb.sh $(if $(CONFIG),"$(CONFIG)")
-
-test-kernel-deb: ## Package the guest's kernel, and boot the image out of the package
-	@package=$$(scripts/kernel-deb.sh --guest) && scripts/boot-kernel-deb.sh "$$package"
 
 test-newest: ## Run the selftests on the newest Linux that Debian packages
 	@tree=$$(scripts/newest-kernel.sh) && KERNEL_SRC=$$tree $(MAKE) test-kselftest
