@@ -147,6 +147,24 @@ static long make_bpf_map(void)
 	return syscall(SYS_bpf, BPF_MAP_CREATE, &attr, offsetof(union bpf_attr, map_flags));
 }
 
+#define PERF_PARANOID "/proc/sys/kernel/perf_event_paranoid"
+
+static char usual_paranoia[16];
+
+/* At Debian's level of 3, the kernel refuses a sandbox before it asks any security module. */
+static void lower_paranoia(void)
+{
+	snprintf(usual_paranoia, sizeof(usual_paranoia), "%.15s", read_text(PERF_PARANOID));
+	must(-write_text(PERF_PARANOID, "2"));
+}
+
+/* Returns whether the event was opened. */
+static bool restore_paranoia(void)
+{
+	must(-write_text(PERF_PARANOID, usual_paranoia));
+	return SUCCEEDED;
+}
+
 static long open_perf_event(void)
 {
 	struct perf_event_attr attr = {
@@ -172,7 +190,7 @@ FORBIDDEN(clone_user_namespace, nothing, clone_with(CLONE_NEWUSER), SUCCEEDED);
 FORBIDDEN(clone_pid_namespace, nothing, clone_with(CLONE_NEWPID), SUCCEEDED);
 FORBIDDEN(chroot, nothing, chroot("."), SUCCEEDED);
 FORBIDDEN(bpf, nothing, make_bpf_map(), SUCCEEDED);
-FORBIDDEN(perf, nothing, open_perf_event(), SUCCEEDED);
+FORBIDDEN(perf, lower_paranoia, open_perf_event(), restore_paranoia());
 FORBIDDEN(packet_socket, nothing, socket(AF_PACKET, SOCK_DGRAM, 0), SUCCEEDED);
 FORBIDDEN(held_packet_socket, packet_socket, recv(held, outcome->data, 1, MSG_DONTWAIT), SUCCEEDED,
 	  .usual_error = EAGAIN);

@@ -21,10 +21,14 @@ static int reach_server(int type)
 {
 	struct address address = local_address(AF_UNIX, "server");
 	int fd = must(socket(AF_UNIX, type, 0));
+	int error;
 
 	if ((type & ~SOCK_NONBLOCK) == SOCK_STREAM)
-		return error_of(connect(fd, &address.any, address.size));
-	return error_of(sendto(fd, "x", 1, 0, &address.any, address.size));
+		error = error_of(connect(fd, &address.any, address.size));
+	else
+		error = error_of(sendto(fd, "x", 1, 0, &address.any, address.size));
+	close(fd);
+	return error;
 }
 
 static bool is_asleep(pid_t child)
