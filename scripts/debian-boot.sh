@@ -19,7 +19,7 @@ trap 'kill "${qemu:-}" 2>/dev/null || true; rm -rf "$run"' EXIT
 need_packages qemu-system-x86
 
 fail() {
-	cat "$run/console" >&2
+	cat "$run/console" "$run/qemu" >&2
 	die "$1; its console is above"
 }
 
@@ -34,7 +34,7 @@ say "Booting Debian"
 	-accel tcg,thread=single -cpu qemu64 -smp 2,sockets=2 -serial file:console \
 	-kernel vmlinuz -initrd initrd -drive file=disk,format=raw,if=virtio,cache=unsafe \
 	-append "root=/dev/vda ro console=ttyS0 loglevel=5 no_timer_check tsc=reliable panic=-1 oops=panic panic_on_warn=1" \
-	-nic "user,model=virtio-net-pci,restrict=on,hostfwd=tcp:127.0.0.1:$port-:22") </dev/null &
+	-nic "user,model=virtio-net-pci,restrict=on,hostfwd=tcp:127.0.0.1:$port-:22") </dev/null 2>"$run/qemu" &
 qemu=$!
 
 SECONDS=0
