@@ -17,6 +17,22 @@ edit() {
 	grep -q "$2" "$tree/$1" || die "$tree/$1 has an unknown layout: add $2 to it by hand"
 }
 
+# mark_open FILE VARIABLE: the open that sets the variable becomes one of the kernel's own, which
+# the module does not judge. Any other open in the file might be a program's, and stays as it is.
+mark_open() {
+	local file=$tree/$1 start="^\s+$2 = "
+
+	[[ -f $file ]] || return 0
+	case $(grep -cE "${start}dentry_open\(" "$file") in
+	0) grep -qE "${start}kernel_file_open\(" "$file" && return ;;
+	1)
+		sed -i -E "/${start}dentry_open\(/{s/dentry_open/kernel_file_open/; /,\$/{n; s/^\t+/&     /}}" "$file"
+		return
+		;;
+	esac
+	say "$1 has an unknown layout: a sandbox may be held to account for the files that it opens"
+}
+
 # By content, not by time, so that a second clone rebuilds only what differs.
 copy() {
 	rsync --recursive --checksum --delete "$@"
@@ -41,6 +57,11 @@ edit include/uapi/linux/lsm.h LSM_ID_THREADBOX '/^#define LSM_ID_IPE/a #define L
 # This test fails on any module that it does not know.
 edit tools/testing/selftests/lsm/lsm_list_modules_test.c LSM_ID_THREADBOX \
 	'/^\t\tdefault:/i \\t\tcase LSM_ID_THREADBOX:\n\t\t\tname = "threadbox";\n\t\t\tbreak;'
+
+mark_open fs/ecryptfs/file.c lower_file
+mark_open fs/ecryptfs/kthread.c '\(\*lower_file\)'
+mark_open fs/exportfs/expfs.c file
+mark_open security/integrity/ima/ima_crypto.c f
 
 copy "$ROOT/Documentation/userspace-api/threadbox.rst" "$tree/Documentation/userspace-api/"
 edit Documentation/userspace-api/index.rst threadbox '/^   landlock$/a \   threadbox'

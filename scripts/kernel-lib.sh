@@ -92,8 +92,14 @@ configure_package() {
 		"$tree/scripts/config" --file "$config" --set-str LSM "${modules:+$modules,}threadbox"
 }
 
+# In each of these, add-to-kernel.sh turns one dentry_open() into kernel_file_open().
+OPENING_FILES=(
+	fs/ecryptfs/file.c fs/ecryptfs/kthread.c fs/exportfs/expfs.c security/integrity/ima/ima_crypto.c
+)
+
 # The kernel's own files that add-to-kernel.sh edits.
 EDITED_FILES=(
+	"${OPENING_FILES[@]}"
 	security/Kconfig security/Makefile include/linux/lsm_count.h include/uapi/linux/lsm.h
 	Documentation/userspace-api/index.rst Documentation/userspace-api/ioctl/ioctl-number.rst
 	tools/testing/selftests/Makefile tools/testing/selftests/lsm/lsm_list_modules_test.c
@@ -104,4 +110,6 @@ copy_unedited() {
 	(cd "$1" && cp --parents "${EDITED_FILES[@]}" "$2")
 	(cd "$2" && sed -i 's/,threadbox//; /^#if.*THREADBOX/,/^$/d
 		/case LSM_ID_THREADBOX/,/break;/d; /threadbox/Id' "${EDITED_FILES[@]}")
+	(cd "$2" && sed -i -E '/ = kernel_file_open\(/{s/kernel_file_open/dentry_open/
+		/,$/{n; s/^(\t+) {5}/\1/}}' "${OPENING_FILES[@]}")
 }

@@ -33,7 +33,7 @@ copy_unedited "$tree" "$work"
 commit . <<<"The files that the series edits"
 "$ROOT/scripts/add-to-kernel.sh" "$work"
 
-commit security include Documentation/userspace-api/ioctl tools/testing/selftests/lsm <<'END'
+commit fs security include Documentation/userspace-api/ioctl tools/testing/selftests/lsm <<'END'
 security: add the Threadbox module
 
 seccomp and Landlock pass each restriction on to children and never lift

@@ -15,6 +15,12 @@ EDITED = [
     "tools/testing/selftests/Makefile",
     "tools/testing/selftests/lsm/lsm_list_modules_test.c",
 ]
+OPENING = [
+    "fs/ecryptfs/file.c",
+    "fs/ecryptfs/kthread.c",
+    "fs/exportfs/expfs.c",
+    "security/integrity/ima/ima_crypto.c",
+]
 
 
 @pytest.fixture
@@ -82,3 +88,23 @@ def test_an_unknown_layout_is_named(tree):
     done = add(tree)
     assert done.returncode == 1
     assert "security/Makefile has an unknown layout" in done.stderr
+
+
+def test_one_open_in_each_file_becomes_the_kernels_own(tree):
+    def counts():
+        return [(tree / name).read_text().count("kernel_file_open(") for name in OPENING]
+
+    assert counts() == [0] * len(OPENING)
+    assert add(tree).stderr == ""
+    assert counts() == [1] * len(OPENING)
+
+
+@pytest.mark.parametrize("text", ["\tother = dentry_open(a);\n", "\tfile = dentry_open(a);\n" * 2])
+def test_an_open_that_is_not_recognized_is_named_and_left_alone(tree, text):
+    (tree / "fs/exportfs/expfs.c").write_text(text)
+    (tree / "fs/ecryptfs/file.c").unlink()
+    done = add(tree)
+    assert done.returncode == 0
+    assert done.stderr.count("unknown layout") == 1
+    assert "fs/exportfs/expfs.c has an unknown layout" in done.stderr
+    assert (tree / "fs/exportfs/expfs.c").read_text() == text
