@@ -11,10 +11,12 @@
 #include <linux/xattr.h>
 
 #include "compat.h"
+#include "ecryptfs.h"
 #include "file_access.h"
 #include "files.h"
 #include "harmless.h"
 #include "ipc.h"
+#include "remote.h"
 #include "taint.h"
 
 /* Pipes, memfds and pidfds have no place in the file tree, though they can be opened. */
@@ -132,9 +134,6 @@ static int check_open(struct file *file, u32 promises)
 	struct vfsmount *mnt = file->f_path.mnt;
 	int err = 0;
 
-	/* The file of a stacked filesystem was judged before the one that backs it. */
-	if (file->f_mode & FMODE_BACKING)
-		return 0;
 	if (promises == TB_FORBIDDEN)
 		return require(TB_FORBIDDEN, "open", mnt, dentry);
 	if (promises == TB_UNIX)
@@ -153,8 +152,15 @@ static int check_open(struct file *file, u32 promises)
 /* This is out of line so that an open which is promised outright saves no registers for it. */
 static noinline int open_and_taint(struct file *file, u32 promises)
 {
-	int err = check_open(file, promises);
+	int err;
 
+	/*
+	 * The kernel opens such a file for itself, and no descriptor ever refers to it: it backs a
+	 * file of a stacked filesystem, IMA hashes it, or exportfs looks for a name in it.
+	 */
+	if (file->f_mode & FMODE_NOACCOUNT)
+		return 0;
+	err = check_open(file, promises);
 	if (!err)
 		tb_taint(&file->f_path);
 	return err;
@@ -198,8 +204,11 @@ static int check_uncached_create(struct vfsmount *mnt, struct dentry *dentry)
 	int err;
 
 	request.dry_run = true;
-	err = is_exempt(dentry) ? 0 : tb_check(&request);
-	create = err ? kmalloc(sizeof(*create), GFP_KERNEL_ACCOUNT) : NULL;
+	err = tb_check(&request);
+	if (!err)
+		return tb_look_before_creating(&path) ?:
+		       tb_check_file(TB_WPATH, "create", mnt, dentry);
+	create = kmalloc(sizeof(*create), GFP_KERNEL_ACCOUNT);
 	if (!create)
 		return tb_check_file(TB_WPATH, "create", mnt, dentry);
 	create->path = path;
@@ -222,7 +231,7 @@ static int hook_path_mknod(const struct path *dir, struct dentry *dentry, umode_
 	if (!d_in_lookup(dentry))
 		return tb_check_file(TB_WPATH, "create", dir->mnt, dentry);
 	/* Nothing can be created in /proc/self/fd, where >/dev/stderr leads. */
-	if (dentry->d_sb->s_magic == PROC_SUPER_MAGIC)
+	if (dentry->d_sb->s_magic == PROC_SUPER_MAGIC || is_exempt(dentry))
 		return 0;
 	return check_uncached_create(dir->mnt, dentry);
 }
@@ -303,40 +312,53 @@ static int hook_path_chown(const struct path *path, kuid_t uid, kgid_t gid)
 	return require(TB_WPATH, "chown", path->mnt, path->dentry);
 }
 
+static int check_change(const char *operation, struct dentry *dentry)
+{
+	if (tb_take_lower_change(dentry))
+		return 0;
+	return tb_check_file(TB_WPATH, operation, NULL, dentry) ?: tb_expect_lower_change(dentry);
+}
+
+/* This serves the hooks for times and attributes, which are given no mount. */
+static __always_inline int require_to_change(const char *operation, struct dentry *dentry)
+{
+	return tb_watched(TB_WPATH) ? check_change(operation, dentry) : 0;
+}
+
 /* Every other change of attributes has a hook that knows the mount. */
 static int hook_inode_setattr(struct mnt_idmap *idmap, struct dentry *dentry, struct iattr *attr)
 {
 	if (!(attr->ia_valid & (ATTR_TOUCH | ATTR_TIMES_SET)))
 		return 0;
-	return require(TB_WPATH, "utimes", NULL, dentry);
+	return require_to_change("utimes", dentry);
 }
 
 static int hook_inode_setxattr(struct mnt_idmap *idmap, struct dentry *dentry, const char *name,
 			       const void *value, size_t size, int flags)
 {
-	return require(TB_WPATH, "setxattr", NULL, dentry);
+	return require_to_change("setxattr", dentry);
 }
 
 static int hook_inode_removexattr(struct mnt_idmap *idmap, struct dentry *dentry, const char *name)
 {
-	return require(TB_WPATH, "removexattr", NULL, dentry);
+	return require_to_change("removexattr", dentry);
 }
 
 static int hook_inode_set_acl(struct mnt_idmap *idmap, struct dentry *dentry, const char *name,
 			      struct posix_acl *acl)
 {
-	return require(TB_WPATH, "setacl", NULL, dentry);
+	return require_to_change("setacl", dentry);
 }
 
 static int hook_inode_remove_acl(struct mnt_idmap *idmap, struct dentry *dentry, const char *name)
 {
-	return require(TB_WPATH, "removeacl", NULL, dentry);
+	return require_to_change("removeacl", dentry);
 }
 
 #ifdef TB_HAVE_FILE_SETATTR
 static int hook_inode_file_setattr(struct dentry *dentry, struct file_kattr *attr)
 {
-	return require(TB_WPATH, "chattr", NULL, dentry);
+	return require_to_change("chattr", dentry);
 }
 #endif
 

@@ -90,27 +90,42 @@ static bool opens_atomically(const struct super_block *sb)
 
 /*
  * procfs, sysfs and their like accept O_TRUNC and keep their contents. A filesystem that stores
- * files has a device, or can allocate space in them, or keeps them on a server.
+ * files has a device, or can allocate space in them, or keeps them on a server, or is eCryptfs.
  */
 static bool obeys_truncation(const struct inode *inode)
 {
 	return S_ISREG(inode->i_mode) &&
 	       (inode->i_sb->s_type->fs_flags & FS_REQUIRES_DEV || inode->i_fop->fallocate ||
-		opens_atomically(inode->i_sb));
+		opens_atomically(inode->i_sb) || inode->i_sb->s_magic == ECRYPTFS_SUPER_MAGIC);
 }
 
-/* Whether @file will hold nothing old once it is open, so that reading it needs no promise. */
+/*
+ * FMODE_CREATED proves nothing on a network filesystem. NFSv3 sets it for a file that the server
+ * had already, while 9p and SMB may create a file and not have set it.
+ */
+static bool creation_starts_empty(const struct file *file)
+{
+	/* The VFS fails an exclusive open of a file that was there. */
+	if (file->f_flags & O_EXCL || (file->f_mode & FMODE_WRITE && file->f_flags & O_TRUNC))
+		return true;
+	return file->f_mode & (FMODE_CREATED | FMODE_WRITE) && !i_size_read(file_inode(file));
+}
+
+/**
+ * tb_open_starts_empty() - tell whether reading a file needs no promise
+ * @file: The file that is being opened.
+ *
+ * Return: Whether @file will hold nothing old once it is open.
+ */
 bool tb_open_starts_empty(const struct file *file)
 {
 	const struct inode *inode = file_inode(file);
 
+	if (!(file->f_flags & (O_CREAT | O_TRUNC | __O_TMPFILE)))
+		return false;
+	if (file->f_flags & O_CREAT && S_ISREG(inode->i_mode) && opens_atomically(inode->i_sb))
+		return creation_starts_empty(file);
 	if (file->f_mode & FMODE_CREATED || file->f_flags & __O_TMPFILE)
 		return true;
-	if (!(file->f_mode & FMODE_WRITE))
-		return false;
-	if (file->f_flags & O_TRUNC && obeys_truncation(inode))
-		return true;
-	/* Network filesystems say that they created a file only after they have opened it. */
-	return file->f_flags & O_CREAT && opens_atomically(inode->i_sb) &&
-	       S_ISREG(inode->i_mode) && !i_size_read(inode);
+	return file->f_mode & FMODE_WRITE && file->f_flags & O_TRUNC && obeys_truncation(inode);
 }

@@ -80,12 +80,14 @@ bool tb_grants_equal(const struct tb_grants *a, const struct tb_grants *b)
 
 static bool was_born_since(const struct path *path, s64 since)
 {
+	/* SMB and NTFS round times down to 100 ns, which can be to just before @since. */
+	u32 rounding = min(path->dentry->d_sb->s_time_gran, 100U) - 1;
 	struct kstat stat;
 
 	if (!path->mnt || d_really_is_negative(path->dentry) ||
 	    vfs_getattr(path, &stat, STATX_BTIME, AT_STATX_SYNC_AS_STAT))
 		return false;
-	return stat.result_mask & STATX_BTIME && timespec64_to_ns(&stat.btime) >= since;
+	return stat.result_mask & STATX_BTIME && timespec64_to_ns(&stat.btime) + rounding >= since;
 }
 
 /* An older directory is someone else's, and so is whatever appears beneath it or is mounted. */

@@ -104,11 +104,14 @@ int tb_check_new_socket(int family, int type, int protocol)
 	return tb_check(&request);
 }
 
+/*
+ * Storage drivers send in the context of whoever reads or writes. NFS and CIFS use sockets of their
+ * own. NBD uses one that a program gave it, under PF_MEMALLOC, which user space never has.
+ */
 static bool is_watched(const struct sock *sk)
 {
-	/* NFS and CIFS use sockets of their own in the caller's context. */
 	return tb_watched(promise_for(sk->sk_family, sk->sk_protocol)) && !sk->sk_kern_sock &&
-	       in_task();
+	       in_task() && !(current->flags & PF_MEMALLOC);
 }
 
 static struct tb_request request_for(struct sock *sk, const char *operation)

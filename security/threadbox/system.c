@@ -102,11 +102,15 @@ static int hook_key_alloc(struct key *key, const struct cred *cred, unsigned lon
 	return tb_forbid_quietly("key");
 }
 
-/* Numbers differ for 32-bit programs, so any call of theirs may be one of these. */
 static bool in_key_call(void)
 {
 	int nr = syscall_get_nr(current, current_pt_regs());
 
+#ifdef CONFIG_IA32_EMULATION
+	if (in_ia32_syscall())
+		return nr == __NR_ia32_keyctl || nr == __NR_ia32_request_key;
+#endif
+	/* Other 32-bit programs have numbers of their own, so any call may be one of these. */
 	return in_compat_syscall() || nr == __NR_keyctl || nr == __NR_request_key;
 }
 

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Threadbox - creating a file on a server that may have it already
+ */
+#ifndef _SECURITY_THREADBOX_REMOTE_H
+#define _SECURITY_THREADBOX_REMOTE_H
+
+#include <linux/path.h>
+
+int tb_look_before_creating(const struct path *path);
+
+#endif /* _SECURITY_THREADBOX_REMOTE_H */
