@@ -8,7 +8,8 @@
 
 #define ROOT_CGROUP "/sys/fs/cgroup/cgroup.procs"
 #define CROWD		10000
-#define STACK_SIZE	(32 * 1024)
+/* glibc takes no stack under 128 KiB on arm64. */
+#define STACK_SIZE	(PTHREAD_STACK_MIN > 32 * 1024 ? PTHREAD_STACK_MIN : 32 * 1024)
 
 static void *count_layers(void *unused)
 {
