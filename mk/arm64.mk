@@ -15,7 +15,11 @@ CC32_PACKAGES := gcc-arm-linux-gnueabihf libc6-dev-armhf-cross
 MUSL_CC := $(CC) -nostdinc -isystem "$(ARM64_SYSTEM)/usr/include/aarch64-linux-musl" \
 	-B "$(ARM64_SYSTEM)/usr/lib/aarch64-linux-musl"
 
-kselftests build/python/threadbox/_native/_ffi.abi3.so: export CC := $(CC)
+ARM64_EXTENSION := build/python/threadbox/_native/_ffi.abi3.so
+
+kselftests $(ARM64_EXTENSION): export CC := $(CC)
 # Python's headers include one that only the arm64 package has.
-build/python/threadbox/_native/_ffi.abi3.so: export CPPFLAGS := -idirafter $(ARM64_SYSTEM)/usr/include
+$(ARM64_EXTENSION): export CPPFLAGS := -idirafter $(ARM64_SYSTEM)/usr/include
+# setuptools also names the host's libraries, which the linker rightly passes over.
+$(ARM64_EXTENSION): export LDFLAGS := -Wl,--no-warn-search-mismatch
 endif

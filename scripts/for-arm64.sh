@@ -7,6 +7,10 @@ set -euo pipefail
 . "$(dirname "$0")/lib.sh"
 
 (($#)) || die "name a command, such as: make test-kselftest, or scripts/qemu-boot.sh"
+for place in "$ROOT" "$CACHE"; do
+	[[ $place != /usr/* && $place != /etc/* ]] ||
+		die "the arm64 guest has its own /usr and /etc, and would not see $place: move it elsewhere"
+done
 copy=$ROOT/build/arm64
 
 need_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross make rsync
