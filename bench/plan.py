@@ -81,7 +81,6 @@ def jobs_by_table(quick: bool = False) -> dict[str, list[Job]]:
                 micro(f"calls.{box}", "calls", box)
                 for box in ("none", "threadbox", *SECCOMP_FORMS, "landlock")
             ),
-            Job("calls.beside", WITH_THREADBOX, python("beside_run")),
         ],
         "open": [
             micro(f"open.{box}.{size}", "depths", box, rules)

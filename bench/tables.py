@@ -63,12 +63,6 @@ def call_cost(f: Figures, box: str, call: str) -> int:
     return seccomp_cost(f, "calls", call) if box == "seccomp" else f[f"calls.{box}.{call}"]
 
 
-def beside_a_run(f: Figures, thread: str, box: str, percent: float) -> Row:
-    cost, bare = f[f"calls.beside.{box}.open"], f["calls.none.open"]
-    cells = [f"{thread}: open and close, beside a run", count(bare), added(cost, bare), "", ""]
-    return Row(cells, adds_at_most(cost, bare, percent))
-
-
 def calls(f: Figures) -> Table:
     bystanders, confined = [], []
     for call, work in CALLS.items():
@@ -79,8 +73,6 @@ def calls(f: Figures) -> Table:
         costs = [call_cost(f, box, call) for box in ("threadbox", "seccomp", "landlock")]
         cells = [f"confined: {work}", count(bare), *(added(cost, bare) for cost in costs)]
         confined.append(Row(cells, adds_at_most(costs[0], bare, 1)))
-    bystanders.append(beside_a_run(f, "unconfined", "none", 0.5))
-    confined.append(beside_a_run(f, "confined", "threadbox", 1))
     columns = ["Thread and work", "No sandbox", "Threadbox", "seccomp", "Landlock"]
     return Table(columns, bystanders + confined)
 

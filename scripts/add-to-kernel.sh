@@ -54,6 +54,30 @@ edit include/linux/lsm_count.h CONFIG_SECURITY_THREADBOX '
 /^\t\tLANDLOCK_ENABLED/a \\t\tTHREADBOX_ENABLED\t\\'
 # Far from the numbers that upstream hands out in order.
 edit include/uapi/linux/lsm.h LSM_ID_THREADBOX '/^#define LSM_ID_IPE/a #define LSM_ID_THREADBOX\t190'
+
+# A new hook tells the module of access(). The only other one is called for each name of every path.
+edit include/linux/lsm_hook_defs.h path_access \
+	'/^LSM_HOOK\(int, 0, path_chroot,/a LSM_HOOK(int, 0, path_access, const struct path *path, int mask)'
+hook='int security_path_access(const struct path *path, int mask)'
+edit include/linux/security.h path_access "
+/^int security_path_chroot\(/a $hook;
+/^static inline int security_path_chroot\(/i static inline $hook\n{\n\treturn 0;\n}\n"
+edit security/security.c path_access "/call_int_hook\(path_chroot,/{n; a \\
+\\
+/**\\
+ * security_path_access() - Check what access() is to say of a file\\
+ * @path: file\\
+ * @mask: requested permissions\\
+ *\\
+ * The permissions of the inode allow @mask. The answer only informs the caller.\\
+ *\\
+ * Return: Returns 0 if permission is granted.\\
+ */\\
+$hook\n{\n\treturn call_int_hook(path_access, path, mask);\n}
+}"
+edit fs/open.c security_path_access \
+	'/res = inode_permission\(.*MAY_ACCESS\);/a \\tif (!res)\n\t\tres = security_path_access(&path, mode);'
+
 # This test fails on any module that it does not know.
 edit tools/testing/selftests/lsm/lsm_list_modules_test.c LSM_ID_THREADBOX \
 	'/^\t\tdefault:/i \\t\tcase LSM_ID_THREADBOX:\n\t\t\tname = "threadbox";\n\t\t\tbreak;'
@@ -64,6 +88,8 @@ mark_open fs/exportfs/expfs.c file
 mark_open security/integrity/ima/ima_crypto.c f
 
 copy "$ROOT/Documentation/userspace-api/threadbox.rst" "$tree/Documentation/userspace-api/"
+copy "$ROOT/Documentation/admin-guide/LSM/threadbox.rst" "$tree/Documentation/admin-guide/LSM/"
+edit Documentation/admin-guide/LSM/index.rst threadbox '/^   ipe$/a \   threadbox'
 edit Documentation/userspace-api/index.rst threadbox '/^   landlock$/a \   threadbox'
 edit Documentation/userspace-api/ioctl/ioctl-number.rst threadbox \
 	"0,/^0x(B[A-F]|C0) /s||$(printf '%-71s' '0xB9  40     uapi/linux/threadbox.h')Threadbox security module\n&|"

@@ -97,9 +97,12 @@ OPENING_FILES=(
 	fs/ecryptfs/file.c fs/ecryptfs/kthread.c fs/exportfs/expfs.c security/integrity/ima/ima_crypto.c
 )
 
+# These get the hook for access().
+HOOK_FILES=(fs/open.c include/linux/lsm_hook_defs.h include/linux/security.h security/security.c)
+
 # The kernel's own files that add-to-kernel.sh edits.
 EDITED_FILES=(
-	"${OPENING_FILES[@]}"
+	"${OPENING_FILES[@]}" "${HOOK_FILES[@]}" Documentation/admin-guide/LSM/index.rst
 	security/Kconfig security/Makefile include/linux/lsm_count.h include/uapi/linux/lsm.h
 	Documentation/userspace-api/index.rst Documentation/userspace-api/ioctl/ioctl-number.rst
 	tools/testing/selftests/Makefile tools/testing/selftests/lsm/lsm_list_modules_test.c
@@ -112,4 +115,7 @@ copy_unedited() {
 		/case LSM_ID_THREADBOX/,/break;/d; /threadbox/Id' "${EDITED_FILES[@]}")
 	(cd "$2" && sed -i -E '/ = kernel_file_open\(/{s/kernel_file_open/dentry_open/
 		/,$/{n; s/^(\t+) {5}/\1/}}' "${OPENING_FILES[@]}")
+	(cd "$2" && perl -0pi -e 's/\n\/\*\*\n \* security_path_access.*?\n}\n//s;
+		s/^static inline int security_path_access.*?\n}\n\n//ms;
+		s/^(\tif \(!res\)\n)?.*path_access\b.*\n//mg' "${HOOK_FILES[@]}")
 }

@@ -11,7 +11,6 @@
 #include <linux/task_work.h>
 #include <linux/uaccess.h>
 
-#include "asking.h"
 #include "events.h"
 #include "sized.h"
 #include "users.h"
@@ -323,7 +322,6 @@ const struct file_operations tb_events_fops = {
  * @flags: THREADBOX_RUN_* bits.
  * @lost: Belongs to the run's ceiling, which calls tb_events_disown() before it is freed.
  *
- * Context: May sleep.
  * Return: A counted reference, or an ERR_PTR().
  */
 struct tb_events *tb_events_claim(int fd, u32 flags, atomic_t *lost)
@@ -341,7 +339,6 @@ struct tb_events *tb_events_claim(int fd, u32 flags, atomic_t *lost)
 		events->lost = lost;
 	}
 	refcount_inc(&events->usage);
-	tb_asking_hold();
 	return events;
 }
 
@@ -353,6 +350,5 @@ void tb_events_disown(struct tb_events *events)
 {
 	scoped_guard(spinlock_irqsave, &events->readers.lock)
 		events->lost = NULL;
-	tb_asking_release();
 	put_events(events);
 }

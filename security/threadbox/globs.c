@@ -40,6 +40,16 @@ static size_t find_longest_run(const char *text, const char **run)
 	return longest;
 }
 
+/* From each byte of a name, glob_match() may read all the glob, and again for each unclosed "[". */
+static u32 count_steps(const char *text)
+{
+	u32 readings = 1;
+
+	for (const char *rest = strrchr(text, ']') ?: text; *rest; rest++)
+		readings += *rest == '[';
+	return readings * strlen(text);
+}
+
 /**
  * tb_globs_add() - put a glob in a set
  * @set: The set.
@@ -57,6 +67,7 @@ int tb_globs_add(struct tb_trie *set, struct tb_glob *glob, struct tb_arena *are
 
 	if (IS_ERR(entry))
 		return PTR_ERR(entry);
+	glob->steps = count_steps(glob->text);
 	glob->next = entry->value;
 	entry->value = glob;
 	return 0;
@@ -100,8 +111,7 @@ const struct tb_glob *tb_globs_next(struct tb_glob_search *search)
 		const struct tb_glob *glob = search->candidate;
 
 		search->candidate = glob->next;
-		/* At worst, glob_match() tries all of the glob from each byte of the name. */
-		*search->spent += strlen(glob->text) * strlen(search->name);
+		*search->spent += glob->steps * strlen(search->name);
 		if (glob->is_literal ? !strcmp(glob->text, search->name) :
 				       glob_match(glob->text, search->name))
 			return glob;

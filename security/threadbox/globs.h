@@ -14,11 +14,13 @@
  * struct tb_glob - a member of a set of globs, which is a struct tb_trie
  * @next: Another glob that the set keeps under the same string.
  * @text: What a name has to match.
+ * @steps: The most that matching it takes for each byte of a name.
  * @is_literal: Each character of @text stands for itself.
  */
 struct tb_glob {
 	struct tb_glob *next;
 	const char *text;
+	u32 steps;
 	bool is_literal;
 };
 

@@ -142,18 +142,3 @@ struct tb_layer *tb_layer_find_same(struct tb_layer *list, const struct tb_layer
 			return list;
 	return NULL;
 }
-
-/**
- * tb_layers_are_full() - ask whether a list of layers can take no more
- * @list: The list.
- *
- * Return: true if it has THREADBOX_LAYERS_MAX.
- */
-bool tb_layers_are_full(const struct tb_layer *list)
-{
-	unsigned int count = 0;
-
-	for (; list; list = list->outer)
-		count++;
-	return count >= THREADBOX_LAYERS_MAX;
-}

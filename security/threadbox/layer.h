@@ -72,13 +72,21 @@ static inline bool tb_is_observed(const struct tb_layer *layer)
 	return layer->events && layer->events->flags & THREADBOX_RUN_OBSERVED;
 }
 
+static inline bool tb_layers_are_full(const struct tb_layer *list)
+{
+	unsigned int count = 0;
+
+	for (; list; list = list->outer)
+		count++;
+	return count >= THREADBOX_LAYERS_MAX;
+}
+
 struct tb_layer *tb_layer_create(struct tb_layer *room, enum tb_layer_kind kind,
 				 struct tb_policy *policy, struct tb_policy *baseline);
 struct tb_layer *tb_layer_copy(struct tb_layer *room, const struct tb_layer *layer);
 void tb_layer_put(struct tb_layer *layer);
 void tb_layer_rename(struct tb_layer *layer, struct tb_policy *label);
 struct tb_layer *tb_layer_find_same(struct tb_layer *list, const struct tb_layer *layer);
-bool tb_layers_are_full(const struct tb_layer *list);
 long tb_layer_count(void);
 
 #endif /* _SECURITY_THREADBOX_LAYER_H */

@@ -26,9 +26,11 @@
 #define ONE_EVENT	BIT_ULL(32)
 
 static atomic64_t version;
-/* Covers @cached, and changes to every cache. */
+/* This covers the next two, and changes to every cache. */
 static DEFINE_MUTEX(cache_lock);
-static LIST_HEAD(cached);
+/* These are the cached indexes that keep mounts in use, oldest first. */
+static LIST_HEAD(holders);
+static unsigned int lists_held;
 
 static void evict(struct tb_mount_index __rcu **slot)
 {
@@ -38,17 +40,23 @@ static void evict(struct tb_mount_index __rcu **slot)
 	if (!index)
 		return;
 	list_del(&index->link);
+	lists_held -= index->list_count;
 	tb_mount_index_put(index);
 }
 
-static void evict_all(struct work_struct *unused)
+static void hold_at_most(unsigned int lists)
 {
-	guard(mutex)(&cache_lock);
-	while (!list_empty(&cached))
-		evict(list_first_entry(&cached, struct tb_mount_index, link)->slot);
+	while (lists_held > lists)
+		evict(list_first_entry(&holders, struct tb_mount_index, link)->slot);
 }
 
-static DECLARE_DELAYED_WORK(expiry, evict_all);
+static void release_mounts(struct work_struct *unused)
+{
+	guard(mutex)(&cache_lock);
+	hold_at_most(0);
+}
+
+static DECLARE_DELAYED_WORK(release_later, release_mounts);
 
 static struct tb_mount_index *find(struct tb_mount_index __rcu **slot, u64 now)
 {
@@ -57,7 +65,7 @@ static struct tb_mount_index *find(struct tb_mount_index __rcu **slot, u64 now)
 	guard(rcu)();
 	index = rcu_dereference(*slot);
 	if (index && index->version == now && index->ns == current->nsproxy->mnt_ns &&
-	    refcount_inc_not_zero(&index->usage))
+	    time_before64(get_jiffies_64(), index->expiry) && refcount_inc_not_zero(&index->usage))
 		return index;
 	return NULL;
 }
@@ -65,14 +73,18 @@ static struct tb_mount_index *find(struct tb_mount_index __rcu **slot, u64 now)
 static void keep(struct tb_mount_index __rcu **slot, struct tb_mount_index *index)
 {
 	guard(mutex)(&cache_lock);
-	if (lower_32_bits(index->version) || index->version != atomic64_read(&version))
+	if (index->version != atomic64_read(&version))
 		return;
 	evict(slot);
 	refcount_inc(&index->usage);
 	index->slot = slot;
-	list_add(&index->link, &cached);
 	rcu_assign_pointer(*slot, index);
-	queue_delayed_work(system_long_wq, &expiry, LIFETIME);
+	if (!index->list_count)
+		return;
+	list_add_tail(&index->link, &holders);
+	lists_held += index->list_count;
+	hold_at_most(TB_LISTS_MAX);
+	queue_delayed_work(system_long_wq, &release_later, LIFETIME);
 }
 
 /**
@@ -81,7 +93,7 @@ static void keep(struct tb_mount_index __rcu **slot, struct tb_mount_index *inde
  * @purpose: Which of them count.
  *
  * Context: May sleep.
- * Return: A counted index, or an ERR_PTR().
+ * Return: A counted index; or NULL while mounts are changing, or if there is no room for one.
  */
 struct tb_mount_index *tb_mount_cache_get(const struct tb_paths *paths, enum tb_purpose purpose)
 {
@@ -91,11 +103,14 @@ struct tb_mount_index *tb_mount_cache_get(const struct tb_paths *paths, enum tb_
 
 	if (index)
 		return index;
+	if (lower_32_bits(now))
+		return NULL;
 	index = tb_mount_index_create(paths, purpose);
-	if (!IS_ERR(index)) {
-		index->version = now;
-		keep(slot, index);
-	}
+	if (IS_ERR(index))
+		return NULL;
+	index->version = now;
+	index->expiry = get_jiffies_64() + LIFETIME;
+	keep(slot, index);
 	return index;
 }
 
@@ -146,7 +161,7 @@ void tb_mounts_will_change(void)
 static int hook_sb_umount(struct vfsmount *mnt, int flags)
 {
 	tb_mounts_will_change();
-	evict_all(NULL);
+	release_mounts(NULL);
 	return 0;
 }
 

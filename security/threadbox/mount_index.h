@@ -8,17 +8,10 @@
 #include <linux/hash.h>
 #include <linux/refcount.h>
 
-#include "path_rules.h"
+#include "mount_list.h"
 
-/* A policy has an index for each of these, of the mounts beneath the rules that could do it. */
-enum tb_purpose {
-	TB_TO_HIDE,
-	TB_TO_READ,
-	TB_TO_WRITE,
-	TB_TO_CONNECT,
-	TB_TO_TAINT,
-	TB_PURPOSES,
-};
+/* All indexes together hold this many lists of mounts, because umount() has to drop them. */
+#define TB_LISTS_MAX 256
 
 /**
  * struct tb_mount - a mount beneath a rule, or the one that the rule itself is on
@@ -43,9 +36,11 @@ struct tb_mount {
  * @bits: The table has 2 to this power buckets.
  * @unseen: The filesystem of the rules whose mounts could not be listed, because they belong to
  *	another namespace. NULL if there are none, and an ERR_PTR() if they are on several.
- * @collections: What keeps the mounts alive.
+ * @lists: What keeps the mounts alive.
+ * @list_count: How many those are.
+ * @expiry: When it is too old, in jiffies.
  * @slot: Where the cache has it.
- * @link: In the list of all that are cached.
+ * @link: Among the cached indexes that have @lists.
  * @arena: Holds all of its memory but this structure.
  * @rcu: A hook finds it in the cache without a lock.
  */
@@ -56,7 +51,9 @@ struct tb_mount_index {
 	struct tb_mount **buckets;
 	u32 bits;
 	const struct super_block *unseen;
-	struct tb_collection *collections;
+	struct tb_held_list *lists;
+	u32 list_count;
+	u64 expiry;
 	struct tb_mount_index __rcu **slot;
 	struct list_head link;
 	struct tb_arena arena;

@@ -11,6 +11,8 @@
 
 /* This leaves room to escape every byte of a name. */
 #define PATTERN_SIZE	(2 * NAME_MAX + 1)
+/* Asking for one birth time counts as this many steps of TB_GLOB_BUDGET. */
+#define BIRTH_TIME_STEPS 256
 
 /**
  * tb_grants_add() - give a node a rule
@@ -109,12 +111,18 @@ static bool is_in_scratch_directory(const struct tb_query *query, unsigned int d
 	return is_new;
 }
 
-static bool is_newer(const struct tb_grant *grant, const struct tb_query *query, unsigned int depth)
+static bool is_newer(const struct tb_grant *grant, const struct tb_query *query,
+		     struct tb_place *place)
 {
+	if (place->spent > TB_GLOB_BUDGET)
+		return false;
+	place->spent += BIRTH_TIME_STEPS *
+			min_t(u32, place->depth + 1, TB_GLOB_BUDGET / BIRTH_TIME_STEPS);
 	if (!(grant->flags & THREADBOX_PATH_SCRATCH))
 		return was_born_since(query->path, query->since);
 	return (d_really_is_negative(query->path->dentry) ||
-		was_born_since(query->path, query->since)) && is_in_scratch_directory(query, depth);
+		was_born_since(query->path, query->since)) &&
+	       is_in_scratch_directory(query, place->depth);
 }
 
 static bool grants_access(const struct tb_grant *grant, const struct tb_query *query)
@@ -133,19 +141,19 @@ static bool grants_access(const struct tb_grant *grant, const struct tb_query *q
 
 /* Whether @grant answers @query, given that its pattern matches. */
 static bool applies(const struct tb_grant *grant, const struct tb_query *query,
-		    const struct tb_place *place)
+		    struct tb_place *place)
 {
 	if ((grant->when && !(grant->when & query->conditions)) || place->flags & ~grant->flags)
 		return false;
 	if (grant->flags & THREADBOX_PATH_SHALLOW && place->depth + query->for_contents != 1)
 		return false;
 	return grants_access(grant, query) &&
-	       (!(grant->flags & THREADBOX_PATH_NEWER) || is_newer(grant, query, place->depth));
+	       (!(grant->flags & THREADBOX_PATH_NEWER) || is_newer(grant, query, place));
 }
 
 /* Returns true if @grant is a GRANT rule that applies. Of the QUIET rules, the first one counts. */
 static bool consider(const struct tb_grant *grant, const struct tb_query *query,
-		     const struct tb_place *place, const struct tb_grant **best)
+		     struct tb_place *place, const struct tb_grant **best)
 {
 	if (grant->blocks || !applies(grant, query, place))
 		return false;
@@ -197,7 +205,7 @@ const struct tb_grant *tb_grants_find(const struct tb_grants *grants, const stru
 
 /* BLOCK wins a tie. */
 static enum tb_match weigh(enum tb_match match, const struct tb_grant *grant,
-			   const struct tb_query *query, const struct tb_place *place)
+			   const struct tb_query *query, struct tb_place *place)
 {
 	if (match == TB_MATCH_HIDE || !applies(grant, query, place))
 		return match;

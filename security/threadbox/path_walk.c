@@ -32,12 +32,12 @@ enum goal {
  * @paths: The rules.
  * @query: What is asked.
  * @leaf: Bears the name that patterns are matched against.
- * @place: Where the file lies, as seen from here. Its name is NULL until a pattern needs it.
+ * @place: Where the file lies, as seen from here. Its name is good only while a node is asked.
  * @goal: What the walk looks for.
  * @uncovered: A READ or WRITE rule lies between here and the file, so HIDE does not reach it.
+ * @used_name: A pattern has been matched against the name.
  * @done: @match is the answer.
  * @match: The answer.
- * @snapshot: Holds the name of @place.
  */
 struct walk {
 	const struct tb_paths *paths;
@@ -46,9 +46,9 @@ struct walk {
 	struct tb_place place;
 	enum goal goal;
 	bool uncovered;
+	bool used_name;
 	bool done;
 	enum tb_match match;
-	struct name_snapshot *snapshot;
 };
 
 static void finish(struct walk *walk, enum tb_match match)
@@ -58,14 +58,10 @@ static void finish(struct walk *walk, enum tb_match match)
 }
 
 /* A QUIET rule stands only if the rest of the walk finds nothing that grants. */
-static noinline void visit_grants(struct walk *walk, const struct tb_grants *grants)
+static void ask_grants(struct walk *walk, const struct tb_grants *grants)
 {
 	const struct tb_grant *grant;
 
-	if (grants->patterned && !walk->place.name) {
-		take_dentry_name_snapshot(walk->snapshot, walk->leaf);
-		walk->place.name = walk->snapshot->name.name;
-	}
 	if (walk->goal == FIND_BLOCK) {
 		walk->match = tb_grants_block(grants, walk->query, &walk->place);
 		walk->done = walk->match != TB_MATCH_NONE;
@@ -78,6 +74,21 @@ static noinline void visit_grants(struct walk *walk, const struct tb_grants *gra
 	walk->query->depth = walk->place.depth;
 	walk->match = grant->error ? TB_MATCH_QUIET : TB_MATCH_GRANT;
 	walk->done = !grant->error;
+}
+
+static noinline void visit_grants(struct walk *walk, const struct tb_grants *grants)
+{
+	struct name_snapshot snapshot;
+
+	if (!grants->patterned) {
+		ask_grants(walk, grants);
+		return;
+	}
+	take_dentry_name_snapshot(&snapshot, walk->leaf);
+	walk->place.name = snapshot.name.name;
+	ask_grants(walk, grants);
+	release_dentry_name_snapshot(&snapshot);
+	walk->used_name = true;
 }
 
 static void visit(struct walk *walk, const struct tb_node *node)
@@ -120,6 +131,7 @@ enum stop { AT_NODE, AT_TOP, AT_ROOT, AT_DISCONNECTED_ROOT };
 static enum stop climb(struct walk *walk, const struct dentry *from, const struct dentry *top,
 		       const struct tb_node **node)
 {
+	const struct tb_paths *paths = walk->paths;
 	unsigned int depth;
 	enum stop stop;
 	int seq = 0;
@@ -139,7 +151,7 @@ static enum stop climb(struct walk *walk, const struct dentry *from, const struc
 			}
 			dentry = parent;
 			depth++;
-			*node = node_at(walk->paths, dentry);
+			*node = node_at(paths, dentry);
 			if ((*node)->inode) {
 				stop = AT_NODE;
 				break;
@@ -202,13 +214,6 @@ static void walk_mount(struct walk *walk, const struct path *from, bool covered)
 		visit_unmounted_parents(walk, top);
 }
 
-static void forget_name(struct walk *walk)
-{
-	if (walk->place.name)
-		release_dentry_name_snapshot(walk->snapshot);
-	walk->place.name = NULL;
-}
-
 static noinline void walk_outer_mounts(struct walk *walk)
 {
 	struct vfsmount *mnt = walk->query->path->mnt;
@@ -218,7 +223,6 @@ static noinline void walk_outer_mounts(struct walk *walk)
 	while (!walk->done && follow_up(&at)) {
 		/* A file that is mounted by itself goes by the name of its mount point. */
 		if (!walk->place.depth) {
-			forget_name(walk);
 			path_put(&named);
 			named = at;
 			path_get(&named);
@@ -235,29 +239,26 @@ static noinline void walk_outer_mounts(struct walk *walk)
 static enum tb_match run(const struct tb_paths *paths, struct tb_query *query, enum goal goal)
 {
 	struct dentry *file = query->path->dentry;
-	struct name_snapshot snapshot;
 
 	for (;; cond_resched()) {
-		struct walk walk = {
-			.paths = paths,
-			.query = query,
-			.leaf = file,
-			.goal = goal,
-			.snapshot = &snapshot,
-		};
+		struct walk walk = { .paths = paths, .query = query, .leaf = file, .goal = goal };
 		unsigned int seq = raw_seqcount_begin(&file->d_seq);
 
 		query->grant = NULL;
 		walk_mount(&walk, query->path, false);
 		if (!walk.done)
 			walk_outer_mounts(&walk);
-		if (likely(!walk.place.name))
-			return walk.match;
-		forget_name(&walk);
 		/* The name that was matched must be one that the file had in that directory. */
-		if (!read_seqcount_retry(&file->d_seq, seq))
+		if (likely(!walk.used_name) || !read_seqcount_retry(&file->d_seq, seq))
 			return walk.match;
 	}
+}
+
+/* This is a walk of its own, so that no rule on reading or writing can end it early. */
+static noinline bool is_blocked(const struct tb_paths *paths, struct tb_query *query)
+{
+	return paths->kinds & BIT(THREADBOX_RULE_BLOCK) &&
+	       run(paths, query, FIND_BLOCK) == TB_MATCH_HIDE;
 }
 
 /**
@@ -265,18 +266,18 @@ static enum tb_match run(const struct tb_paths *paths, struct tb_query *query, e
  * @paths: The rules.
  * @query: What is asked.
  *
+ * It is flattened because the calls on its way would add a fifth to the cost of each open.
+ *
  * Context: May sleep.
  * Return: The answer of the rule that decides, or TB_MATCH_NONE.
  */
-enum tb_match tb_paths_match(const struct tb_paths *paths, struct tb_query *query)
+__flatten enum tb_match tb_paths_match(const struct tb_paths *paths, struct tb_query *query)
 {
 	enum tb_match match;
 
 	if (!paths->nodes)
 		return TB_MATCH_NONE;
-	/* This is a walk of its own, so that no rule on reading or writing can end it early. */
-	if (unlikely(query->access == TB_CONNECT) && paths->kinds & BIT(THREADBOX_RULE_BLOCK) &&
-	    run(paths, query, FIND_BLOCK) == TB_MATCH_HIDE)
+	if (unlikely(query->access == TB_CONNECT) && is_blocked(paths, query))
 		return TB_MATCH_HIDE;
 	match = run(paths, query, FIND_ANSWER);
 	if (unlikely(paths->has_patterns) && query->access != TB_TAINT)

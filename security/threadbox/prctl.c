@@ -177,15 +177,34 @@ static int open_unmounted(const char *name, const struct file_operations *fops)
 	return err;
 }
 
+/* No path comes with the command, so a rule that may hide the file in securityfs refuses it. */
+static enum tb_answer ask_listing(const struct tb_layer *layer, struct tb_request *request)
+{
+	bool may_hide = layer->policy->paths.kinds & BIT(THREADBOX_RULE_HIDE);
+
+	return tb_promised(layer, TB_RPATH) && !may_hide ? TB_GRANTED : TB_REFUSED;
+}
+
+/* The refusal is quiet, because the rules may well allow that file. */
+static int check_listing(void)
+{
+	struct tb_request request = {
+		.promise = TB_RPATH,
+		.operation = "read",
+		.ask = ask_listing,
+		.probe = true,
+	};
+
+	return tb_check(&request);
+}
+
 static int do_bare_command(unsigned long command)
 {
 	switch (command) {
 	case THREADBOX_OPEN_EVENTS:
 		return open_unmounted("[threadbox-events]", &tb_events_fops);
 	case THREADBOX_OPEN_THREADS:
-		/* The refusal is quiet, because a rule may still allow the file in securityfs. */
-		return tb_check_probe(TB_RPATH, "read") ?:
-		       open_unmounted("[threadbox-threads]", &tb_threads_fops);
+		return check_listing() ?: open_unmounted("[threadbox-threads]", &tb_threads_fops);
 	case THREADBOX_ANNOUNCE:
 		tb_log_announcement();
 		return 0;

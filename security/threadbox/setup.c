@@ -6,7 +6,6 @@
 #include <linux/init.h>
 #include <uapi/linux/lsm.h>
 
-#include "asking.h"
 #include "compat.h"
 #include "securityfs.h"
 #include "setup.h"
@@ -61,7 +60,6 @@ static int __init tb_init_files(void)
 	if (!enabled)
 		return 0;
 	tb_users_init();
-	tb_asking_init();
 	tb_securityfs_init();
 	return 0;
 }

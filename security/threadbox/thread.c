@@ -38,7 +38,8 @@ static int admit(const struct tb_thread *thread, struct tb_layer *new)
 	/* Only a ceiling is shared, as what is lost must be. */
 	if (new->policy->paths.losable)
 		return -EINVAL;
-	tb_process_adopt(thread->process, new);
+	if (tb_ceilings(thread->process))
+		tb_process_adopt(thread->process, new);
 	for (const struct tb_layer *layer = thread->layers; layer; layer = layer->outer)
 		if (tb_enforces(layer) && new->policy->promises & ~layer->policy->promises &&
 		    !layer->is_step && !new->is_step)

@@ -19,6 +19,7 @@
 #include <linux/workqueue.h>
 
 #include "compat.h"
+#include "thread.h"
 #include "users.h"
 
 #define LOG_INTERVAL	(5 * HZ)
@@ -26,10 +27,22 @@
 #define MEMORY_SHARE	8
 
 /**
- * struct tb_user - the account of one user
+ * struct owner - whose an account is
+ * @uid: The user.
+ * @is_unbounded: It serves their tasks that may exceed resource limits.
+ * @is_under_ceiling: It serves their tasks that are under a ceiling. Those may be hostile, and must
+ *	not spend what the reader of their run, or the user's other programs, will need.
+ */
+struct owner {
+	kuid_t uid;
+	bool is_unbounded;
+	bool is_under_ceiling;
+};
+
+/**
+ * struct tb_user - an account of one user
  * @node: In the table of users.
- * @uid: The key.
- * @is_unbounded: The account is that of the tasks which may exceed resource limits.
+ * @owner: The key.
  * @usage: Held by whatever charges memory to it, and by @refill while that is pending.
  * @bytes: The memory that is charged to it.
  * @lines: How many lines of each budget it has asked for since the last refill.
@@ -37,8 +50,7 @@
  */
 struct tb_user {
 	struct hlist_node node;
-	kuid_t uid;
-	bool is_unbounded;
+	struct owner owner;
 	refcount_t usage;
 	atomic_long_t bytes;
 	atomic_t lines[TB_OTHER_LINES + 1];
@@ -77,26 +89,30 @@ static void refill(struct work_struct *work)
 	tb_user_put(user);
 }
 
-/* Returns a counted account like @wanted. If there is none, @spare becomes it; that may be NULL. */
-static struct tb_user *find_or_add(const struct cred *wanted, struct tb_user *spare)
+/* Returns the caller's counted account. If there is none, @spare becomes it; that may be NULL. */
+static struct tb_user *find_or_add(struct tb_user *spare)
 {
-	bool is_unbounded = may_exceed_limits(wanted);
-	kuid_t uid = responsible_uid(wanted);
+	const struct owner owner = {
+		.uid = responsible_uid(current_real_cred()),
+		.is_unbounded = may_exceed_limits(current_real_cred()),
+		.is_under_ceiling = tb_ceilings(tb_thread(current)->process),
+	};
 	struct tb_user *user;
 
 	guard(spinlock_irqsave)(&users_lock);
-	hash_for_each_possible(users, user, node, __kuid_val(uid)) {
-		if (uid_eq(user->uid, uid) && user->is_unbounded == is_unbounded) {
+	hash_for_each_possible(users, user, node, __kuid_val(owner.uid)) {
+		if (uid_eq(user->owner.uid, owner.uid) &&
+		    user->owner.is_unbounded == owner.is_unbounded &&
+		    user->owner.is_under_ceiling == owner.is_under_ceiling) {
 			refcount_inc(&user->usage);
 			return user;
 		}
 	}
 	if (spare) {
-		spare->uid = uid;
-		spare->is_unbounded = is_unbounded;
+		spare->owner = owner;
 		refcount_set(&spare->usage, 1);
 		INIT_DELAYED_WORK(&spare->refill, refill);
-		hash_add(users, &spare->node, __kuid_val(uid));
+		hash_add(users, &spare->node, __kuid_val(owner.uid));
 	}
 	return spare;
 }
@@ -109,12 +125,12 @@ static struct tb_user *find_or_add(const struct cred *wanted, struct tb_user *sp
  */
 struct tb_user *tb_user_get(gfp_t gfp)
 {
-	struct tb_user *user = find_or_add(current_real_cred(), NULL), *spare;
+	struct tb_user *user = find_or_add(NULL), *spare;
 
 	if (user)
 		return user;
 	spare = kzalloc(sizeof(*spare), gfp);
-	user = find_or_add(current_real_cred(), spare);
+	user = find_or_add(spare);
 	if (user != spare)
 		kfree(spare);
 	return user;
@@ -147,7 +163,7 @@ bool tb_user_charge(struct tb_user *user, size_t bytes)
 {
 	unsigned long total = atomic_long_add_return(bytes, &user->bytes);
 
-	if (user->is_unbounded || DIV_ROUND_UP(total, SZ_1K) <= READ_ONCE(max_user_kbytes))
+	if (user->owner.is_unbounded || DIV_ROUND_UP(total, SZ_1K) <= READ_ONCE(max_user_kbytes))
 		return true;
 	tb_user_uncharge(user, bytes);
 	return false;

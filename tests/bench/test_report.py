@@ -35,8 +35,6 @@ def missed(name, changes):
     [
         ("calls", "calls.bystander.udp", 1005, {}),
         ("calls", "calls.threadbox.open", 1010, {}),
-        ("calls", "calls.beside.none.open", 1005, {}),
-        ("calls", "calls.beside.threadbox.open", 1010, {}),
         ("open", "open.threadbox.one.3", 1300, {"open.landlock.one.3": 1600}),
         ("open", "open.threadbox.many.3", 1400, {"open.landlock.many.3": 1800}),
         ("enter", "enter.threadbox.many.confine", 1200, {}),

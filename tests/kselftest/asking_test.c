@@ -53,14 +53,15 @@ TEST(rules_decide)
 	EXPECT_EQ(0, writing(policy, "rw/mounted") ?: writing(policy, "rw/bound"));
 	EXPECT_EQ(0, writing(policy, "scratch") ?: reading(policy, "rw/island"));
 	EXPECT_EQ(EACCES, writing(policy, "."));
+	EXPECT_EQ(EACCES, writing(policy, "linked"));
+	EXPECT_EQ(EACCES, writing(policy, "source"));
 	EXPECT_EQ(EACCES, writing(policy, "rw/island"));
 	EXPECT_EQ(EACCES, reading(policy, "rw/hidden"));
 }
 
-TEST(a_thread_gets_one_answer_whether_or_not_a_run_exists)
+TEST(a_thread_outside_a_run_hears_of_permissions_alone)
 {
 	enter_empty_directory();
-	EXPECT_EQ(EACCES, writing(policy_of(RPATH, KILL), "."));
 	confine(RPATH, KILL);
 	EXPECT_EQ(0, error_of(access(".", W_OK)));
 }

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "common.h"
+#include "rules.h"
 
 static int bare(int command)
 {
@@ -62,6 +63,14 @@ TEST(threads_are_listed_without_the_mount_but_not_without_rpath)
 	must(-enter_once(THREADBOX_DECLARE, compiled(0)));
 	EXPECT_EQ(EPERM, error_of(bare(THREADBOX_OPEN_THREADS)));
 	EXPECT_STREQ("", log_lines(log, false));
+}
+
+TEST(a_rule_that_may_hide_the_list_of_threads_refuses_it)
+{
+	promising(RPATH);
+	hide("/sys");
+	confine_by_rules(KILL);
+	EXPECT_EQ(EPERM, error_of(bare(THREADBOX_OPEN_THREADS)));
 }
 
 TEST(a_process_is_announced_without_the_mount)

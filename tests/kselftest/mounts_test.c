@@ -108,6 +108,39 @@ TEST_F(mounts, do_not_outlive_their_unmounting)
 	EXPECT_LT(0, read(watcher, events, sizeof(events)));
 }
 
+static int remove_mount_point(int first_namespace, const char *path)
+{
+	must(setns(first_namespace, CLONE_NEWNS));
+	return error_of(rmdir(path));
+}
+
+/* From another namespace, that detaches the mount, and no hook is told. */
+TEST_F(mounts, follow_the_removal_of_a_mount_point)
+{
+	int first_namespace = must(open(format("/proc/%d/ns/mnt", harness_pid), O_RDONLY));
+
+	must(mount("plain/dir/disk", "ruled/disk", NULL, MS_BIND, NULL));
+	EXPECT_INSIDE("plain/dir/disk/file");
+	ASSERT_EQ(0, IN_CHILD(remove_mount_point(first_namespace,
+						 format("%s/ruled/disk", getcwd(NULL, 0)))));
+	EXPECT_OUTSIDE("plain/dir/disk/file");
+}
+
+TEST_F(mounts, are_found_beneath_more_rules_than_an_index_takes)
+{
+	promising(variant->inside ? WPATH : 0);
+	for (int i = 0; i < 70; i++) {
+		must(mkdir(format("%d", i), 0755) ?: mkdir(format("%d/disk", i), 0755));
+		mount_with_file(format("%d/disk", i));
+		path_rule(variant->inside ? THREADBOX_RULE_HIDE : THREADBOX_RULE_WRITE,
+			  format("%d", i));
+	}
+	self->policy = finish_policy(DENY);
+	EXPECT_INSIDE("0/disk/file");
+	EXPECT_INSIDE("69/disk/file");
+	EXPECT_OUTSIDE("plain/dir/disk/file");
+}
+
 TEST_F(mounts, are_each_found_among_many)
 {
 	int count = scaled(500);

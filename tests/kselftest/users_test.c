@@ -89,6 +89,46 @@ TEST_F(users, do_not_share_a_bound)
 	EXPECT_EQ(0, IN_CHILD(compile_as(USER + 256)));
 }
 
+static int fill_account_and_wait(int filled)
+{
+	must(-enter_once(THREADBOX_RESTRICT_PROCESS, policy_of(RPATH, DENY)));
+	insist(fill_account() >= 0);
+	must(write(filled, "", 1));
+	return pause();
+}
+
+TEST_F(users, keep_their_bound_whatever_is_spent_under_a_ceiling)
+{
+	int filled[2];
+	pid_t child;
+	char byte;
+
+	become(USER);
+	must(pipe(filled));
+	child = must(fork());
+	if (!child)
+		_exit(fill_account_and_wait(filled[1]));
+	must(read(filled[0], &byte, 1));
+	EXPECT_LE(0, compile_one());
+	must(kill(child, SIGKILL));
+	EXPECT_EQ(KILLED, fate_of(child));
+}
+
+TEST_F(users, get_the_same_verdicts_at_the_bound)
+{
+	struct threadbox_enter policy;
+
+	must(mkdir("disk", 0755) ?: mount("scratch", "disk", "tmpfs", 0, NULL));
+	become(USER);
+	may_write(".");
+	policy = finish_policy(KILL);
+	while (compile(&(struct threadbox_policy_attr){}).policy_fd >= 0)
+		;
+	ASSERT_EQ(EDQUOT, errno);
+	must(-enter(THREADBOX_DECLARE, &policy));
+	EXPECT_EQ(0, utimensat(AT_FDCWD, "disk", NULL, 0));
+}
+
 TEST_F(users, may_exceed_it_with_the_capability)
 {
 	EXPECT_EQ(-1, fill_account());

@@ -396,7 +396,7 @@ struct threadbox_state {
 #define THREADBOX_COMPILE		11
 /* Returns an open "events" file. */
 #define THREADBOX_OPEN_EVENTS		12
-/* Returns the "threads" file, open for reading. In a sandbox it needs the promise rpath. */
+/* Returns the "threads" file, open for reading. A sandbox needs rpath, and no HIDE rule. */
 #define THREADBOX_OPEN_THREADS		13
 /* Notes the process in the log, as a write to "sandbox_ps" does. */
 #define THREADBOX_ANNOUNCE		14
