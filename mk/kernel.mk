@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: MIT
-.PHONY: patches kernel-deb test-newest check-arm64 compiler-32
+.PHONY: patches test-patches kernel-deb test-newest check-arm64 compiler-32
 
 patches: ## Write the kernel's part as a series for git am, into build/patches
 	@scripts/make-patches.sh
 
+test-patches: ## Apply that series patch by patch, and build each step
+	@scripts/test-patches.sh
+
 kernel-deb: ## Build a Debian kernel package from CONFIG=FILE, or the running kernel's
 	@scripts/kernel-deb.sh $(if $(CONFIG),"$(CONFIG)")
 
-test-newest: ## Run the selftests on the newest Linux that Debian packages
-	@tree=$$(scripts/newest-kernel.sh) && KERNEL_SRC=$$tree $(MAKE) test-kselftest
+test-newest: ## Run the selftests, and build the series, on the newest Linux that Debian packages
+	@tree=$$(scripts/newest-kernel.sh) && KERNEL_SRC=$$tree $(MAKE) test-kselftest test-patches
 
 check-arm64: ## Compile the security module for arm64
 	@scripts/check-arm64.sh

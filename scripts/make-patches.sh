@@ -7,7 +7,7 @@ set -euo pipefail
 . "$(dirname "$0")/kernel-lib.sh"
 
 output=$(realpath -m "${1:-$ROOT/build/patches}")
-need_packages git perl python3-git python3-ply rsync
+need_packages cpp git perl python3-git python3-ply rsync unifdef
 if ! name=$(git -C "$ROOT" config user.name) || ! email=$(git -C "$ROOT" config user.email); then
 	die "the patches need an author: set user.name and user.email with git config"
 fi
@@ -15,52 +15,64 @@ tree=$(kernel_tree)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
+# Prints the macros that compat.h defines for the tree. It needs only the names in its headers.
+tree_features() {
+	local header
+
+	mkdir -p "$work/headers/linux"
+	sed -nE 's/^VERSION =/#define LINUX_VERSION_MAJOR/p; s/^PATCHLEVEL =/#define LINUX_VERSION_PATCHLEVEL/p' \
+		"$tree/Makefile" >"$work/headers/linux/version.h"
+	for header in fcntl.h fs.h; do
+		grep -oE '^#define \w+' "$tree/include/uapi/linux/$header" >"$work/headers/linux/$header"
+	done
+	cpp -dM -nostdinc -I "$work/headers" security/threadbox/compat.h
+}
+
+# Leaves only the code for this one tree.
+resolve_versions() {
+	local features feature flags=()
+
+	features=$(tree_features)
+	for feature in $(grep -oE 'TB_HAVE_\w+' security/threadbox/compat.h); do
+		if grep -qw "$feature" <<<"$features"; then flags+=("-D$feature"); else flags+=("-U$feature"); fi
+	done
+	rm security/threadbox/compat.h
+	unifdef -B -m -x 2 "${flags[@]}" security/threadbox/*.[ch]
+	sed -i '/^#include "compat.h"$/d' security/threadbox/*.[ch]
+}
+
+add_maintainer() {
+	printf '%s\n' "THREADBOX SECURITY MODULE" >"$work/entry"
+	printf '%s:\t%s\n' M "$name <$email>" L linux-security-module@vger.kernel.org S Maintained \
+		F Documentation/admin-guide/LSM/threadbox.rst F Documentation/userspace-api/threadbox.rst \
+		F include/uapi/linux/threadbox.h F security/threadbox/ \
+		F tools/testing/selftests/threadbox/ >>"$work/entry"
+	echo >>"$work/entry"
+	sed -i "$(($(grep -n -m1 '^THUNDERBOLT' MAINTAINERS | cut -d: -f1) - 1))r $work/entry" MAINTAINERS
+}
+
 # The user's hooks, signing and diff settings must not shape the series.
 unset "${!GIT_@}"
 export GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1
-cd "$work"
-git init -q -b main
+git init -q -b main "$work/linux"
+cd "$work/linux"
 git config user.name "$name"
 git config user.email "$email"
 
-# commit PATH...: the message is on standard input.
-commit() {
-	git add "$@"
-	git commit -q --signoff --file=-
-}
-
-copy_unedited "$tree" "$work"
-commit . <<<"The files that the series edits"
-"$ROOT/scripts/add-to-kernel.sh" "$work"
-
-commit fs security include Documentation/userspace-api/ioctl tools/testing/selftests/lsm <<'END'
-security: add the Threadbox module
-
-seccomp and Landlock pass each restriction on to children and never lift
-it, which makes it hard to give the request handlers of one server
-different rights.
-
-Add a stackable LSM with which an unprivileged thread promises what it
-will do: read or write files, use sockets, start processes or threads,
-change ids. Rules narrow a promise to paths and addresses.
-END
-commit Documentation <<'END'
-docs: describe Threadbox's interface
-
-Document the promises, the securityfs files, the policy ioctl and the
-prctl, for those who write a library over them.
-END
-commit tools <<'END'
-selftests: add tests for Threadbox
-
-Try each operation with and without its promise, and check both the
-verdict and the effect. Cover rules, scopes, ceilings and lifetime too.
-END
+copy_unedited "$tree" "$PWD"
+cp "$tree/MAINTAINERS" .
+git add .
+git commit -q -m "The files that the series edits"
+base=$(git rev-parse HEAD)
+"$ROOT/scripts/add-to-kernel.sh" .
+resolve_versions
+add_maintainer
+/usr/bin/python3 "$ROOT/scripts/commit_series.py"
 
 mkdir -p "$output"
-rm -f "$output"/000[1-3]-*.patch
-git format-patch -3 -o "$output"
-# Ignored, besides what lint-kernel.sh ignores: the reminder to name a maintainer for new files.
+rm -f "$output"/00[0-9][0-9]-*.patch
+git format-patch -o "$output" "$base"
+# The MAINTAINERS entry covers every new file. ENOSYS is how a prctl hook says "not mine".
 GIT_DIR=$tree/.git PATH=/usr/bin:$PATH "$tree/scripts/checkpatch.pl" --root="$tree" --terse \
-	--show-types --ignore=LINUX_VERSION_CODE,ENOSYS,FILE_PATH_CHANGES "$output"/000[1-3]-*.patch >&2 ||
+	--show-types --ignore=ENOSYS,FILE_PATH_CHANGES "$output"/00[0-9][0-9]-*.patch >&2 ||
 	die "checkpatch objects to the series in $output: see above"

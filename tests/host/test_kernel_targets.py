@@ -3,6 +3,7 @@
 
 import gzip
 import os
+import re
 import subprocess
 
 import pytest
@@ -39,20 +40,24 @@ def test_the_series_applies_to_pristine_files(tmp_path):
         scripts/make-patches.sh "$1/patches" >&2
         mkdir "$1/linux" && cd "$1/linux"
         tar -I 'xz -T0' -xf /usr/src/linux-source-6.12.tar.xz --strip-components=1 \
-            "${EDITED_FILES[@]/#/linux-source-6.12/}"
+            "${EDITED_FILES[@]/#/linux-source-6.12/}" linux-source-6.12/MAINTAINERS
         git init -q && git add . && git commit -qm pristine
         git am -q --whitespace=error ../patches/*.patch
-        "$ROOT/scripts/add-to-kernel.sh" .
-        git status --porcelain
-        git log -3 --format='%an <%ae> %(trailers:separator=%x20)'
+        git log --format='%an <%ae> %(trailers:separator=%x20)' | sed '$d' | sort -u
+        cp -r . ../in-place && "$ROOT/scripts/add-to-kernel.sh" ../in-place
+        git -C ../in-place status --porcelain | cut -c4-
         """,
         tmp_path,
     )
-    # No status lines: the series holds all that add-to-kernel.sh would add.
-    assert done.stdout.splitlines() == [f"{AUTHOR} Signed-off-by: {AUTHOR}"] * 3
-    for name in ("Documentation/userspace-api/threadbox.rst", "security/threadbox/check.c"):
-        assert (tmp_path / "linux" / name).read_bytes() == (ROOT / name).read_bytes()
-    assert (tmp_path / "linux/tools/testing/selftests/threadbox/files_test.c").exists()
+    author, *differing = done.stdout.splitlines()
+    assert author == f"{AUTHOR} Signed-off-by: {AUTHOR}"
+    # The series holds all that add-to-kernel.sh would add, but for the code for other releases.
+    versioned = [path for path in ROOT.glob("security/threadbox/*") if "TB_HAVE" in path.read_text()]
+    assert set(differing) == {str(path.relative_to(ROOT)) for path in versioned}
+    for path in (tmp_path / "linux/security/threadbox").iterdir():
+        assert not re.search(r'TB_HAVE|LINUX_VERSION|"compat\.h"', path.read_text()), path
+    entry = f"THREADBOX SECURITY MODULE\nM:\t{AUTHOR}\n"
+    assert entry in (tmp_path / "linux/MAINTAINERS").read_text()
 
 
 def test_a_distributions_configuration_gains_threadbox_and_loses_its_keys(tmp_path):

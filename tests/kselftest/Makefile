@@ -22,13 +22,14 @@ else
 ifeq ($(and $(OUTPUT),$(KERNEL_TREE)),)
 $(error Set OUTPUT to a build directory and KERNEL_TREE to a kernel source tree)
 endif
-CFLAGS += -I../../include/uapi -isystem $(KERNEL_TREE)/tools/testing/selftests
+UAPI ?= ../../include/uapi
+CFLAGS += -I$(UAPI) -isystem $(KERNEL_TREE)/tools/testing/selftests
 PROGRAMS := $(addprefix $(OUTPUT)/,$(TEST_GEN_PROGS) $(TEST_GEN_PROGS_EXTENDED))
 
 .PHONY: all clean
 all: $(PROGRAMS)
 
-$(PROGRAMS): ../../include/uapi/linux/threadbox.h Makefile
+$(PROGRAMS): $(UAPI)/linux/threadbox.h Makefile
 
 $(OUTPUT)/%: %.c $(LOCAL_HDRS)
 	@mkdir -p $(@D)
