@@ -46,6 +46,16 @@ static struct tb_request request_for(u32 promise, const char *operation, const s
 	};
 }
 
+/**
+ * tb_check_file() - judge an operation on a file
+ * @promise: The promise that covers it, or TB_FORBIDDEN.
+ * @operation: Its name in the log.
+ * @mnt: The file's mount, or NULL if the hook has none.
+ * @dentry: The file.
+ *
+ * Context: May sleep.
+ * Return: 0 if it may go ahead, or a negative errno.
+ */
 int tb_check_file(u32 promise, const char *operation, struct vfsmount *mnt, struct dentry *dentry)
 {
 	const struct path path = { .mnt = mnt, .dentry = dentry };
@@ -54,7 +64,15 @@ int tb_check_file(u32 promise, const char *operation, struct vfsmount *mnt, stru
 	return is_exempt(dentry) ? 0 : tb_check(&request);
 }
 
-/* The same, but a refusal is no violation. */
+/**
+ * tb_probe_file() - like tb_check_file(), but a refusal is no violation
+ * @promise: The promise that covers the operation.
+ * @operation: Its name.
+ * @path: The file.
+ *
+ * Context: May sleep.
+ * Return: 0 if it may go ahead, or a negative errno.
+ */
 int tb_probe_file(u32 promise, const char *operation, const struct path *path)
 {
 	struct tb_request request = request_for(promise, operation, path);

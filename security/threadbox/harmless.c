@@ -71,13 +71,23 @@ static bool reopens_standard_stream(const struct file *file)
 	return false;
 }
 
-/* Whether any sandbox may open @inode, whatever its promises and rules. */
+/**
+ * tb_is_open_to_all() - ask whether any sandbox may open a file, whatever its promises and rules
+ * @inode: The file.
+ *
+ * Return: true if it may.
+ */
 bool tb_is_open_to_all(const struct inode *inode)
 {
 	return is_harmless_device(inode) || tb_is_control_file(inode);
 }
 
-/* Whether @file is something of the thread's own, which it may open without a promise. */
+/**
+ * tb_is_own_file() - ask whether a file is the thread's own, which it may open without a promise
+ * @file: The file that is being opened.
+ *
+ * Return: true if it is.
+ */
 bool tb_is_own_file(const struct file *file)
 {
 	return is_name_of_own_thread(file->f_path.dentry) || reopens_standard_stream(file);

@@ -24,8 +24,8 @@ static int note_mount(struct vfsmount *mnt, void *argument)
 	struct cursor *cursor = argument;
 
 	if (cursor->count < cursor->room) {
-		cursor->paths[cursor->count] = (struct path) { .mnt = mnt, .dentry = mnt->mnt_root };
-		mntget(mnt);
+		cursor->paths[cursor->count].mnt = mntget(mnt);
+		cursor->paths[cursor->count].dentry = mnt->mnt_root;
 	}
 	cursor->count++;
 	return 0;

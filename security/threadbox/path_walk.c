@@ -131,7 +131,8 @@ enum stop { AT_NODE, AT_TOP, AT_ROOT, AT_DISCONNECTED_ROOT };
 static enum stop climb(struct walk *walk, const struct dentry *from, const struct dentry *top,
 		       const struct tb_node **node)
 {
-	const struct tb_paths *paths = walk->paths;
+	/* With a copy, the compiler can keep the table in registers. */
+	const struct tb_paths table = *walk->paths;
 	unsigned int depth;
 	enum stop stop;
 	int seq = 0;
@@ -151,7 +152,7 @@ static enum stop climb(struct walk *walk, const struct dentry *from, const struc
 			}
 			dentry = parent;
 			depth++;
-			*node = node_at(paths, dentry);
+			*node = node_at(&table, dentry);
 			if ((*node)->inode) {
 				stop = AT_NODE;
 				break;

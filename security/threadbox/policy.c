@@ -252,8 +252,9 @@ int tb_policy_compile(struct threadbox_policy_attr __user *user, size_t size)
 {
 	struct threadbox_policy_attr attr;
 	struct tb_policy *policy;
-	int result = tb_copy_sized(&attr, sizeof(attr), offsetofend(typeof(attr), name), user, size);
+	int result;
 
+	result = tb_copy_sized(&attr, sizeof(attr), offsetofend(typeof(attr), name), user, size);
 	if (result)
 		return result;
 	policy = compile_for(user, &attr);

@@ -70,7 +70,7 @@ static struct tb_layer *layer_from(const struct threadbox_enter *args, __u64 __u
 static int enter(struct threadbox_enter __user *user, enum tb_layer_kind kind,
 		 int (*add)(struct tb_layer *layer))
 {
-	struct threadbox_enter args;
+	struct threadbox_enter args __uninitialized;
 	struct tb_layer *layer;
 	int err;
 

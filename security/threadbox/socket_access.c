@@ -85,6 +85,14 @@ static enum tb_answer ask_use(const struct tb_layer *layer, struct tb_request *r
 	return has_quiet_peer(layer, request->sk) ? TB_QUIET : TB_REFUSED;
 }
 
+/**
+ * tb_check_new_socket() - judge making a socket
+ * @family: As socket() takes it.
+ * @type: Likewise, without flags.
+ * @protocol: Likewise.
+ *
+ * Return: 0 if it may go ahead, or a negative errno.
+ */
 int tb_check_new_socket(int family, int type, int protocol)
 {
 	struct tb_request request;
@@ -153,7 +161,15 @@ static bool is_private(struct sock *sk)
 	return creator && creator == READ_ONCE(peer->sk_peer_pid) && !has_chosen_name(peer);
 }
 
-/* The other commands of the families that a promise covers only describe the socket. */
+/**
+ * tb_check_socket_command() - judge an ioctl on a socket
+ * @sk: The socket.
+ * @about_interfaces: The command is about the network. The other commands of the families that a
+ *	promise covers only describe the socket.
+ *
+ * Context: May sleep.
+ * Return: 0 if it may go ahead, or a negative errno.
+ */
 int tb_check_socket_command(struct sock *sk, bool about_interfaces)
 {
 	/* Like route netlink: libc and runtimes list the interfaces unasked. */
@@ -324,7 +340,15 @@ static noinline int check_connection(struct tb_request *use)
 	return err;
 }
 
-/* This is for a use that names an address, but may go to the socket's peer all the same. */
+/**
+ * tb_check_far_end() - judge a use that names an address, but may go to the socket's peer all the
+ * same
+ * @sk: The socket.
+ * @operation: Its name in the log.
+ *
+ * Context: May sleep.
+ * Return: 0 if it may go ahead, or a negative errno.
+ */
 int tb_check_far_end(struct sock *sk, const char *operation)
 {
 	struct tb_request request;
@@ -335,9 +359,14 @@ int tb_check_far_end(struct sock *sk, const char *operation)
 	return check_connection(&request);
 }
 
-/*
- * Judges a use of the socket as it stands. With @reroutes, packets may then go by way of another
- * host. May sleep.
+/**
+ * tb_check_socket() - judge a use of a socket as it stands
+ * @sk: The socket.
+ * @operation: Its name in the log.
+ * @reroutes: Packets may afterwards go by way of another host.
+ *
+ * Context: May sleep.
+ * Return: 0 if it may go ahead, or a negative errno.
  */
 int tb_check_socket(struct sock *sk, const char *operation, bool reroutes)
 {
@@ -402,7 +431,17 @@ static int check_unix(struct tb_request *request, const struct sockaddr_un *addr
 	return err;
 }
 
-/* The socket is being turned somewhere new. May sleep. */
+/**
+ * tb_check_address() - judge turning a socket somewhere new
+ * @sk: The socket.
+ * @operation: Its name in the log.
+ * @access: TB_CONNECT or TB_BIND.
+ * @address: The kernel's copy of what user space gave, which has not been checked.
+ * @length: The size of @address.
+ *
+ * Context: May sleep.
+ * Return: 0 if it may go ahead, or a negative errno.
+ */
 int tb_check_address(struct sock *sk, const char *operation, u32 access,
 		     const struct sockaddr *address, int length)
 {
@@ -420,9 +459,15 @@ int tb_check_address(struct sock *sk, const char *operation, u32 access,
 	return check_inet(&request, address, length);
 }
 
-/*
- * The kernel looks a socket's path up again after it was judged, and asks about what
- * it found only under a spinlock, where no walk is possible. It must be the same file.
+/**
+ * tb_check_peer() - check that a unix socket has reached the file that was judged
+ * @sk: The socket.
+ * @peer: What it has reached.
+ *
+ * The kernel looks a socket's path up again after it was judged, and asks about what it found only
+ * under a spinlock, where no walk is possible.
+ *
+ * Return: 0, or -ECONNREFUSED.
  */
 int tb_check_peer(const struct sock *sk, const struct sock *peer)
 {

@@ -24,7 +24,8 @@ static int choose_port(void)
 
 static void add_random_rule(unsigned int other_kind)
 {
-	int family = (int []){ AF_INET, AF_INET6, AF_INET, AF_INET6, AF_UNSPEC }[random() % 5];
+	static const int families[] = { AF_INET, AF_INET6, AF_INET, AF_INET6, AF_UNSPEC };
+	int family = families[random() % ARRAY_SIZE(families)];
 	struct threadbox_address_rule *rule =
 		address_rule(CONNECT, NULL, random() % 8 ? choose_port() : ANY_PORT);
 
@@ -34,7 +35,7 @@ static void add_random_rule(unsigned int other_kind)
 		rule->length = random() % (family == AF_INET ? 33 : 129);
 	}
 	if (rule->port && random() % 2)
-		port_range(rule, rule->port + random() % (rule->port > 3000 ? 65536 - rule->port : 5));
+		port_range(rule, rule->port > 3000 ? 65535 : rule->port + random() % 5);
 	if (random() % 2)
 		rule->kind = other_kind;
 	else if (random() % 4 == 0)

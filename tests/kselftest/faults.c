@@ -41,7 +41,8 @@ static void every_kind_of_rule(void)
 	hide("in/hidden")->flags = THREADBOX_PATH_OPTIONAL;
 	grant(READ, "/proc", "*.py", 0);
 	*hide("in") = (struct threadbox_path_rule){
-		(uintptr_t)"in", (uintptr_t)"new/**/*.key", THREADBOX_RULE_HIDE, THREADBOX_PATH_NAMES,
+		(uintptr_t)"in", (uintptr_t)"new/**/*.key",
+		THREADBOX_RULE_HIDE, THREADBOX_PATH_NAMES,
 	};
 	address_rule(CONNECT, "127.0.0.1", 80);
 }

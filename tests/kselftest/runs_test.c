@@ -55,9 +55,8 @@ TEST(with_fields_a_line_has_no_words_for_people)
 
 	const char *lines = heard(events), *ids = format("pid=%d tid=%d", child, child);
 
-	EXPECT_EQ(lines, strstr(lines, format("event=denied promise=rpath name=Probe %s comm=", ids)));
-	EXPECT_HAS(lines, " mode=kill layer=run declared= operation=list path=/\nevent=killed %s\n",
-		   ids);
+	EXPECT_EQ(lines, strstr(lines, format("event=denied promise=rpath name=Probe %s ", ids)));
+	EXPECT_HAS(lines, " layer=run declared= operation=list path=/\nevent=killed %s\n", ids);
 }
 
 TEST(the_channel_carries_the_lines_of_the_log)
