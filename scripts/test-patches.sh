@@ -13,12 +13,18 @@ trap 'rm -rf "$work"' EXIT
 module=$work/linux/security/threadbox
 tests=$work/linux/tools/testing/selftests/threadbox
 
-build_module() {
-	local missing
+# Prints the module's own symbols of one kind.
+symbols() {
+	nm -j "$1" "$module/built-in.a" | sed -n '/^tb_/p' | sort -u
+}
 
-	make -s -C "$tree" O="$build" M="$module" -j"$(nproc)" W=1 KCFLAGS=-Werror ./ || return
-	missing=$(comm -23 <(nm -j --undefined-only "$module"/*.o | grep '^tb_' | sort -u) \
-		<(nm -j --defined-only "$module"/*.o | sort -u))
+build_module() {
+	local defined missing
+
+	make -s -C "$tree" O="$build" M="$module" -j"$(nproc)" W=1 KCFLAGS=-Werror built-in.a || return
+	defined=$(symbols --defined-only)
+	[[ -n $defined ]] || die "nothing was compiled"
+	missing=$(symbols --undefined-only | comm -23 - <(echo "$defined"))
 	[[ -z $missing ]] || die "the module lacks ${missing//$'\n'/, }"
 }
 
