@@ -18,9 +18,7 @@ Patch = dict[str, Any]
 
 
 def git(*arguments: str, text: str | None = None) -> str:
-    done = subprocess.run(["git", *arguments], input=text, stdout=subprocess.PIPE, text=True)
-    done.check_returncode()
-    return done.stdout
+    return subprocess.check_output(["git", *arguments], input=text, text=True)
 
 
 def globs_of(patch: Patch) -> list[str]:

@@ -33,9 +33,9 @@ resolve_versions() {
 	local features feature flags=()
 
 	features=$(tree_features)
-	for feature in $(grep -oE 'TB_HAVE_\w+' security/threadbox/compat.h); do
+	while read -r feature; do
 		if grep -qw "$feature" <<<"$features"; then flags+=("-D$feature"); else flags+=("-U$feature"); fi
-	done
+	done < <(grep -oE 'TB_HAVE_\w+' security/threadbox/compat.h)
 	rm security/threadbox/compat.h
 	unifdef -B -m -x 2 "${flags[@]}" security/threadbox/*.[ch]
 	sed -i '/^#include "compat.h"$/d' security/threadbox/*.[ch]

@@ -52,7 +52,8 @@ def test_the_series_applies_to_pristine_files(tmp_path):
     author, *differing = done.stdout.splitlines()
     assert author == f"{AUTHOR} Signed-off-by: {AUTHOR}"
     # The series holds all that add-to-kernel.sh would add, but for the code for other releases.
-    versioned = [path for path in ROOT.glob("security/threadbox/*") if "TB_HAVE" in path.read_text()]
+    sources = ROOT.glob("security/threadbox/*")
+    versioned = [path for path in sources if "TB_HAVE" in path.read_text()]
     assert set(differing) == {str(path.relative_to(ROOT)) for path in versioned}
     for path in (tmp_path / "linux/security/threadbox").iterdir():
         assert not re.search(r'TB_HAVE|LINUX_VERSION|"compat\.h"', path.read_text()), path

@@ -151,18 +151,16 @@ static int open_run(struct threadbox_policy *policy, uint32_t flags)
 
 static int start_run(const struct threadbox_policy *policy, int events, uint32_t flags)
 {
+	bool is_old = tb_module_is_old();
 	struct threadbox_run run = {
 		.ceiling = tb_lsm_reference(policy),
 		.events_fd = events,
-		.flags = flags & ~TB_RUN_EXPLAIN,
+		.flags = flags & ~(TB_RUN_EXPLAIN | (is_old ? THREADBOX_RUN_FIELDS : 0)),
 	};
 
-	if (tb_module_is_old()) {
-		if (flags & THREADBOX_RUN_OBSERVED)
-			return tb_fail(EOPNOTSUPP, "this kernel's Threadbox module is too old to "
-				       "report a run's events: boot a kernel with a newer one");
-		run.flags &= ~THREADBOX_RUN_FIELDS;
-	}
+	if (is_old && flags & THREADBOX_RUN_OBSERVED)
+		return tb_fail(EOPNOTSUPP, "this kernel's Threadbox module is too old to report a "
+			       "run's events: boot a kernel with a newer one");
 	if (send_command(THREADBOX_START_RUN, &run.ceiling, 0) == 0)
 		return 0;
 	return fail_to_enter(policy, TB_NEXT_PROGRAM);
