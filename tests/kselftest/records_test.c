@@ -88,7 +88,9 @@ TEST(a_bad_argument_loses_no_record)
 
 	confine(0, DENY);
 	ASSERT_EQ(EPERM, try_reading());
-	EXPECT_EQ(EINVAL, error_of(sized(THREADBOX_TAKE_RECORD, &fixed->path)));
+	EXPECT_EQ(EFAULT, error_of(sized(THREADBOX_TAKE_RECORD, (struct threadbox_record *)NULL)));
+	EXPECT_EQ(EINVAL, error_of(prctl(PR_THREADBOX, THREADBOX_TAKE_RECORD, fixed,
+					 sizeof(*fixed) - 1, 0)));
 	must(mprotect(fixed, sizeof(*fixed), PROT_READ));
 	EXPECT_EQ(EFAULT, error_of(sized(THREADBOX_TAKE_RECORD, fixed)));
 
