@@ -14,13 +14,6 @@ aarch64) package=sysroot_linux-aarch64 ;;
 esac
 home=$CACHE/glibc-2.28
 
-lock "${home##*/}"
-if [[ ! -f $home/complete ]]; then
-	command -v micromamba >/dev/null ||
-		die "a manylinux wheel needs conda-forge's glibc 2.28: install micromamba, or $by_hand"
-	say "Fetching glibc 2.28"
-	rm -rf "$home"
-	micromamba create -qy -p "$home" --override-channels -c conda-forge "$package=2.28" >&2
-	touch "$home/complete"
-fi
+conda_environment "$home" "a manylinux wheel needs conda-forge's glibc 2.28: install micromamba, or $by_hand" \
+	"$package=2.28"
 echo "$home/$machine-conda-linux-gnu/sysroot"

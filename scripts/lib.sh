@@ -54,3 +54,18 @@ unpack_package() (
 	fi
 	dpkg-deb -x "$1"_*.deb .
 )
+
+# conda_environment DIRECTORY ERROR PACKAGE...: gets conda-forge's packages, unless an earlier run
+# has. ERROR is the message for a machine without micromamba.
+conda_environment() {
+	local home=$1 error=$2
+
+	shift 2
+	lock "${home##*/}"
+	[[ ! -f $home/complete ]] || return 0
+	command -v micromamba >/dev/null || die "$error"
+	say "Fetching $1"
+	rm -rf "$home"
+	micromamba create -qy -p "$home" --override-channels -c conda-forge "$@" >&2
+	touch "$home/complete"
+}

@@ -14,13 +14,6 @@ free-threaded) package=python-freethreading=3.14 ;;
 esac
 home=$CACHE/${package/=/-}
 
-lock "${home##*/}"
-if [[ ! -f $home/complete ]]; then
-	command -v micromamba >/dev/null ||
-		die "the wheel's tests need other Pythons, from conda-forge: install micromamba"
-	say "Fetching $package"
-	rm -rf "$home"
-	micromamba create -qy -p "$home" --override-channels -c conda-forge "$package" pip >&2
-	touch "$home/complete"
-fi
+conda_environment "$home" "the wheel's tests need other Pythons, from conda-forge: install micromamba" \
+	"$package" pip
 echo "$home/bin/python"
