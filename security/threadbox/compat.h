@@ -28,6 +28,7 @@
 
 #if TB_KERNEL_SINCE(6, 16)
 #define TB_HAVE_COLLECT_PATHS
+#define TB_HAVE_LOOKUP_NOPERM
 #endif
 
 #if TB_KERNEL_SINCE(6, 18)

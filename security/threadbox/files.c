@@ -311,7 +311,10 @@ static int hook_path_rename(const struct path *from_dir, struct dentry *from,
 		if (err)
 			return err;
 	}
-	return moves_are_watched() ? tb_check_rename(&old, &new, flags & RENAME_EXCHANGE) : 0;
+	if (!moves_are_watched())
+		return 0;
+	return tb_check_rename(&old, &new, flags & RENAME_EXCHANGE) ?:
+	       tb_look_before_replacing(&new);
 }
 
 /* ftruncate() needs a descriptor that is open for writing, and O_TRUNC is judged at open. */

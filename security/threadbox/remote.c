@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Threadbox - creating a file on a server that may have it already
+ * Threadbox - names that a server may have already
  */
 
 /*
@@ -11,14 +11,19 @@
  * When creation is refused, the VFS opens the file if it exists, and truncates it only after the
  * open hook. If there is none and the error is EOPENSTALE, the VFS starts the open again. So the
  * first attempt is refused, and the second, which shows that the name is free, is not.
+ *
+ * NFS does not look up the target of a rename either, so that name would pass for a free one.
  */
 
 #include <linux/fs.h>
 #include <linux/magic.h>
+#include <linux/namei.h>
 #include <linux/slab.h>
 #include <linux/task_work.h>
 
 #include "check.h"
+#include "compat.h"
+#include "files.h"
 #include "path_grants.h"
 #include "remote.h"
 
@@ -123,4 +128,42 @@ int tb_look_before_creating(const struct path *path)
 	if (task_work_add(current, &attempt->work, TWA_RESUME))
 		kfree(attempt);
 	return -EOPENSTALE;
+}
+
+static struct dentry *look_up_again(const struct dentry *dentry)
+{
+	struct qstr name = dentry->d_name;
+
+#ifdef TB_HAVE_LOOKUP_NOPERM
+	return lookup_noperm(&name, dentry->d_parent);
+#else
+	return lookup_one_len(name.name, dentry->d_parent, name.len);
+#endif
+}
+
+/**
+ * tb_look_before_replacing() - judge the file that a rename would replace on a server
+ * @path: The target of a rename that every layer allows.
+ *
+ * The caller holds the directory's lock. May sleep.
+ *
+ * Return: 0 if the rename may go ahead, or a negative errno.
+ */
+int tb_look_before_replacing(const struct path *path)
+{
+	struct dentry *found;
+	int err = 0;
+
+	if (path->dentry->d_sb->s_magic != NFS_SUPER_MAGIC || !d_unhashed(path->dentry) ||
+	    !name_must_be_free(path))
+		return 0;
+	found = look_up_again(path->dentry);
+	if (IS_ERR(found))
+		return PTR_ERR(found);
+	if (d_really_is_positive(found))
+		err = tb_check_file(TB_WPATH, "rename", path->mnt, found);
+	/* The rename gives this name to another dentry, and the cache must not have two. */
+	d_invalidate(found);
+	dput(found);
+	return err;
 }

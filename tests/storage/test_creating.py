@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""O_CREAT on a name that the server has, and the client has not looked up, gains nothing."""
+"""A name that the server has, and the client has not looked up, does not pass for a free one."""
 
 import os
 from functools import partial
@@ -60,4 +60,37 @@ def test_tmp_makes_a_new_file_and_does_not_empty_an_older_one(storage, files):
     for number in range(20):
         assert attempt(partial(write, files / f"new{number}", REPLACE), tmp=files) is None
     assert attempt(partial(write, files / "plain", REPLACE), tmp=files) == REFUSED
+    assert on_server(storage, files / "plain") == OLD
+
+
+@pytest.mark.parametrize("rule", ["read", "hide"])
+@pytest.mark.parametrize("kind", ["nfs3", "nfs4", "smb"])
+def test_a_guarded_file_is_not_replaced_by_another_name(storage, files, rule):
+    rules = {"write": files, rule: files / "guarded"}
+    assert attempt(partial(os.rename, files / "plain", files / "link"), **rules) == REFUSED
+    assert set(os.listdir(files)) == {"guarded", "link", "plain"}
+
+
+@on_servers
+def test_a_rename_replaces_other_files_beside_a_guarded_one(storage, files):
+    (files / "draft").write_bytes(NEW)
+    storage.forget()
+
+    def rename_twice():
+        os.rename(files / "draft", files / "unused")
+        os.rename(files / "unused", files / "plain")
+        return read(files / "plain")
+
+    assert attempt(rename_twice, write=files, hide=files / "guarded") == NEW
+    assert on_server(storage, files / "plain") == NEW
+    assert set(os.listdir(files)) == {"guarded", "link", "plain"}
+
+
+@pytest.mark.parametrize("kind", ["smb"])
+def test_tmp_does_not_replace_an_older_file_by_a_rename(storage, files):
+    (files / "own").mkdir()
+    (files / "own/draft").write_bytes(NEW)
+    storage.forget()
+    rename = partial(os.rename, files / "own/draft", files / "plain")
+    assert attempt(rename, "rpath", write=files / "own", tmp=files) == REFUSED
     assert on_server(storage, files / "plain") == OLD
