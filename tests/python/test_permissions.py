@@ -6,6 +6,7 @@ import os
 import re
 import resource
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -45,9 +46,11 @@ def test_deny_mode_raises_and_spares_other_threads(in_thread, tmp_path):
     (tmp_path / "file").touch(exist_ok=False)
 
 
-def policy_descriptors():
-    links = (f"/proc/self/fd/{number}" for number in os.listdir("/proc/self/fd"))
-    return sum(os.path.realpath(link).endswith("/threadbox/policy") for link in links)
+def compiled_policies():
+    """A descriptor or a mapping holds each one."""
+    files = [os.path.realpath(link) for link in Path("/proc/self/fd").iterdir()]
+    mappings = Path("/proc/self/maps").read_text().splitlines()
+    return sum(holder.endswith("[threadbox-policy]") for holder in files + mappings)
 
 
 def test_a_repeated_declaration_stays_compiled(in_thread):
@@ -63,9 +66,9 @@ def test_a_repeated_declaration_stays_compiled(in_thread):
 
 
 def test_few_declarations_stay_compiled(in_thread):
-    before = policy_descriptors()
+    before = compiled_policies()
     in_thread(lambda: [permissions("rpath", f"request {number}") for number in range(200)])
-    assert policy_descriptors() <= before + 65
+    assert 0 < compiled_policies() <= before + 65
 
 
 def test_a_repeated_declaration_follows_the_standard_streams():

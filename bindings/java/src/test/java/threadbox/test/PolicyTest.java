@@ -125,7 +125,7 @@ class PolicyTest {
     }
 
     @Test
-    void thousandsOfPoliciesTakeFewDescriptors() {
+    void thousandsOfPoliciesTakeFewDescriptors() throws Exception {
         // Starting the binding opens descriptors of its own, which must not be counted.
         Threadbox.backend();
         int before = descriptors();
@@ -133,6 +133,7 @@ class PolicyTest {
         try {
             Arrays.setAll(policies, i -> Policy.builder("rpath").name("Policy " + i).build());
             assertTrue(descriptors() <= before + 64);
+            assertTrue(policyMappings() >= policies.length - 64);
             assertEquals("Policy 1999",
                 Threadbox.call(policies[1999], Threadbox::current).orElseThrow().name());
         } finally {
@@ -143,7 +144,7 @@ class PolicyTest {
     /** A mapping holds a policy while many others, of earlier tests too, hold descriptors. */
     private static long policyMappings() throws Exception {
         return Files.readAllLines(Path.of("/proc/self/maps")).stream()
-            .filter(line -> line.endsWith("/threadbox/policy")).count();
+            .filter(line -> line.endsWith("[threadbox-policy]")).count();
     }
 
     private static int descriptors() {
