@@ -172,6 +172,25 @@ def test_a_sandbox_crosses_into_another_export(storage, place):
     check(libc.umount(bytes(place / "inner")), place)
 
 
+@on("nfs4")
+def test_a_rule_covers_an_export_that_is_mounted_after_its_first_use(storage, place):
+    names = ("first", "second")
+    for name in names:
+        inner = storage.lower / place.relative_to(storage.mount_point) / name
+        inner.mkdir()
+        filesystems.mount(filesystems.loop_device(name), inner, "ext4")
+        (inner / "file").write_bytes(OLD)
+
+    def touch_each():
+        # The first call makes the module's index of mounts, which the second mount outdates.
+        for name in names:
+            os.utime(place / name / "file")
+
+    assert attempt(touch_each, write=place) is None
+    for name in names:
+        wait_until(lambda name=name: not libc.umount(bytes(place / name)))
+
+
 @on("loop")
 def test_a_sandbox_sets_off_the_automounter(place, file, tmp_path):
     automatic = filesystems.directory("automatic")
