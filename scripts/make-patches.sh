@@ -41,6 +41,13 @@ resolve_versions() {
 	sed -i '/^#include "compat.h"$/d' security/threadbox/*.[ch]
 }
 
+# A tree that has kmalloc_obj() and its relatives wants them used. The source must build without them.
+use_typed_allocations() {
+	grep -q '^#define kmalloc_obj(' "$tree/include/linux/slab.h" || return 0
+	sed -Ei 's/\b(k[mz]alloc)\(sizeof\(([^()]+)\), /\1_obj(\2, /
+		s/\bkvcalloc\(([^,]+), sizeof\(([^()]+)\), /kvzalloc_objs(\2, \1, /' security/threadbox/*.c
+}
+
 add_maintainer() {
 	printf '%s\n' "THREADBOX SECURITY MODULE" >"$work/entry"
 	printf '%s:\t%s\n' M "$name <$email>" L linux-security-module@vger.kernel.org S Maintained \
@@ -66,6 +73,7 @@ git commit -q -m "The files that the series edits"
 base=$(git rev-parse HEAD)
 "$ROOT/scripts/add-to-kernel.sh" .
 resolve_versions
+use_typed_allocations
 add_maintainer
 /usr/bin/python3 "$ROOT/scripts/commit_series.py"
 
