@@ -20,10 +20,12 @@ build_kernel() (
 )
 
 # Prints FILE:HOOK for each hook in the sources that this kernel has.
+# Only a network filesystem needs sb_set_mnt_opts, so its test is in tests/storage.
 list_hooks() {
 	local hook
 
-	(cd "$ROOT/security/threadbox" && grep -oP 'LSM_HOOK_INIT\(\K\w+' -- *.c) | while read -r hook; do
+	(cd "$ROOT/security/threadbox" && grep -oP 'LSM_HOOK_INIT\(\K\w+' -- *.c) |
+		grep -v :sb_set_mnt_opts | while read -r hook; do
 		! grep -q "lsm_static_call_${hook#*:}_0\$" "$build/System.map" || echo "$hook"
 	done
 }
