@@ -41,9 +41,10 @@ resolve_versions() {
 	sed -i '/^#include "compat.h"$/d' security/threadbox/*.[ch]
 }
 
-# A tree that has kmalloc_obj() and its relatives wants them used. The source must build without them.
+# A newer checkpatch demands kmalloc_obj() and its relatives. The tree's headers are no guide: only
+# the later updates of 6.12 have these macros, and its series must build on the earlier ones too.
 use_typed_allocations() {
-	grep -q '^#define kmalloc_obj(' "$tree/include/linux/slab.h" || return 0
+	grep -qw kmalloc_obj "$tree/scripts/checkpatch.pl" || return 0
 	sed -Ei 's/\b(k[mz]alloc)\(sizeof\(([^()]+)\), /\1_obj(\2, /
 		s/\bkvcalloc\(([^,]+), sizeof\(([^()]+)\), /kvzalloc_objs(\2, \1, /' security/threadbox/*.c
 }
